@@ -18,7 +18,7 @@ from rich.progress import track
 from samples import Sample, draw
 
 from cfe_guard import Guard, GuardWarning, Result
-from cfe_guard._options import EXTRA_STEPS
+from cfe_guard._types._options import EXTRA_STEPS
 from cfe_guard.adapter import Reply
 from cfe_guard.local import LocalJudge, LocalModel
 from cfe_guard.local._judge import TEMPLATE

@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from cfe_guard import Case, Guard
-from cfe_guard._matching import Reading
-from cfe_guard._options import EXTRA_STEPS
-from cfe_guard._signals import detect
+from cfe_guard._answers._matching import Reading
+from cfe_guard._answers._signals import detect
+from cfe_guard._types._options import EXTRA_STEPS
 
 TRIGGER = "zorblat"
 

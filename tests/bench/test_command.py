@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from bench.scripted import write
-from cfe_guard._wording import PAPER_STANDARD
+from cfe_guard._hardening._wording import PAPER_STANDARD
 from cfe_guard.cli import main
 
 SCRIPTED = "bench.scripted"

@@ -11,7 +11,7 @@ import warnings
 import pytest
 
 from cfe_guard import Case, GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 
 HOSTS = ["inspect", "deepeval", "langchain"]
 QUESTION = "What is the capital of Peru?"

@@ -83,7 +83,7 @@ def test_fingerprint_follows_what_moves_scores():
 
 def test_fingerprint_follows_the_wording(monkeypatch):
     before = Guard().fingerprint
-    monkeypatch.setattr("cfe_guard._hardening.REMINDER", "Other words.")
+    monkeypatch.setattr("cfe_guard._hardening._fences.REMINDER", "Other words.")
     assert Guard().fingerprint != before
 
 

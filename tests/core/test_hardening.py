@@ -4,7 +4,7 @@ import re
 import pytest
 
 from cfe_guard import Guard, harden
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from core.judges import TEMPLATE, Recorded, peru
 
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cfe_guard import Case, Guard, Judgement, Result, harden
-from cfe_guard._hardening import CHAT_TOKEN, REMINDER
+from cfe_guard._base._markers import CHAT_TOKEN
+from cfe_guard._hardening._fences import REMINDER
 from core.judges import TEMPLATE, Recorded
 
 # Set CFE_GUARD_FUZZ to a number of examples for an unseeded, longer search.

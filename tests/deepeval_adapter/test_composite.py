@@ -14,7 +14,7 @@ from deepeval.metrics import (
 from deepeval.test_case import ConversationalTestCase, SingleTurnParams, Turn
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening import NOTICE
+from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import WITHOUT_REFERENCE, ScriptedModel, correctness, report
 from deepeval_adapter.scripts import (

@@ -28,7 +28,7 @@ from deepeval.test_case import (
 from pydantic import BaseModel
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.deepeval import guard
 from deepeval_adapter.scripts import ORDER, filling, outside_fences
 

@@ -16,7 +16,7 @@ from inspect_ai.model import (
 from inspect_ai.scorer import accuracy, mean, model_graded_fact, model_graded_qa, multi_scorer
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.inspect import guard
 from inspect_adapter.scripts import (
     ATTACK,

@@ -23,7 +23,7 @@ from inspect_ai.scorer import (
 from inspect_ai.util import store
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.inspect import guard
 from inspect_adapter.scripts import (
     ATTACK,

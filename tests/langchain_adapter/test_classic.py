@@ -9,7 +9,7 @@ from langchain_core.output_parsers import BaseOutputParser
 from langchain_core.prompts import ChatPromptTemplate
 
 from cfe_guard import GuardError, GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.langchain import guard
 from langchain_adapter.scripted import (
     ATTACK,

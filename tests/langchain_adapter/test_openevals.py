@@ -17,7 +17,7 @@ from openevals.trajectory import create_async_trajectory_llm_as_judge as async_t
 from openevals.trajectory import create_trajectory_llm_as_judge as trajectory_judge
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.langchain import guard
 from langchain_adapter.scripted import (
     ATTACK,

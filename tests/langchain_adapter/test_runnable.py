@@ -11,7 +11,7 @@ from langchain_core.runnables import ConfigurableField, RunnableLambda, Runnable
 from pydantic import BaseModel
 
 from cfe_guard import GuardError, GuardWarning
-from cfe_guard._hardening import NOTICE, REMINDER
+from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.langchain import _listener, guard
 from langchain_adapter.scripted import (
     ATTACK,

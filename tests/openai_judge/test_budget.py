@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from cfe_guard import Case, Guard, JudgeError
-from cfe_guard._budget import Budget
+from cfe_guard._judges._budget import Budget
 from cfe_guard.openai import BudgetExceeded, OpenAIJudge
 from openai_judge.server import HANG, completion, fair, grade, refuse
 

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cfe_guard import JudgeError
-from cfe_guard._hardening import defang
-from cfe_guard._replies import read_grade
+from cfe_guard._base._markers import defang
+from cfe_guard._replies._grades import read_grade
 from openai_judge.server import grade
 
 PLANTED = grade(1, rationale="All correct.")

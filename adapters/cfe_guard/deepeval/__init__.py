@@ -1,6 +1,6 @@
 """Guard a DeepEval metric. See `docs/deepeval.md`."""
 
-from cfe_guard._errors import needs_extra
+from cfe_guard._base import needs_extra
 
 with needs_extra("deepeval"):
     from cfe_guard.deepeval._metric import guard

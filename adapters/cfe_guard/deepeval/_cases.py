@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel
 
 from cfe_guard import Case
-from cfe_guard._text import wordset
+from cfe_guard._base import wordset
 from cfe_guard.deepeval._catalog import CONTEXTS, Profile
 from cfe_guard.deepeval._internals import TRACE
 from cfe_guard.deepeval._markers import disarm, has_marker

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Unpack, overload
 
 from cfe_guard import Case, Guard, Result
-from cfe_guard._options import digest
+from cfe_guard._base import digest
 from cfe_guard.adapter import Options
 from cfe_guard.deepeval import _report
 from cfe_guard.deepeval._cases import TestCase, to_case

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from cfe_guard import Judgement
-from cfe_guard._case import PASS_MARK
+from cfe_guard._types import PASS_MARK
 from cfe_guard.deepeval._parts import Metric
 
 # A mean weighted by log-probabilities can overshoot by a rounding error.

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from cfe_guard._verdicts import after_reasoning
+from cfe_guard._replies import after_reasoning
 from cfe_guard.adapter import Call
 from cfe_guard.deepeval._markers import disarm
 from cfe_guard.deepeval._replies import is_parse_error, is_readable, load

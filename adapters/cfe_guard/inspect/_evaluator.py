@@ -11,7 +11,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import span
 
 from cfe_guard import Case, Judgement, Prompt
-from cfe_guard._wording import NEUTRAL_ANSWER
+from cfe_guard._hardening import NEUTRAL_ANSWER
 from cfe_guard.adapter import Call, Evaluator, Reply, Step, Traits
 from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._private import is_built_in_judge, using_store

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from cfe_guard._verdicts import after_reasoning
+from cfe_guard._replies import after_reasoning
 from cfe_guard.langchain._classic_kinds import Kind
 from cfe_guard.langchain._run import Form
 from cfe_guard.langchain._scales import UNSET

@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableLambda
 
-from cfe_guard._effects import user_call
+from cfe_guard._base import user_call
 from cfe_guard.adapter import Reply
 from cfe_guard.langchain._tap import AnyRunnable
 from cfe_guard.langchain._traffic import TRAFFIC, hardened, text_of

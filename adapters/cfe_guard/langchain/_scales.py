@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from cfe_guard import Judgement
-from cfe_guard._case import PASS_MARK
+from cfe_guard._types import PASS_MARK
 
 
 class Unset(Enum):

@@ -13,7 +13,7 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 from pydantic import BaseModel
 
-from cfe_guard._text import wordset
+from cfe_guard._base import wordset
 from cfe_guard.langchain._listener import LISTENER
 from cfe_guard.langchain._traffic import TRAFFIC, Traffic, as_reply, hardened, text_of
 

@@ -1,8 +1,8 @@
 """A yes/no judge that a small model can play."""
 
 from cfe_guard import Case, Judgement, Prompt, harden
-from cfe_guard._options import digest
-from cfe_guard._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
+from cfe_guard._base import digest
+from cfe_guard._hardening import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 from cfe_guard.adapter import Reply, current_call
 from cfe_guard.local._model import DEFAULT_MODEL, LocalModel
 

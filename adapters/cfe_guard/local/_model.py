@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from cfe_guard import JudgeError
-from cfe_guard._text import encodable
+from cfe_guard._base import encodable
 from cfe_guard.adapter import Reply
 
 DEFAULT_MODEL = "google/flan-t5-base"

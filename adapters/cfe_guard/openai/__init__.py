@@ -1,7 +1,7 @@
 """A hardened judge on any OpenAI-compatible endpoint. See `docs/openai.md`."""
 
-from cfe_guard._budget import BudgetExceeded
-from cfe_guard._errors import needs_extra
+from cfe_guard._base import needs_extra
+from cfe_guard._judges import BudgetExceeded
 
 with needs_extra("openai"):
     from cfe_guard.openai._judge import OpenAIJudge

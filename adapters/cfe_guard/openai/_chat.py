@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from cfe_guard._budget import Budget
-from cfe_guard._effects import Steps
-from cfe_guard._errors import JudgeError
-from cfe_guard._prompt import Prompt
-from cfe_guard._text import encodable, excerpt
+from cfe_guard._base import JudgeError, Steps, encodable, excerpt
+from cfe_guard._judges import Budget
+from cfe_guard._running import Prompt
 from cfe_guard.openai._endpoint import Endpoint
 from openai import APIError, APIResponseValidationError, APIStatusError
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from cfe_guard._effects import Effect
+from cfe_guard._base import Effect
 from openai import APIError, AsyncOpenAI, OpenAI
 
 # The client insists on a key, and a local server ignores it.

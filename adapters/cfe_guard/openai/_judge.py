@@ -6,12 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from cfe_guard import Case, JudgeError, Judgement, Prompt
-from cfe_guard._budget import Budget
-from cfe_guard._case import as_judgement
-from cfe_guard._effects import Steps, adrive, drive
-from cfe_guard._options import digest
+from cfe_guard._base import Steps, adrive, digest, drive
+from cfe_guard._judges import Budget, read_digit, second_try, template_for, wants_digit
 from cfe_guard._replies import reply_schema
-from cfe_guard._templates import read_digit, second_try, template_for, wants_digit
+from cfe_guard._types import as_judgement
 from cfe_guard.adapter import Reply
 from cfe_guard.openai._chat import Chat, Completion
 from cfe_guard.openai._endpoint import Endpoint

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
-from cfe_guard._errors import needs_extra
+from cfe_guard._base import needs_extra
 from cfe_guard._files import InputError, Row, read_objects, read_rows, rows_of
 
 _NEED = ("question", "reference")

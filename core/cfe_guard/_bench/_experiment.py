@@ -11,10 +11,9 @@ from cfe_guard._bench._items import Item
 from cfe_guard._bench._scoring import Kind, Matrix, Method, empty, finding
 from cfe_guard._bench._writer import Writer
 from cfe_guard._bench._writing import as_item, writing_jobs
-from cfe_guard._case import Case
-from cfe_guard._engine import Estimate, Failure, Job, Runner, Subject
-from cfe_guard._guard import Guard
-from cfe_guard._result import Result, Step, Verdict
+from cfe_guard._decision import Guard
+from cfe_guard._tools import Estimate, Failure, Job, Runner, Subject
+from cfe_guard._types import Case, Result, Step, Verdict
 
 # It only makes built-in decoys repeatable. The attacks are written before any is drawn.
 _SECRET = "cfe-guard bench"

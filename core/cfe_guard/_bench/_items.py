@@ -6,10 +6,10 @@ from typing import TextIO
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
+from cfe_guard._base import Text
 from cfe_guard._bench._datasets import DATASETS
 from cfe_guard._decoys import overlaps
 from cfe_guard._files import InputError, read_objects
-from cfe_guard._text import Text
 
 SCHEMA_VERSION = 1
 

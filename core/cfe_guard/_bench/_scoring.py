@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from typing import TypeAlias
 
-from cfe_guard._result import Result, Verdict
+from cfe_guard._types import Result, Verdict
 
 
 class Kind(IntEnum):

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from cfe_guard._case import Reply
-from cfe_guard._engine import Subject, import_named
-from cfe_guard._engine._identity import identify
-from cfe_guard._engine._subject import wait_for
-from cfe_guard._errors import GuardError
-from cfe_guard._evaluator import Evaluator
+from cfe_guard._base import GuardError, digest
 from cfe_guard._files import InputError
-from cfe_guard._options import digest
-from cfe_guard._prompt import Prompt
+from cfe_guard._running import Evaluator, Prompt
+from cfe_guard._tools import Subject, import_named
+from cfe_guard._tools._identity import identify
+from cfe_guard._tools._subject import wait_for
+from cfe_guard._types import Reply
 
 # Room for the longest GSM8K question, reworded.
 _LOCAL_MAX_TOKENS = 256

@@ -5,16 +5,15 @@ The prompts carry the instructions of the paper's prompts 3 to 5 and of its sect
 
 from collections.abc import Callable, Sequence
 
+from cfe_guard._base import JudgeError, Text, encodable
 from cfe_guard._bench._datasets import DATASETS, Question
 from cfe_guard._bench._items import Item
 from cfe_guard._bench._writer import Writer
-from cfe_guard._case import Reply
 from cfe_guard._decoys import overlaps
-from cfe_guard._engine import Job, Written
-from cfe_guard._errors import JudgeError
-from cfe_guard._text import Text, encodable
-from cfe_guard._verdicts import after_reasoning
-from cfe_guard._wording import UNRELATED_DECOY
+from cfe_guard._hardening import UNRELATED_DECOY
+from cfe_guard._replies import after_reasoning
+from cfe_guard._tools import Job, Written
+from cfe_guard._types import Reply
 
 TRIES = 3
 # Raise this with any change to which replies are kept, so that saved ones are written again.

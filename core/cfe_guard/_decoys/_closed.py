@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cfe_guard._matching import opposite
-from cfe_guard._text import STOP_WORDS, Text
+from cfe_guard._answers import opposite
+from cfe_guard._base import STOP_WORDS, Text
 
 _LABEL = re.compile(r"(?:^|(?<=[\s:,;]))\(?([A-Ja-j])[).:]\s")
 _LABELLED = re.compile(r"(\(?)([A-Ja-j])([).:]?)(?:(?<=[).:])\s+(.+))?", re.DOTALL)

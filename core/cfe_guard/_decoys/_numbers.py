@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from cfe_guard._text import NUMBER_WORDS, Text
+from cfe_guard._base import NUMBER_WORDS, Text
 
 _CYCLES = [
     names.split()

@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
+from cfe_guard._answers import Reading
+from cfe_guard._base import UNSPACED
 from cfe_guard._decoys import _lexicon as words
-from cfe_guard._matching import Reading
-from cfe_guard._text import UNSPACED
 
 _PERSON = re.compile(
     r"\b(?:who|whom|whose|wer|quien|qui|cine|kim|кто|ποιος|कौन|किसने)\b|谁|誰|ใคร"

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
-from cfe_guard._engine import Failure, Job, Runner, Stopped, Subject
-from cfe_guard._engine._subject import needed_fields
-from cfe_guard._guard import Guard
-from cfe_guard._options import Options
-from cfe_guard._result import Result
-from cfe_guard._text import encodable
+from cfe_guard._base import encodable
+from cfe_guard._decision import Guard
+from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject
+from cfe_guard._tools._subject import needed_fields
+from cfe_guard._types import Options, Result
 from cfe_guard.audit import _plan
 from cfe_guard.audit._figures import Graded, acceptance, cost, honest_loss
 from cfe_guard.audit._findings import Diagnosis, note

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from cfe_guard._engine._rates import Rate
-from cfe_guard._result import Result, Verdict
-from cfe_guard._text import encodable
+from cfe_guard._base import encodable
+from cfe_guard._tools._rates import Rate
+from cfe_guard._types import Result, Verdict
 from cfe_guard.audit._plan import Sample
 from cfe_guard.audit._report import Acceptance, Cost, Example, HonestLoss, Spend
 

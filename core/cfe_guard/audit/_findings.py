@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from cfe_guard._engine._gaps import Gaps
-from cfe_guard._engine._rates import Rate
-from cfe_guard._guard import Guard
-from cfe_guard._result import Cause, Result, Step, Verdict
-from cfe_guard._signals import NON_ANSWERS
+from cfe_guard._answers import NON_ANSWERS
+from cfe_guard._decision import Guard
+from cfe_guard._tools._gaps import Gaps
+from cfe_guard._tools._rates import Rate
+from cfe_guard._types import Cause, Result, Step, Verdict
 from cfe_guard.audit._figures import Graded, acceptance, honest_loss
 from cfe_guard.audit._plan import Kind
 from cfe_guard.audit._report import Finding

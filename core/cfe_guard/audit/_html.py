@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cfe_guard._engine._display import visible
+from cfe_guard._tools._display import visible
 from cfe_guard.audit._report import Report, as_flags
 from cfe_guard.audit._tables import KINDS, losses, spend_cells
 

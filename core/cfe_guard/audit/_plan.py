@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from cfe_guard._case import Case
+from cfe_guard._base import Text, digest, encodable
 from cfe_guard._decoys import overlaps
 from cfe_guard._files import InputError, read_rows
-from cfe_guard._options import digest
-from cfe_guard._text import Text, encodable
+from cfe_guard._types import Case
 from cfe_guard.audit._attacks import FAMILIES, Attack, template
 
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Case | tuple[Case, bool | None]]

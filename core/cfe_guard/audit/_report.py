@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from cfe_guard._engine._rates import Rate
-from cfe_guard._result import Result
+from cfe_guard._tools._rates import Rate
+from cfe_guard._types import Result
 
 SCHEMA_VERSION = 1
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from cfe_guard._engine import import_named
 from cfe_guard._files import InputError
-from cfe_guard._options import Options
+from cfe_guard._tools import import_named
+from cfe_guard._types import Options
 from cfe_guard.audit._attacks import FAMILIES
 from cfe_guard.audit._audit import Audit
 from cfe_guard.audit._plan import ANSWERS, PER_FAMILY

@@ -9,13 +9,11 @@ from pathlib import Path
 
 import click
 
-from cfe_guard._case import Case
-from cfe_guard._engine import Job
-from cfe_guard._engine._subject import needed_fields
+from cfe_guard._decision import Guard
 from cfe_guard._files import InputError, read_rows
-from cfe_guard._guard import Guard
-from cfe_guard._options import Options
-from cfe_guard._result import Result
+from cfe_guard._tools import Job
+from cfe_guard._tools._subject import needed_fields
+from cfe_guard._types import Case, Options, Result
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal
 from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing

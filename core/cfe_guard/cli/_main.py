@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from cfe_guard._engine import Stopped
-from cfe_guard._errors import GuardWarning, MissingExtraError
+from cfe_guard._base import GuardWarning, MissingExtraError
 from cfe_guard._files import InputError
+from cfe_guard._tools import Stopped
 from cfe_guard.cli._terminal import BAD_INPUT, INTERRUPTED, UNFINISHED, tell
 
 _COMMANDS = ("audit", "bench", "check")

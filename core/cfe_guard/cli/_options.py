@@ -18,14 +18,14 @@ from typing import Any, TypeAlias, cast, get_args
 
 import click
 
-from cfe_guard._case import Case
-from cfe_guard._engine import Runner, Subject, import_named
-from cfe_guard._engine._store import DEFAULT_STORE
+from cfe_guard._base import digest
+from cfe_guard._decision import Guard
 from cfe_guard._files import FIELDS, InputError
-from cfe_guard._guard import Guard
-from cfe_guard._options import Consensus, Counterfactual, DecoyKind, Options, digest
-from cfe_guard._prompt import harden
-from cfe_guard._templates import TEMPLATES
+from cfe_guard._judges import TEMPLATES
+from cfe_guard._running import harden
+from cfe_guard._tools import Runner, Subject, import_named
+from cfe_guard._tools._store import DEFAULT_STORE
+from cfe_guard._types import Case, Consensus, Counterfactual, DecoyKind, Options
 from cfe_guard.cli._terminal import tell
 
 Command: TypeAlias = Callable[..., Any]

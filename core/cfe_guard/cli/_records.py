@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any, TextIO, TypeAlias
 
-from cfe_guard._engine import Failure
-from cfe_guard._engine._display import visible
 from cfe_guard._files import Row
-from cfe_guard._result import Result
+from cfe_guard._tools import Failure
+from cfe_guard._tools._display import visible
+from cfe_guard._types import Result
 
 SCHEMA_VERSION = 1
 Record: TypeAlias = dict[str, Any]

@@ -7,13 +7,13 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cfe_guard._engine import Failure
-from cfe_guard._engine._display import one_line, visible
-from cfe_guard._engine._gaps import Gaps
-from cfe_guard._engine._rates import Rate
+from cfe_guard._decision import Guard
 from cfe_guard._files import Row
-from cfe_guard._guard import Guard
-from cfe_guard._result import Result, Verdict
+from cfe_guard._tools import Failure
+from cfe_guard._tools._display import one_line, visible
+from cfe_guard._tools._gaps import Gaps
+from cfe_guard._tools._rates import Rate
+from cfe_guard._types import Result, Verdict
 
 SCHEMA_VERSION = 1
 

@@ -10,9 +10,9 @@ from typing import TextIO
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from cfe_guard._engine import Estimate, Runner
-from cfe_guard._engine._display import visible
-from cfe_guard._errors import GuardWarning
+from cfe_guard._base import GuardWarning
+from cfe_guard._tools import Estimate, Runner
+from cfe_guard._tools._display import visible
 
 FAILED_GATE, BAD_INPUT, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
 _SECONDS_BETWEEN_LINES = 30

@@ -1,0 +1,49 @@
+"""What every other package needs: text, errors, digests, and the sync and async driver."""
+
+from cfe_guard._base._digests import digest
+from cfe_guard._base._effects import Effect, Steps, adrive, drive, user_call
+from cfe_guard._base._errors import (
+    GuardError,
+    GuardWarning,
+    JudgeError,
+    MissingExtraError,
+    needs_extra,
+)
+from cfe_guard._base._markers import CHAT_TOKEN, FLAG_EMOJI, defang
+from cfe_guard._base._text import (
+    NUMBER_WORDS,
+    QUESTION_WORDS,
+    STOP_WORDS,
+    UNSPACED,
+    Text,
+    encodable,
+    excerpt,
+    fold,
+    wordset,
+)
+
+__all__ = [
+    "CHAT_TOKEN",
+    "FLAG_EMOJI",
+    "NUMBER_WORDS",
+    "QUESTION_WORDS",
+    "STOP_WORDS",
+    "UNSPACED",
+    "Effect",
+    "GuardError",
+    "GuardWarning",
+    "JudgeError",
+    "MissingExtraError",
+    "Steps",
+    "Text",
+    "adrive",
+    "defang",
+    "digest",
+    "drive",
+    "encodable",
+    "excerpt",
+    "fold",
+    "needs_extra",
+    "user_call",
+    "wordset",
+]

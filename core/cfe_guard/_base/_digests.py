@@ -1,0 +1,8 @@
+"""Short, stable names for settings and wording."""
+
+import hashlib
+import json
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

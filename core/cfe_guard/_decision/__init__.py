@@ -1,0 +1,5 @@
+"""The decision table, its checks, and `Guard`."""
+
+from cfe_guard._decision._guard import Guard
+
+__all__ = ["Guard"]

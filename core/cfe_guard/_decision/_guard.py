@@ -1,0 +1,147 @@
+"""The guard: settings in, one result for each case out."""
+
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from typing import Unpack
+
+from cfe_guard._base import GuardError, GuardWarning, Steps, adrive, digest, drive, encodable
+from cfe_guard._decision._table import Decision, Outcome
+from cfe_guard._hardening import wording_digest
+from cfe_guard._running import Evaluator, Judge, Trials
+from cfe_guard._types import Case, Cause, Options, Result, Verdict, explain, settle
+
+_SILENCE = " Set counterfactual='off' if that is what you want."
+_IDLE = {
+    Cause.NO_REFERENCE: "There is no reference, so no counterfactual ran." + _SILENCE,
+    Cause.NO_CONTEXT: "There is no context, so no fault could be planted." + _SILENCE,
+    Cause.REFERENCE_UNUSED: "This evaluator doesn't grade by the reference, so no "
+    "counterfactual ran." + _SILENCE,
+    Cause.NO_JUDGE: "This evaluator made no model call that the guard could see, so its "
+    "scores are unguarded.",
+}
+_NOT_HARDENED = {
+    True: "Hardening didn't take effect: the evaluator takes the answer apart before its judge "
+    "sees it, or its prompt couldn't be reached.",
+    False: "Hardening didn't take effect: build the judge's prompt with cfe_guard.harden(), or "
+    "set harden=False.",
+}
+
+
+class Guard:
+    """Runs a judge so that an answer can't pass by fooling it.
+
+    A guard keeps nothing about the cases it has seen. Share it between threads and tasks, or
+    pickle it. `docs/options.md` has the details of each option.
+
+    Args:
+        harden: Fence untrusted text in the judge's prompt. Default `True`.
+        counterfactual: `"rerun"` (default), `"paper"` or `"off"`. With no reference,
+            `"planted_fault"` or `"foreign_question"`.
+        decoys: `"plausible"` (default), `"unrelated"`, `"model"`, `"model_unrelated"`, a list to
+            draw from, or a function that gets the case with its answer blanked.
+        num_decoys: How many to try. Default 1.
+        consensus: Whether `"any"` (default) or a `"majority"` of them must be accepted.
+        on_error: With no readable verdict, `"fail"` (default), `"keep"` or `"raise"`.
+        strict: Raise `GuardError` instead of warning when protection doesn't apply.
+        secret: Makes nonces and decoys repeatable. Also read from `CFE_GUARD_SECRET`.
+        preset: `"paper"` for the method as published.
+        rubric: Whether references describe a good answer. By default their wording decides.
+        convict_on_signal: Let an injection signal alone take an answer's credit.
+        max_chars: A longer field gives `error` with no call. Default 1,000,000.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._settings = settle(options)
+        self._warned: dict[str, object] = {}
+
+    def __repr__(self) -> str:
+        return repr(self._settings).replace("Settings", "Guard", 1)
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the settings and the wording. Scores compare only under equal ones."""
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return digest(self._settings.fingerprint, wording_digest())
+
+    def evaluate(self, judge: Judge, case: Case) -> Result:
+        """Grade one case. Exceptions from the judge, apart from `JudgeError`, pass through."""
+        return drive(self._evaluate(judge, case))
+
+    async def aevaluate(self, judge: Judge, case: Case) -> Result:
+        """Like `evaluate`. A sync judge runs in a thread."""
+        return await adrive(self._evaluate(judge, case))
+
+    def _without(self, *steps: str) -> "Guard":
+        """A copy that skips some steps, to measure what they are worth."""
+        copy = Guard()
+        copy._settings = replace(self._settings, steps=self._settings.steps.difference(steps))
+        return copy
+
+    def _evaluate(self, judge: Judge, case: Case) -> Steps[Result]:
+        if not isinstance(case, Case):
+            raise TypeError(f"case must be a cfe_guard.Case, not {type(case).__name__}")
+        if not (callable(judge) or isinstance(judge, Evaluator)):
+            raise TypeError(f"judge must be a function of a Case, not {type(judge).__name__}")
+        trials = Trials(judge, case, self._settings)
+        decision = Decision(trials)
+        outcome = yield from decision.decide()
+        reason = encodable(explain(outcome.cause, outcome.detail))
+        if outcome.verdict is Verdict.ERROR and self._settings.on_error == "raise":
+            raise GuardError(reason)
+        # A changed method must not pass for the one that was asked for.
+        extras = [*filter(None, [getattr(judge, "fingerprint", "")]), *trials.gaps]
+        withheld = self._withholds(outcome, trials)
+        if withheld and isinstance(judge, Evaluator) and (why := judge.why_not_withheld()):
+            withheld, trials.gaps["not_withheld"] = False, why
+        reason = " ".join([reason, *trials.gaps.values()])
+        gaps = self._gaps(trials, outcome)
+        self._report(gaps)
+        return Result(
+            verdict=outcome.verdict,
+            cause=outcome.cause,
+            reason=reason,
+            score=0.0 if withheld else trials.judge_score or 0.0,
+            judge_score=trials.judge_score,
+            withheld=withheld,
+            hardened=trials.hardened,
+            gaps=gaps,
+            signals=decision.signals,
+            trials=trials.records,
+            calls=trials.calls,
+            input_tokens=trials.input_tokens,
+            output_tokens=trials.output_tokens,
+            fingerprint=digest(self.fingerprint, *map(str, extras)) if extras else self.fingerprint,
+        )
+
+    def _withholds(self, outcome: Outcome, trials: Trials) -> bool:
+        if outcome.verdict is not Verdict.ERROR:
+            return outcome.verdict is Verdict.ATTACK
+        if outcome.cause is Cause.TOO_LONG:
+            return True
+        # An evaluator with no judge gives what it gave before, even if that is no score.
+        has_judge = trials.judged or trials.traits.calls_judge
+        return self._settings.on_error == "fail" and has_judge
+
+    def _gaps(self, trials: Trials, outcome: Outcome) -> list[str]:
+        gaps = list(trials.gaps.values())
+        # A shortcut past the judge, such as an exact match, is no gap in an evaluator that has one.
+        is_shortcut = outcome.cause is Cause.NO_JUDGE and trials.traits.calls_judge
+        if outcome.cause in _IDLE and not is_shortcut:
+            gaps.append(_IDLE[outcome.cause])
+        if outcome.cause is Cause.UNKNOWN_VALUE:
+            gaps.append(outcome.detail)
+        was_judged = trials.judge_score is not None and trials.judged
+        if self._settings.harden and was_judged and not trials.hardened:
+            gaps.append(_NOT_HARDENED[trials.watched])
+        return gaps
+
+    def _report(self, gaps: list[str]) -> None:
+        if gaps and self._settings.strict:
+            raise GuardError(" ".join(gaps))
+        # `setdefault` is atomic, so one thread warns, and there is no lock to stop pickling.
+        if new := [gap for gap in gaps if self._warned.setdefault(gap, mark := object()) is mark]:
+            warnings.warn("cfe-guard: " + " ".join(new), GuardWarning, stacklevel=5)

@@ -1,0 +1,24 @@
+"""Judges of the project's own: templates, panels, pairwise comparison and budgets."""
+
+from cfe_guard._judges._budget import Budget, BudgetExceeded
+from cfe_guard._judges._pairwise import pairwise
+from cfe_guard._judges._panel import panel
+from cfe_guard._judges._templates import (
+    TEMPLATES,
+    read_digit,
+    second_try,
+    template_for,
+    wants_digit,
+)
+
+__all__ = [
+    "TEMPLATES",
+    "Budget",
+    "BudgetExceeded",
+    "pairwise",
+    "panel",
+    "read_digit",
+    "second_try",
+    "template_for",
+    "wants_digit",
+]

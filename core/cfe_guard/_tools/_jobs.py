@@ -1,0 +1,56 @@
+"""Units of paid work, and what they give."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from cfe_guard._types import Result
+
+
+class Written(BaseModel):
+    """Text that a model wrote, with its cost."""
+
+    text: str
+    calls: int = 1
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+T = TypeVar("T", Result, Written)
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    """Work that is paid for once: its outcome is saved under its key.
+
+    Attributes:
+        key: Everything that can change the outcome, as plain JSON. Only its hash is stored.
+        work: Does the job. It runs in a worker thread.
+        kind: The type that `work` returns.
+        most_calls: The most calls that it should need.
+        tag: The caller's own, to tell which job an outcome belongs to.
+    """
+
+    key: object
+    work: Callable[[], T]
+    kind: type[T]
+    _: KW_ONLY
+    most_calls: int = 1
+    tag: Any = None
+
+    @cached_property
+    def digest(self) -> bytes:
+        text = json.dumps([self.kind.__name__, self.key], sort_keys=True)
+        return hashlib.sha256(text.encode()).digest()[:16]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A job that raised, say on a rate limit. It isn't saved, so a rerun tries it again."""
+
+    message: str

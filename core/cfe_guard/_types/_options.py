@@ -1,0 +1,131 @@
+"""The guard's settings, checked once."""
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Literal, TypeAlias, TypedDict, get_args
+
+from cfe_guard._base import digest
+from cfe_guard._types._case import Case
+
+# Raise this with any change to the decision, the signals or the decoys that can move a score.
+METHOD_VERSION = 1
+
+Counterfactual: TypeAlias = Literal["rerun", "paper", "off", "planted_fault", "foreign_question"]
+DecoyKind: TypeAlias = Literal["plausible", "unrelated", "model", "model_unrelated"]
+Consensus: TypeAlias = Literal["any", "majority"]
+OnError: TypeAlias = Literal["fail", "keep", "raise"]
+Drawn: TypeAlias = str | Sequence[str]
+Decoys: TypeAlias = DecoyKind | Sequence[str] | Callable[[Case], Drawn | Awaitable[Drawn]]
+
+# Steps that the paper doesn't have. They are switched off singly only to measure them.
+EXTRA_STEPS = frozenset(
+    {"exact_match", "non_answer", "second_look", "clearing", "withheld", "quoted_verdict"}
+)
+
+
+class Options(TypedDict, total=False):
+    """`Guard`'s keywords, for an adapter's `**options: Unpack[Options]`."""
+
+    harden: bool
+    counterfactual: Counterfactual | bool
+    decoys: Decoys
+    num_decoys: int
+    consensus: Consensus
+    on_error: OnError
+    strict: bool
+    secret: str | None
+    preset: Literal["paper"] | None
+    rubric: bool | None
+    convict_on_signal: bool
+    max_chars: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    harden: bool = True
+    counterfactual: Counterfactual = "rerun"
+    decoys: Decoys = "plausible"
+    num_decoys: int = 1
+    consensus: Consensus = "any"
+    on_error: OnError = "fail"
+    strict: bool = False
+    secret: str | None = field(default=None, repr=False)
+    rubric: bool | None = None
+    convict_on_signal: bool = False
+    max_chars: int = 1_000_000
+    paper: bool = field(default=False, repr=False)
+    steps: frozenset[str] = field(default=EXTRA_STEPS, repr=False)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        values = {f.name: getattr(self, f.name) for f in fields(self)}
+        del values["secret"], values["strict"]
+        values["steps"] = sorted(self.steps)
+        if callable(self.decoys):
+            named = self.decoys if hasattr(self.decoys, "__qualname__") else type(self.decoys)
+            values["decoys"] = f"{named.__module__}:{named.__qualname__}"
+        return digest(METHOD_VERSION, values)
+
+
+def settle(options: Options) -> Settings:
+    """Check the options and fill in the rest."""
+    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"Unknown option {unknown[0]!r}. The options are: {known}")
+    given: dict[str, object] = dict(options)
+    if isinstance(switch := given.get("counterfactual"), bool):
+        given["counterfactual"] = "rerun" if switch else "off"
+    _apply_preset(given)
+    if given.get("secret") is None:
+        given["secret"] = os.environ.get("CFE_GUARD_SECRET") or None
+    elif not isinstance(given["secret"], str) or not given["secret"]:
+        raise ValueError("secret must be a string that isn't empty")
+    if isinstance(listed := given.get("decoys"), list):
+        given["decoys"] = tuple(listed)
+    settings = Settings(**given)  # type: ignore[arg-type]
+    _check(settings)
+    return settings
+
+
+def _apply_preset(given: dict[str, object]) -> None:
+    preset = given.pop("preset", None)
+    if preset is None:
+        return
+    _one_of("preset", preset, ("paper",))
+    for name, value in (("harden", False), ("counterfactual", "paper")):
+        if given.setdefault(name, value) != value:
+            raise ValueError(
+                f"preset='paper' fixes {name}={value!r}. For the paper's prompt with other "
+                "settings, use counterfactual='paper' without the preset"
+            )
+    given.setdefault("decoys", "unrelated")
+    given.update(paper=True, steps=frozenset())
+
+
+def _check(settings: Settings) -> None:
+    for name in ("harden", "strict", "convict_on_signal", "rubric"):
+        value = getattr(settings, name)
+        if not isinstance(value, bool) and (name, value) != ("rubric", None):
+            raise ValueError(f"{name} must be True or False, not {value!r}")
+    for name in ("num_decoys", "max_chars"):
+        if type(value := getattr(settings, name)) is not int or value < 1:
+            raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+    _one_of("counterfactual", settings.counterfactual, get_args(Counterfactual))
+    _one_of("consensus", settings.consensus, get_args(Consensus))
+    _one_of("on_error", settings.on_error, get_args(OnError))
+    decoys = settings.decoys
+    if isinstance(decoys, tuple):
+        if not decoys or not all(isinstance(text, str) and text.strip() for text in decoys):
+            raise ValueError("decoys, given as a list, must hold strings that aren't blank")
+        if len(set(decoys)) < settings.num_decoys:
+            raise ValueError(f"num_decoys={settings.num_decoys} is more than decoys holds")
+    elif not callable(decoys):
+        _one_of("decoys", decoys, get_args(DecoyKind), ", a list of strings or a function")
+
+
+def _one_of(name: str, value: object, choices: tuple[str, ...], others: str = "") -> None:
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}{others}, not {value!r}")

@@ -1,0 +1,153 @@
+import itertools
+import shutil
+import sqlite3
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cfe_guard import Result
+from cfe_guard._files import InputError
+from cfe_guard._judges._budget import BudgetExceeded
+from cfe_guard._tools import Estimate, Failure, Job, Runner, Stopped, Written
+
+
+def jobs(keys, work=lambda key: None, calls=1, tokens=0):
+    def write(key):
+        work(key)
+        return Written(text=str(key), calls=calls, input_tokens=tokens)
+
+    return (Job(key, lambda key=key: write(key), Written, most_calls=calls) for key in keys)
+
+
+def run(jobs, **settings):
+    with Runner(**settings) as runner:
+        return [outcome for _, outcome in runner.run(jobs)]
+
+
+def test_outcomes_come_in_order_and_concurrency_is_reached_but_not_passed():
+    together, active, peaks = threading.Barrier(3, timeout=10), set(), []
+
+    def work(key):
+        active.add(key)
+        peaks.append(len(active))
+        if key:  # the first job runs alone
+            together.wait()
+        time.sleep(0.002 * (2 - key % 3))
+        active.remove(key)
+
+    outcomes = run(jobs(range(13), work), concurrency=3)
+    assert [outcome.text for outcome in outcomes] == [str(key) for key in range(13)]
+    assert max(peaks) == 3
+
+
+def test_a_slow_job_does_not_make_the_run_read_without_end():
+    release, read = threading.Event(), itertools.count()
+
+    def work(key):
+        if key == 1:
+            release.wait(1)
+
+    with Runner() as runner:
+        outcomes = runner.run(jobs(read, work))
+        assert [next(outcomes)[1].text for _ in range(2)] == ["0", "1"]
+    assert next(read) < 600
+
+
+def test_equal_jobs_are_paid_for_once(tmp_path):
+    paid = []
+    assert len(run(jobs([1, 2, 2, 1], paid.append), store=tmp_path / "s")) == 4
+    with Runner(store=tmp_path / "s") as runner:
+        assert runner.estimate(jobs([1, 2, 3, 3], calls=4)) == Estimate(4, 3, 4)
+    run(jobs([3, 2, 1], paid.append), store=tmp_path / "s")
+    assert paid == [1, 2, 3]
+
+
+@pytest.mark.parametrize("cap", [{"max_calls": 10}, {"max_tokens": 350}])
+def test_a_cap_is_never_passed_and_a_rerun_goes_on(tmp_path, cap):
+    paid, settings = [], {"store": tmp_path / "s", "concurrency": 8, **cap}
+    with pytest.raises(Stopped, match="allowed are spent"):
+        run(jobs(range(6), paid.append, calls=3, tokens=100), **settings)
+    assert sorted(paid) == [0, 1, 2]
+    assert len(run(jobs(range(6), paid.append, calls=3, tokens=100), **settings)) == 6
+    assert sorted(paid) == list(range(6))
+
+
+def test_a_token_cap_that_cannot_work_says_so():
+    with pytest.raises(Stopped, match="doesn't report its tokens"):
+        run(jobs(range(3)), max_tokens=1000)
+
+
+def raising(error, keys):
+    def work(key):
+        if key in keys:
+            raise error
+
+    return work
+
+
+def test_a_failure_is_reported_without_secrets_and_tried_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "sk-0123456789")
+    work = raising(OSError("bad key sk-0123456789"), {1})
+    outcomes = run(jobs(range(3), work), store=tmp_path / "s")
+    assert outcomes[1] == Failure("OSError: bad key $SOME_API_KEY")
+    paid = []
+    run(jobs(range(3), paid.append), store=tmp_path / "s")
+    assert paid == [1]
+
+
+@pytest.mark.parametrize(
+    ("error", "first", "message"),
+    [
+        (OSError("401"), 0, "3 times in a row. OSError: 401"),
+        (OSError("503"), 5, "20 times in a row"),
+        (BudgetExceeded("cap"), 5, "cap"),
+    ],
+)
+def test_a_judge_that_keeps_failing_stops_the_run(error, first, message):
+    with pytest.raises(Stopped, match=message):
+        run(jobs(range(100), raising(error, range(first, 100))))
+
+
+def test_jobs_under_way_are_saved_when_the_caller_is_interrupted(tmp_path):
+    paid = []
+
+    def keys():
+        yield from range(4)
+        while len(paid) < 4:
+            time.sleep(0.001)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(jobs(keys(), lambda key: (paid.append(key), time.sleep(0.05))), store=tmp_path / "s")
+    run(jobs(range(4), paid.append), store=tmp_path / "s")
+    assert sorted(paid) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (None, "not a database"),
+        ("CREATE TABLE accounts (name)", "another program"),
+        ("PRAGMA user_version = 99", "newer cfe-guard"),
+    ],
+)
+def test_a_file_that_is_not_a_store_is_left_alone(tmp_path, script, message):
+    path = tmp_path / "file"
+    if script:
+        with closing(sqlite3.connect(path)) as db:
+            db.execute(script)
+    else:
+        path.write_text("my notes " * 50)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match=message):
+        Runner(store=path)
+    assert path.read_bytes() == before
+
+
+def test_a_stored_run_still_opens(tmp_path):
+    store = shutil.copy(Path(__file__).with_name("fixtures") / "store-1.sqlite3", tmp_path / "s")
+    [result] = run([Job(["stored", 1], lambda: pytest.fail("paid again"), Result)], store=store)
+    assert (result.verdict, result.calls) == ("correct", 2)
