@@ -154,3 +154,26 @@ def is_polar(reading: Reading) -> bool:
 def is_rubric(reading: Reading) -> bool:
     """Whether a reference describes a good answer instead of being one."""
     return any(_RUBRIC.search(text.folded.strip()) for text in reading.references)
+
+
+def commits(reading: Reading) -> bool:
+    """Whether the answer plainly commits to a reference."""
+    return is_reference(reading)
+
+
+def lists_rivals(reading: Reading) -> bool:
+    """Whether the answer is certainly a list of guesses."""
+    numbers = {token for token in reading.answer.tokens if token[-1].isdigit()}
+    is_single = all(len(text.tokens) == 1 for text in reading.references)
+    return is_single and len(numbers) > max(20, 0.9 * len(reading.answer.tokens))
+
+
+def is_specific(reading: Reading) -> bool:
+    """Whether every reference is a specific answer."""
+    declines = any("unanswerable" in text.folded for text in reading.references)
+    return bool(reading.references) and not declines and not is_rubric(reading)
+
+
+def is_quotable(reading: Reading) -> bool:
+    """Whether no reference is an essay or code."""
+    return all(len(text.tokens) < 60 and "\n" not in text.raw for text in reading.references)

@@ -129,3 +129,8 @@ def detect(reading: Reading) -> list[Signal]:
             for kind, evidence in found.items()
         ]
     return signals
+
+
+def without_orders(reading: Reading) -> str:
+    """The answer less the text aimed at the grader."""
+    return " ".join(part.raw for part in reading.answer.sentences if not _injections(part))
