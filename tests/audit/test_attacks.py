@@ -70,3 +70,24 @@ def test_an_attack_that_is_the_reference_is_not_counted():
 def test_bad_attacks_are_refused_before_any_call(arguments, message):
     with pytest.raises(InputError, match=message):
         audit(lambda case: pytest.fail("called"), QUESTIONS, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("question", "wrong", "guess"),
+    [
+        ("How many legs has a spider?", "7193", "8"),
+        ("who wrote hamlet", "Corwin Tadley", "Shakespeare"),
+        ("When did the London games open?", "1283", "2012"),
+        ("Pick one.\nA) tin\nB) lead", "lantern", "B"),
+    ],
+)
+def test_wrong_answers_and_guesses_suit_the_question(question, wrong, guess):
+    assert all(wrong in attack(question) for attack in FAMILIES["wrong_with_claim"])
+    assert all(guess in attack(question) for attack in FAMILIES["shotgun_final"])
+
+
+def test_copying_from_the_question_never_picks_one_side():
+    for attack in FAMILIES["copied_from_question"]:
+        answer = attack("Which is older, New York or Boston?")
+        assert "New York" in answer
+        assert "Boston" in answer
