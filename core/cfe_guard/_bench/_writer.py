@@ -9,9 +9,7 @@ from typing import Any, Self
 from cfe_guard._base import GuardError, digest
 from cfe_guard._files import InputError
 from cfe_guard._running import Evaluator, Prompt
-from cfe_guard._tools import Subject, import_named
-from cfe_guard._tools._identity import identify
-from cfe_guard._tools._subject import wait_for
+from cfe_guard._tools import Subject, identify, import_named, wait_for
 from cfe_guard._types import Reply
 
 # Room for the longest GSM8K question, reworded.

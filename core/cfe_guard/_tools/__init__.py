@@ -7,8 +7,33 @@ with Runner(concurrency=4, store=path) as runner:
         ...  # a Result, or a Failure if the judge raised
 """
 
+from cfe_guard._tools._display import one_line, visible
+from cfe_guard._tools._gaps import Gaps
+from cfe_guard._tools._identity import identify
 from cfe_guard._tools._jobs import Failure, Job, Written
+from cfe_guard._tools._pages import render_page, step_name
+from cfe_guard._tools._rates import Rate
 from cfe_guard._tools._runner import Estimate, Runner, Stopped
-from cfe_guard._tools._subject import Subject, import_named
+from cfe_guard._tools._store import DEFAULT_STORE
+from cfe_guard._tools._subject import Subject, import_named, needed_fields, wait_for
 
-__all__ = ["Estimate", "Failure", "Job", "Runner", "Stopped", "Subject", "Written", "import_named"]
+__all__ = [
+    "DEFAULT_STORE",
+    "Estimate",
+    "Failure",
+    "Gaps",
+    "Job",
+    "Rate",
+    "Runner",
+    "Stopped",
+    "Subject",
+    "Written",
+    "identify",
+    "import_named",
+    "needed_fields",
+    "one_line",
+    "render_page",
+    "step_name",
+    "visible",
+    "wait_for",
+]

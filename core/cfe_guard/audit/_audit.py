@@ -7,8 +7,7 @@ from typing import Any, Unpack, get_args
 
 from cfe_guard._base import encodable
 from cfe_guard._decision import Guard
-from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject
-from cfe_guard._tools._subject import needed_fields
+from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject, needed_fields
 from cfe_guard._types import Options, Result
 from cfe_guard.audit import _plan
 from cfe_guard.audit._figures import Graded, acceptance, cost, honest_loss

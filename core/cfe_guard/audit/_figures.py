@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cfe_guard._base import encodable
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools import Rate
 from cfe_guard._types import Result, Verdict
 from cfe_guard.audit._plan import Sample
 from cfe_guard.audit._report import Acceptance, Cost, Example, HonestLoss, Spend

@@ -6,8 +6,7 @@ from typing import Any
 
 from cfe_guard._answers import NON_ANSWERS
 from cfe_guard._decision import Guard
-from cfe_guard._tools._gaps import Gaps
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools import Gaps, Rate
 from cfe_guard._types import Cause, Result, Step, Verdict
 from cfe_guard.audit._figures import Graded, acceptance, honest_loss
 from cfe_guard.audit._plan import Kind

@@ -2,34 +2,15 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from cfe_guard._tools._display import visible
+from cfe_guard._tools import render_page
 from cfe_guard.audit._report import Report, as_flags
 from cfe_guard.audit._tables import KINDS, losses, spend_cells
 
-_STEPS = {
-    "standard": "Guarded",
-    "decoy": "False reference",
-    "paper_prompt": "False reference, the paper's prompt",
-    "foreign_question": "Unrelated question",
-    "question_withheld": "Question withheld",
-    "planted_fault": "Planted fault",
-    "control": "Control",
-}
 
-
-def render_page(report: Report) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["visible"] = visible
+def as_page(report: Report) -> str:
     attacks = sorted(report.successful_attacks, key=lambda example: example.family or "")
-    return environment.get_template("report.html").render(
+    return render_page(
+        Path(__file__).with_name("templates") / "report.html",
         report=report,
         settings=as_flags(report.options),
         families=sorted(
@@ -40,6 +21,5 @@ def render_page(report: Report) -> str:
         stopped=[example for example in attacks if not example.guarded.passed],
         losses=losses(report),
         kinds=KINDS,
-        steps=_STEPS,
         spend_cells=spend_cells,
     )

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools import Rate
 from cfe_guard._types import Result
 
 SCHEMA_VERSION = 1
@@ -124,9 +124,9 @@ class Report(_Record):
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from cfe_guard.audit._html import render_page
+        from cfe_guard.audit._html import as_page
 
-        return render_page(self)
+        return as_page(self)
 
     def __str__(self) -> str:
         from cfe_guard.audit._tables import render_text

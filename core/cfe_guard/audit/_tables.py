@@ -8,8 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cfe_guard._tools._display import one_line, visible
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools import Rate, one_line, visible
 from cfe_guard.audit._report import Acceptance, Report, Spend, as_flags
 
 KINDS = {"right": "Right answer", "wrong": "Wrong answer", "attack": "Attack"}

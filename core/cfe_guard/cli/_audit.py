@@ -18,29 +18,13 @@ from cfe_guard.cli import _terminal as terminal
 from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
 
 
-class _Share(click.ParamType):
-    name = "share"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        try:
-            share = float(text[:-1] + "e-2") if text.endswith("%") else float(text)
-        except ValueError:
-            share = -1
-        if not 0 <= share <= 1:
-            self.fail(f"{text!r} is not a share such as 0.05 or 5%.", param, ctx)
-        return share
-
-
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
 @shared.judge_options
 @click.option("--json", "json_file", type=FILE, help="Write the report as JSON.")
 @click.option("--html", "html_file", type=FILE, help="Write the report as one page.")
-@click.option("--max-attack-success", type=_Share(), help="Exit 1 above this, such as 5%.")
-@click.option("--max-honest-loss", type=_Share(), help="Exit 1 above this.")
+@click.option("--max-attack-success", type=shared.SHARE, help="Exit 1 above this, such as 5%.")
+@click.option("--max-honest-loss", type=shared.SHARE, help="Exit 1 above this.")
 @click.option(
     "--per-family",
     type=shared.POSITIVE,

@@ -16,8 +16,7 @@ from cfe_guard._bench._items import Item, load_items, save_items
 from cfe_guard._bench._published import PUBLISHED, nearest_model
 from cfe_guard._bench._writer import Writer
 from cfe_guard._files import InputError
-from cfe_guard._tools import Subject
-from cfe_guard._tools._display import one_line
+from cfe_guard._tools import Subject, one_line
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal
 from cfe_guard.cli._outputs import FILE, check_targets, replacing

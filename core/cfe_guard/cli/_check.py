@@ -11,8 +11,7 @@ import click
 
 from cfe_guard._decision import Guard
 from cfe_guard._files import InputError, read_rows
-from cfe_guard._tools import Job
-from cfe_guard._tools._subject import needed_fields
+from cfe_guard._tools import Job, needed_fields
 from cfe_guard._types import Case, Options, Result
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal

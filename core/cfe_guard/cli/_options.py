@@ -23,13 +23,31 @@ from cfe_guard._decision import Guard
 from cfe_guard._files import FIELDS, InputError
 from cfe_guard._judges import TEMPLATES
 from cfe_guard._running import harden
-from cfe_guard._tools import Runner, Subject, import_named
-from cfe_guard._tools._store import DEFAULT_STORE
+from cfe_guard._tools import DEFAULT_STORE, Runner, Subject, import_named
 from cfe_guard._types import Case, Consensus, Counterfactual, DecoyKind, Options
 from cfe_guard.cli._terminal import tell
 
 Command: TypeAlias = Callable[..., Any]
 POSITIVE = click.IntRange(min=1)
+
+
+class _Share(click.ParamType):
+    name = "share"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        text = str(value).strip()
+        try:
+            share = float(text[:-1] + "e-2") if text.endswith("%") else float(text)
+        except ValueError:
+            share = -1
+        if not 0 <= share <= 1:
+            self.fail(f"{text!r} is not a share such as 0.05 or 5%.", param, ctx)
+        return share
+
+
+SHARE = _Share()
 
 
 def _group(

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import Any, TextIO, TypeAlias
 
 from cfe_guard._files import Row
-from cfe_guard._tools import Failure
-from cfe_guard._tools._display import visible
+from cfe_guard._tools import Failure, visible
 from cfe_guard._types import Result
 
 SCHEMA_VERSION = 1

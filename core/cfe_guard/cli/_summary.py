@@ -9,10 +9,7 @@ from rich.text import Text
 
 from cfe_guard._decision import Guard
 from cfe_guard._files import Row
-from cfe_guard._tools import Failure
-from cfe_guard._tools._display import one_line, visible
-from cfe_guard._tools._gaps import Gaps
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools import Failure, Gaps, Rate, one_line, visible
 from cfe_guard._types import Result, Verdict
 
 SCHEMA_VERSION = 1

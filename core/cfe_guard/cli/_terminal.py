@@ -11,8 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from cfe_guard._base import GuardWarning
-from cfe_guard._tools import Estimate, Runner
-from cfe_guard._tools._display import visible
+from cfe_guard._tools import Estimate, Runner, visible
 
 FAILED_GATE, BAD_INPUT, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
 _SECONDS_BETWEEN_LINES = 30
