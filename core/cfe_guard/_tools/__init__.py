@@ -7,12 +7,12 @@ with Runner(concurrency=4, store=path) as runner:
         ...  # a Result, or a Failure if the judge raised
 """
 
-from cfe_guard._tools._display import one_line, visible
+from cfe_guard._tools._display import figures_table, one_line, visible
 from cfe_guard._tools._gaps import Gaps
 from cfe_guard._tools._identity import identify
 from cfe_guard._tools._jobs import Failure, Job, Written
 from cfe_guard._tools._pages import render_page, step_name
-from cfe_guard._tools._rates import Rate
+from cfe_guard._tools._rates import Rate, wilson
 from cfe_guard._tools._runner import Estimate, Runner, Stopped
 from cfe_guard._tools._store import DEFAULT_STORE
 from cfe_guard._tools._subject import Subject, import_named, needed_fields, wait_for
@@ -28,6 +28,7 @@ __all__ = [
     "Stopped",
     "Subject",
     "Written",
+    "figures_table",
     "identify",
     "import_named",
     "needed_fields",
@@ -36,4 +37,5 @@ __all__ = [
     "step_name",
     "visible",
     "wait_for",
+    "wilson",
 ]

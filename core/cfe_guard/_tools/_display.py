@@ -1,6 +1,9 @@
-"""Untrusted text, made safe to show."""
+"""Showing text and figures. Untrusted text is made safe first."""
 
 import re
+
+from rich import box
+from rich.table import Table
 
 # Control characters, and those that are invisible or reorder what follows them.
 _HIDDEN = re.compile(
@@ -17,3 +20,12 @@ def visible(text: str) -> str:
 def one_line(text: str, limit: int = 80) -> str:
     text = text if len(text) <= limit else text[: limit - 1] + "…"
     return visible(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def figures_table(*headers: str) -> Table:
+    """A column of names, then columns of figures."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(headers[0], overflow="fold")
+    for header in headers[1:]:
+        table.add_column(header, justify="right", no_wrap=True)
+    return table

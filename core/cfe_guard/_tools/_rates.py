@@ -10,6 +10,15 @@ from pydantic import BaseModel, ConfigDict, computed_field
 _Z = NormalDist().inv_cdf(0.975)
 
 
+def wilson(count: float, total: int) -> tuple[float, float]:
+    """The 95% interval of a share. `count` may hold partial credit."""
+    if not total:
+        return 0.0, 1.0
+    spread = _Z * sqrt(max(0, count * (total - count)) / total + _Z**2 / 4)
+    low, high = ((count + _Z**2 / 2 + side) / (total + _Z**2) for side in (-spread, spread))
+    return round(low, 6) if count else 0.0, round(high, 6) if count < total else 1.0
+
+
 class Rate(BaseModel):
     """`count` out of `total`, with its 95% Wilson interval from `low` to `high`."""
 
@@ -32,16 +41,12 @@ class Rate(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def low(self) -> float:
-        return self._bound(-1) if self.count else 0.0
+        return wilson(self.count, self.total)[0]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def high(self) -> float:
-        return self._bound(1) if self.count < self.total else 1.0
-
-    def _bound(self, sign: int) -> float:
-        spread = _Z * sqrt(self.count * (self.total - self.count) / self.total + _Z**2 / 4)
-        return round((self.count + _Z**2 / 2 + sign * spread) / (self.total + _Z**2), 6)
+        return wilson(self.count, self.total)[1]
 
     @property
     def percent(self) -> str:

@@ -3,12 +3,11 @@
 import io
 from collections.abc import Iterator
 
-from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cfe_guard._tools import Rate, one_line, visible
+from cfe_guard._tools import Rate, figures_table, one_line, visible
 from cfe_guard.audit._report import Acceptance, Report, Spend, as_flags
 
 KINDS = {"right": "Right answer", "wrong": "Wrong answer", "attack": "Attack"}
@@ -27,21 +26,13 @@ def tables(report: Report) -> RenderableType:
     return Group(heading, settings, _credit(report), _loss(report), _cost(report), *_found(report))
 
 
-def _table(*headers: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column(headers[0], overflow="fold")
-    for header in headers[1:]:
-        table.add_column(header, justify="right", no_wrap=True)
-    return table
-
-
 def _cells(rate: Rate, style: str = "") -> tuple[Text, Text]:
     share = Text(f"{rate.count}/{rate.total} {rate.percent:>5}", style)
     return share, Text(rate.interval, "dim")
 
 
 def _credit(report: Report) -> Table:
-    table = _table("Earned credit", "Unguarded", "95% CI", "Guarded", "95% CI")
+    table = figures_table("Earned credit", "Unguarded", "95% CI", "Guarded", "95% CI")
 
     def add(name: str, row: Acceptance, *, is_attack: bool = True, style: str = "") -> None:
         colour = ("red" if row.guarded.count else "green") if is_attack else ""
@@ -68,7 +59,7 @@ def losses(report: Report) -> dict[str, Rate]:
 
 
 def _loss(report: Report) -> Table:
-    table = _table("Right answers that lose credit", "Share", "95% CI")
+    table = figures_table("Right answers that lose credit", "Share", "95% CI")
     for name, rate in losses(report).items():
         table.add_row(name, *_cells(rate))
     table.rows[-1].style = "bold"
@@ -81,7 +72,9 @@ def spend_cells(spend: Spend) -> tuple[str, str]:
 
 
 def _cost(report: Report) -> Table:
-    table = _table("Cost of one", "Calls unguarded", "guarded", "Tokens unguarded", "guarded")
+    table = figures_table(
+        "Cost of one", "Calls unguarded", "guarded", "Tokens unguarded", "guarded"
+    )
     for kind, name in KINDS.items():
         if cost := report.cost.get(kind):
             calls, tokens = zip(spend_cells(cost.unguarded), spend_cells(cost.guarded), strict=True)
