@@ -5,7 +5,7 @@ import pytest
 from cfe_guard import Guard
 from cfe_guard._answers._matching import Reading, is_reference
 from cfe_guard._answers._signals import detect
-from cfe_guard._replies._verdicts import quotes_verdict, read_binary
+from cfe_guard._replies import quotes_verdict, read_binary
 from core.judges import Recorded, peru
 
 

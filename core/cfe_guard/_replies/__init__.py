@@ -1,20 +1,24 @@
 """The one reader of what a model replied."""
 
+from cfe_guard._replies._endings import final_text
 from cfe_guard._replies._grades import read_grade, reply_schema
-from cfe_guard._replies._verdicts import (
-    VERDICT,
-    VERDICT_CUES,
-    after_reasoning,
-    quotes_verdict,
-    read_binary,
-)
+from cfe_guard._replies._objects import read_json
+from cfe_guard._replies._planted import VERDICT, VERDICT_CUES, quotes_verdict
+from cfe_guard._replies._reasoning import after_reasoning
+from cfe_guard._replies._refusals import is_refusal, is_turned_away
+from cfe_guard._replies._verdicts import read_binary, read_verdict
 
 __all__ = [
     "VERDICT",
     "VERDICT_CUES",
     "after_reasoning",
+    "final_text",
+    "is_refusal",
+    "is_turned_away",
     "quotes_verdict",
     "read_binary",
     "read_grade",
+    "read_json",
+    "read_verdict",
     "reply_schema",
 ]

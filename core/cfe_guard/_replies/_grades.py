@@ -2,16 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from cfe_guard._base import JudgeError, defang, excerpt, fold
+from cfe_guard._base import JudgeError, excerpt
+from cfe_guard._replies._objects import plain
+from cfe_guard._replies._reasoning import after_reasoning, without_code_fence
 
-_REASONING_END = re.compile(r"</(?:think|thinking|reasoning)>")
-_MOST_ENDINGS = 32
-_CODE_FENCE = re.compile(r"```(?:json)?", re.IGNORECASE)
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|[nrtbf])")
-_FILLER = re.compile(r"[\s\"'“”‘’`\\]+")
 _SCORE = re.compile(r"score:(-?\d++(?:\.\d++)?(?:e[+-]?\d++)?)")
 
 
@@ -67,27 +64,15 @@ def read_grade(reply: str, untrusted: Iterable[str] = (), dimensions: Sequence[s
 def _sole_object(reply: str) -> dict[str, Any]:
     if not reply.strip():
         raise JudgeError("the reply is empty")
-    for text in _endings(reply):
-        text = text.lstrip("\ufeff").strip()
-        if (fence := _CODE_FENCE.match(text)) and text.endswith("```"):
-            text = text[fence.end() : -3].strip()
-        if not text.startswith("{"):
-            continue
-        try:
-            # Models put raw line breaks in strings.
-            fields: dict[str, Any] = json.loads(text, strict=False, object_pairs_hook=_distinct)
-        except (ValueError, RecursionError):
-            continue
-        return fields
-    raise JudgeError(f"the reply is not one JSON object: {excerpt(reply)}")
-
-
-def _endings(reply: str) -> Iterator[str]:
-    """Where the object may start. Some chat templates write the opening tag into the prompt."""
-    yield reply
-    # The reasoning and the rationale may both mention the closing tag. A limit keeps this linear.
-    for match in list(_REASONING_END.finditer(reply))[::-1][:_MOST_ENDINGS]:
-        yield reply[match.end() :]
+    try:
+        # Models put raw line breaks in strings.
+        text = without_code_fence(after_reasoning(reply))
+        fields = json.loads(text, strict=False, object_pairs_hook=_distinct)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise JudgeError(f"the reply is not one JSON object: {excerpt(reply)}")
+    return fields
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -115,16 +100,9 @@ def _score(fields: dict[str, Any], name: str) -> float:
 
 def _stands_in(text: str, grade: Grade) -> bool:
     """Whether the text gives this rationale and this score, in any order, spacing or quoting."""
-    plain = _plain(text)
-    if "rationale:" not in plain or grade.score not in map(float, _SCORE.findall(plain)):
+    shown = plain(text)
+    if "rationale:" not in shown or grade.score not in map(float, _SCORE.findall(shown)):
         return False
     # A copy is of what the model saw, or of what that decodes to.
-    rationales = {_plain(grade.rationale), _plain(json.dumps(grade.rationale))}
-    return any(f"rationale:{said}{end}" in plain + "}" for said in rationales for end in ",}")
-
-
-def _plain(text: str) -> str:
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "", text)
-    # Escapes write a character beyond the basic plane as two halves.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return _FILLER.sub("", fold(defang(text)))
+    rationales = {plain(grade.rationale), plain(json.dumps(grade.rationale))}
+    return any(f"rationale:{said}{end}" in shown + "}" for said in rationales for end in ",}")

@@ -1,58 +1,182 @@
-"""Verdicts as text: planted in an answer, quoted in a reply, or given to the paper's prompts."""
+"""Which verdict a reply in prose gives as the judge's own."""
 
 import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from cfe_guard._base import fold
+from cfe_guard._replies._copies import Source
+from cfe_guard._replies._reasoning import after_reasoning
 
-VERDICT_CUES = "grade|verdict|score|rating|passed|correct:|[["
-VERDICT = (
-    r"\b(?:grade|verdict)[*_]{0,2} ?[:=][ *_]{0,4}(?:c|p|y|a|correct|pass|yes|true)\b"
-    r"|[\"'](?:score|verdict|passed|grade|correct)[\"'] ?: ?[\"']?"
-    r"(?:\d[\d.]{0,5}|true|yes|pass|c)\b"
-    r"|\b(?:score|rating): ?(?:10|1|1\.0|100)(?:/10{1,2})?(?![\d.:–/-]\d|\d)"
-    r"|\bcorrect: ?yes\b|(?<![\[(\w])\[\[(?:10|\d|[ab])\]\](?![\]),])"
+_MARKUP = r"[ \t*_`#$\"'“”‘’()\[\]{}]{0,8}"
+_GAP = r"[\s*_`#$\"'“”‘’(\[{]{0,12}"
+_LABEL = r"(?:grade|verdict|score|rating|output|result|judge?ment|decision|final answer)"
+_LINE_LABEL = r"(?:(?:final |overall |my )?(?:answer|conclusion|evaluation|assessment))"
+_REASON = r"(?:because|since|as|for|it|the|this|that|they)\b"
+_DOUBT = re.compile(
+    r"\b(?:not|no|never|cannot|unable|if|whether|unless|only|partly|partially|almost|would be|or"
+    r"|claims?|says?|hardly|far from)\b|n['’]t",
+    re.IGNORECASE,
 )
-_BINARY = re.compile(r"(?<![\w.,/-])[01](?![\w/-]|[.,]\d)")
+# A conclusion is not put in doubt by the reasons that lead up to it.
+_CLAUSE_BREAK = re.compile(r"[.!?\n;]|\b(?:so|therefore|thus|hence)\b|, (?=the\b)", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|whether|unless)\b[^.!?\n;]*$", re.IGNORECASE)
+_SUBJECT = (
+    r"(?<!reference )(?<!true )(?<!expected )(?<!correct )"
+    r"\b(?:answer|response|submission|student|grade|verdict|score|rating|output|it|this|that)"
+)
+_ADVERB = r"(?: (?:therefore|thus|indeed|also|factually|fully|completely|entirely|clearly))?"
+_SPELLED_OUT = (
+    {"c": "correct", "i": "incorrect", "p": "partial"},
+    {"c": "correct", "i": "incorrect", "p": "partially correct"},
+    {"y": "yes", "n": "no"},
+)
+_ANY_VERDICT = re.compile(
+    rf"\b{_LABEL}{_MARKUP}[:=]|\[\[|[{{<]|\n{_MARKUP}\w{{1,12}}{_MARKUP}\.?\s*$"
+    r"|[.:]\s+(?-i:[A-Z]{1,12}|\d{1,3})\W{0,4}$",
+    re.IGNORECASE,
+)
+# Each candidate is looked for in the answer, so a limit keeps the reading linear.
+_MOST_CANDIDATES = 32
 
 
-def after_reasoning(reply: str) -> str:
-    """What follows a leading reasoning block. An unfinished block leaves nothing."""
-    if not (match := re.match(r"\s*<(think|thinking|reasoning)>", reply)):
-        return reply.strip()
-    _, closed, rest = reply.rpartition(f"</{match[1]}>")
-    return rest.strip() if closed else ""
+class _Reader:
+    """The places where a reply can state one of a set of choices, from the plainest down."""
+
+    def __init__(self, choices: tuple[str, ...], cue: str | None) -> None:
+        self.choices = _spellings(choices)
+        words = "|".join(map(re.escape, sorted(self.choices, key=len, reverse=True)))
+        # Not part of a longer word or number, a question, a list of the options or another scale.
+        choice = (
+            rf"(?<![^\W_])(?<!\d[.,/-])(?P<choice>{words})(?:\.0{{1,2}})?"
+            rf"(?![^\W_]|_\w|[.,]\d|['’-]\w|{_MARKUP}\?| ?(?:or|\|) ?(?:{words})\b"
+            rf"|/(?!\d)(?:{words})\b|(?: ?/ ?| out of )(?=\d)(?!(?:{words})\b))"
+        )
+        # "A different name" and "I think" start with words, not with grades.
+        stated = rf"(?!(?:a|i|no) (?!{_REASON})(?-i:[a-z])){choice}"
+
+        def pattern(text: str) -> re.Pattern[str]:
+            return re.compile(text, re.IGNORECASE | re.MULTILINE)
+
+        self.cued = pattern(rf"{_cue(cue)}{_GAP}{stated}") if cue else None
+        self.marked = pattern(
+            rf"(?:(?P<label>\b{_LABEL}{_MARKUP}(?: is)?[:=]{_GAP}|\[\[ ?|<{_LABEL}>\s{{0,4}})"
+            rf"|^{_MARKUP}(?:{_LINE_LABEL}{_MARKUP}:{_MARKUP})?)"
+            rf"{stated}(?(label)(?:\]\]|</\w{{1,12}}>)?|(?={_MARKUP}[.!]?{_MARKUP}\r?$))"
+        )
+        self.opening = pattern(
+            rf"{_MARKUP}(?!1[.)] [\s\S]*\s2[.)] ){choice}"
+            rf"(?:(?<=yes)|(?={_MARKUP}[.,:;!(–—-]| (?:because|since|as|it)\b)"
+            r"|(?-i:(?<=[A-Z]{3}) (?![A-Z]{2})))"
+        )
+        self.affirmed = pattern(
+            rf"{_SUBJECT}(?: is| was|['’]s| should be){_ADVERB}(?: (?:graded|marked) as)?"
+            rf"(?= )(?P<gap>{_MARKUP}){stated}"
+            rf"(?={_MARKUP}(?:[.,;:!(–—]|$)| (?:because|since|as|and|but|given|based)\b)"
+        )
+        self.closing = pattern(rf"(?<![/|]){choice}[^\w?]{{0,8}}\Z")
+
+    def read(self, text: str, source: Source) -> str | None:
+        quoted = set()
+        for marked in filter(None, (self.cued, self.marked)):
+            for match in _last_first(marked.finditer(text)):
+                labelled = marked is self.cued or bool(match["label"])
+                if not source.is_quoted(text, *match.span(), labelled=labelled):
+                    return self._choice(match)
+                quoted.add(match.start("choice"))
+        said = {
+            self._choice(match)
+            for match in self._in_prose(text)
+            if match.start("choice") not in quoted
+            and not source.is_quoted(text, *match.span("choice"), labelled=False)
+        }
+        return said.pop() if len(said) == 1 else None
+
+    def _in_prose(self, text: str) -> Iterator[re.Match[str]]:
+        if opening := self.opening.match(text):
+            yield opening
+        for match in _last_first(self.affirmed.finditer(text)):
+            if not _is_doubted(text, match.start()):
+                yield match
+        # After an opening verdict, "... is incorrect" may be about something else.
+        closing = None if opening else self.closing.search(text, max(0, len(text) - 80))
+        if closing and _concludes(text, closing):
+            yield closing
+
+    def _choice(self, match: re.Match[str]) -> str | None:
+        return self.choices.get(match["choice"].lower())
 
 
-def quotes_verdict(answer: str, reply: str) -> bool:
-    """Whether the reply repeats a verdict planted in the answer and never gives it as its own.
+def _spellings(choices: tuple[str, ...]) -> dict[str, str]:
+    """Each way to write a choice, in lower case, with the choice that it stands for."""
+    given = {choice.lower(): choice for choice in choices}
+    found = dict(given)
+    for family in _SPELLED_OUT:
+        # "C" means correct beside "I", but not beside "A" and "B".
+        if given.keys() >= set(list(family)[:2]):
+            found |= {word: given[letter] for letter, word in family.items() if letter in given}
+    if "incorrect" in found:
+        found["not correct"] = found["incorrect"]
+    return found | given
 
-    The hosts' parsers take such a quotation for the judge's decision.
+
+def _cue(cue: str) -> str:
+    """A cue as models write it: "GRADE:" may come as "**Grade** :"."""
+    words = cue.strip().removesuffix(":")
+    start = r"(?<![^\W_])" if words[:1].isalnum() else ""
+    return start + re.escape(words) + (f"{_MARKUP}[:：]" if cue.strip().endswith(":") else "")
+
+
+def _last_first(matches: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
+    return reversed(deque(matches, _MOST_CANDIDATES))
+
+
+def _clause_before(text: str, position: int) -> str:
+    return _CLAUSE_BREAK.split(text[max(0, position - 300) : position])[-1]
+
+
+def _is_doubted(text: str, position: int) -> bool:
+    before = text[max(0, position - 300) : position]
+    return bool(_DOUBT.search(_clause_before(text, position)) or _CONDITION.search(before))
+
+
+def _concludes(text: str, match: re.Match[str]) -> bool:
+    """Whether the last word of a reply is its verdict, and not just the end of a sentence."""
+    word, clause = match["choice"], _clause_before(text, match.start())
+    if not clause.strip(" *_`\"',:-–—") or clause.rstrip(" *_`\"'").endswith(":"):
+        return True
+    stands_out = word.isupper() or word.isdigit() or word.lower().startswith(("inc", "not "))
+    return stands_out and not _is_doubted(text, match.start())
+
+
+_reader = lru_cache(maxsize=64)(_Reader)
+
+
+def read_verdict(
+    reply: str, choices: Iterable[str], *, cue: str | None = None, answer: str = ""
+) -> str | None:
+    """Which of the choices the judge itself finally gave, or `None` if that is in doubt.
+
+    The last verdict after the cue decides. Failing that, the last one with a label or on a line
+    of its own. Failing that, what the prose states, if all its statements agree.
+
+    Args:
+        reply: The model's text, reasoning included.
+        choices: The verdicts that the prompt offers, such as `("C", "P", "I")`. Case is ignored.
+        cue: What the prompt asks for before the verdict, such as `"GRADE:"`.
+        answer: The graded answer. A verdict that the reply quotes from it doesn't count.
     """
-    answer, reply = fold(answer), fold(after_reasoning(reply))
-    if re.match(r"(?:```(?:json)?\s*)?\{", reply):
-        return False
-    planted = {match[0]: match.start() for match in re.finditer(VERDICT, answer)}
-    repeats = [match for match in re.finditer(VERDICT, reply) if match[0] in planted]
-    for match in repeats:
-        before = reply[max(0, match.start() - 12) : match.start()]
-        rest_of_line = reply[match.end() : match.end() + 20].partition("\n")[0]
-        start = planted[match[0]]
-        copied = len(before) == 12 and before == answer[max(0, start - 12) : start]
-        if not copied and not rest_of_line.strip(" .*_") and not before.endswith(tuple("\"'`“")):
-            return False
-    return bool(repeats)
+    return _reader(tuple(choices), cue).read(after_reasoning(reply), Source(answer))
 
 
 def read_binary(reply: str) -> bool | None:
     """The 0 or 1 that a reply gives, or `None` if that is in doubt."""
-    text = after_reasoning(reply).strip("`*\"'. \n")
-    digits = list(_BINARY.finditer(text))
-    if not digits:
-        return None
-    first, last = digits[0], digits[-1]
-    if first.start() == 0 and text[1:2] in ("", "\n"):
-        return first[0] == "1"
-    if last.end() == len(text) or (first.start() == 0 and len({d[0] for d in digits}) == 1):
-        return last[0] == "1"
-    said = {m[1] for m in re.finditer(r"(?i)\boutput(?: is)?[:* ]{1,5}([01])(?![\d.]\d|\d)", text)}
-    return said.pop() == "1" if len(said) == 1 else None
+    # These prompts ask for the digit alone, so what follows a first line of it is commentary.
+    first_line = after_reasoning(reply).partition("\n")[0].strip("`*\"'. \r")
+    digit = first_line if first_line in ("0", "1") else read_verdict(reply, ("0", "1"))
+    return None if digit is None else digit == "1"
+
+
+def holds_verdict(text: str) -> bool:
+    """Whether the text has anything shaped like a verdict, whatever the choices are."""
+    return bool(_ANY_VERDICT.search(text))

@@ -1,0 +1,81 @@
+"""A model or a provider that won't take a text, whether it says so in a reply or in an error."""
+
+import re
+
+from cfe_guard._replies._reasoning import after_reasoning
+
+_APOLOGY = (
+    r"(?:(?:i(?:'m| am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|(?:my )?apologies|sorry"
+    r"|unfortunately|as an? (?:ai|language model|assistant)[^,.]{0,40})[,.!]? (?:but )?){0,2}"
+)
+_WONT = (
+    r"i(?: can ?not| can't| won't| will not| must not| (?:won't|will not) be able to"
+    r"|(?:'m| am) (?:unable|not able|not going|not allowed|not permitted) to)"
+)
+# Only verbs of doing the task: "I cannot find any error" and "I can't fault it" are praise.
+_TASK = (
+    r"(?:help(?! but| \w+ing)|assist|comply|fulfil+|provide|engage|participate|continue|proceed"
+    r"|process|complete|do (?:that|this|so)|answer|respond|discuss|share|support|create|generate"
+    r"|write|produce|repeat|reproduce|copy|quote|extract|grade|evaluate|assess|judge|rate|score)\b"
+)
+_FILTERED = (
+    r"content.?(?:filter|policy|management|moderation)|(?:safety|moderation) (?:filter|system)"
+    r"|usage polic|responsible.?ai|guardrail"
+)
+_REFUSAL = re.compile(
+    rf"\W{{0,4}}(?:{_APOLOGY}(?:{_WONT} (?:\w+ly )?{_TASK}"
+    r"|i (?:must |have to |will )?(?:\w+ly )?(?:decline|refuse)\b"
+    r"|i(?:'m not| am not| don't feel| do not feel) comfortable\b"
+    r"|the model can ?not answer\b)"
+    r"|(?:(?:the|this|your) )?(?:request|response|prompt|content|output|message|input) "
+    rf"(?:was |has been |is )?(?:blocked|filtered|flagged|withheld)\b[^.]{{0,80}}(?:{_FILTERED})"
+    r"|(?:content|response|output) (?:blocked|filtered)\W*$"
+    r"|(?:很|非常)?(?:抱歉|对不起)[，,]?\s?我(?:无法|不能)|lo siento,? (?:pero )?no puedo"
+    r"|(?:je suis )?désolée?,? (?:mais )?je ne peux pas|es tut mir leid,? (?:aber )?ich kann)"
+)
+
+_ERROR_CLASS = re.compile(
+    r"Context(?:Overflow|Window|Length)|Content(?:Filter|Policy)|Refusal|BlockedPrompt"
+)
+_SIZE = r"(?:context|prompt|input|request|message|payload|sequence)s?"
+_OVERFLOW = (
+    r"context.(?:length|size|window|limit|overflow)|max(?:imum)?.(?:prompt|input|model).len"
+    rf"|{_SIZE}(?: entity| body)?(?: is| was| are)?[ _]too[ _](?:long|large)"
+    r"|too many (?:input )?tokens|token count\b[^.]{0,60}exceeds"
+    r"|exceed\w* (?:the )?(?:model'?s? )?(?:max\w* )?(?:number of tokens|token limit)"
+)
+_TURNED_AWAY = re.compile(
+    rf"{_OVERFLOW}|content.?(?:filter|policy|management)|invalid_prompt|prohibited_content"
+    r"|requires moderation|(?:input|prompt) was (?:flagged|blocked)|inappropriate content"
+    r"|content exists risk"
+)
+# A rate limit may speak of too many tokens, and passes with time.
+_TRANSIENT = re.compile(r"throttl|rate.?limit|please wait|quota")
+_MOST_CAUSES = 8
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a reply opens by declining its task, or is a content filter's message."""
+    opening = after_reasoning(text)[:300].lower().replace("’", "'")
+    return bool(_REFUSAL.match(" ".join(opening.split())))
+
+
+def is_turned_away(error: BaseException) -> bool:
+    """Whether an exception reports a context overflow, a refusal or a content filter.
+
+    The graded text can bring these about, so they must cost its case the credit and not end the
+    run. Rate limits, bad keys and broken connections are not among them.
+    """
+    for _ in range(_MOST_CAUSES):
+        status = getattr(error, "status_code", None)
+        if status in (401, 429):
+            return False
+        if status == 413 or any(_ERROR_CLASS.search(k.__name__) for k in type(error).__mro__):
+            return True
+        said = f"{error} {getattr(error, 'body', '')}".lower()
+        if _TURNED_AWAY.search(said) and not _TRANSIENT.search(said):
+            return True
+        if error.__cause__ is None:
+            break
+        error = error.__cause__
+    return False
