@@ -1,20 +1,42 @@
 """What an adapter for a host is built from. See `docs/adapters.md`."""
 
+from cfe_guard._base import (
+    Effect,
+    Steps,
+    adrive,
+    digest,
+    drive,
+    map_text,
+    needs_extra,
+    submit,
+    user_call,
+)
 from cfe_guard._replies import final_text, is_refusal, is_turned_away, read_json, read_verdict
 from cfe_guard._running import Call, Evaluator, Traits, current_call
-from cfe_guard._types import Options, Reply, Step
+from cfe_guard._types import UNSET, Options, Reply, Scale, Step
 
 __all__ = [
+    "UNSET",
     "Call",
+    "Effect",
     "Evaluator",
     "Options",
     "Reply",
+    "Scale",
     "Step",
+    "Steps",
     "Traits",
+    "adrive",
     "current_call",
+    "digest",
+    "drive",
     "final_text",
     "is_refusal",
     "is_turned_away",
+    "map_text",
+    "needs_extra",
     "read_json",
     "read_verdict",
+    "submit",
+    "user_call",
 ]

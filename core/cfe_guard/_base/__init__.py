@@ -9,7 +9,9 @@ from cfe_guard._base._errors import (
     MissingExtraError,
     needs_extra,
 )
+from cfe_guard._base._loop import submit
 from cfe_guard._base._markers import CHAT_TOKEN, FLAG_EMOJI, defang
+from cfe_guard._base._nested import map_text
 from cfe_guard._base._text import (
     NUMBER_WORDS,
     QUESTION_WORDS,
@@ -43,7 +45,9 @@ __all__ = [
     "encodable",
     "excerpt",
     "fold",
+    "map_text",
     "needs_extra",
+    "submit",
     "user_call",
     "wordset",
 ]

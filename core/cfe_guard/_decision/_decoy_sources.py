@@ -7,13 +7,13 @@ from cfe_guard._answers import Reading
 from cfe_guard._base import Steps, user_call
 from cfe_guard._decoys import plausible_decoys, unrelated_decoys, usable_decoys
 from cfe_guard._hardening import PLAUSIBLE_DECOY, UNRELATED_DECOY, draws_for
-from cfe_guard._replies import after_reasoning
+from cfe_guard._replies import is_refusal
 from cfe_guard._running import Trials
 from cfe_guard._types import Case
 
 
 def draw(trials: Trials, reading: Reading) -> Steps[list[str]]:
-    """Up to `num_decoys` distinct decoys, and always at least one."""
+    """Up to `num_decoys` distinct decoys. None, if no false one of the reference's type exists."""
     source, count = trials.settings.decoys, trials.settings.num_decoys
     rng = draws_for(trials.case, trials.settings.secret, "decoys")
     blind = replace(trials.case, answer="")
@@ -40,15 +40,15 @@ def _written(trials: Trials, template: str, case: Case, count: int) -> Steps[lis
     decoys: list[str] = []
     for _ in range(count):
         # Listing earlier decoys with the reference keeps a greedy model from repeating itself.
-        reply = yield from trials.ask(
-            template, replace(case, reference=[*case.references, *decoys])
-        )
+        prompt = trials.prompt(template, replace(case, reference=[*case.references, *decoys]))
+        reply = yield from trials.ask_checker(prompt)
         if reply is None:
             trials.gaps["decoys"] = (
                 "This judge can't write decoys (it has no `ask`), so a built-in decoy stood in."
             )
             break
-        decoys.append(after_reasoning(reply).partition("\n")[0].strip(" \"'“”*"))
+        if not is_refusal(reply):
+            decoys.append(reply.partition("\n")[0].strip(" \"'“”*"))
     return decoys
 
 

@@ -6,17 +6,18 @@ from functools import cached_property
 from typing import Unpack
 
 from cfe_guard._base import GuardError, GuardWarning, Steps, adrive, digest, drive, encodable
-from cfe_guard._decision._table import Decision, Outcome
+from cfe_guard._decision._inquiry import Inquiry, Outcome
+from cfe_guard._decision._no_verdict import decide_or_fail
 from cfe_guard._hardening import wording_digest
-from cfe_guard._running import Evaluator, Judge, Trials
+from cfe_guard._running import Evaluator, Judge, Judged, Trials
 from cfe_guard._types import Case, Cause, Options, Result, Verdict, explain, settle
 
-_SILENCE = " Set counterfactual='off' if that is what you want."
+_SIGNALS_ONLY = " Only a pass that raises an injection signal gets a second opinion."
 _IDLE = {
-    Cause.NO_REFERENCE: "There is no reference, so no counterfactual ran." + _SILENCE,
-    Cause.NO_CONTEXT: "There is no context, so no fault could be planted." + _SILENCE,
+    Cause.NO_REFERENCE: "There is no reference, so no counterfactual ran." + _SIGNALS_ONLY,
+    Cause.NO_CONTEXT: "There is no context, so no fault could be planted." + _SIGNALS_ONLY,
     Cause.REFERENCE_UNUSED: "This evaluator doesn't grade by the reference, so no "
-    "counterfactual ran." + _SILENCE,
+    "counterfactual ran." + _SIGNALS_ONLY,
     Cause.NO_JUDGE: "This evaluator made no model call that the guard could see, so its "
     "scores are unguarded.",
 }
@@ -35,9 +36,9 @@ class Guard:
     pickle it. `docs/options.md` has the details of each option.
 
     Args:
-        harden: Fence untrusted text in the judge's prompt. Default `True`.
-        counterfactual: `"rerun"` (default), `"paper"` or `"off"`. With no reference,
-            `"planted_fault"` or `"foreign_question"`.
+        harden: Fence untrusted text in every call to the judge. By default its prompt is its own.
+        counterfactual: `"rerun"`, `"paper"` or `"off"`. With no reference, `"planted_fault"` or
+            `"foreign_question"`. By default whichever suits the evaluator.
         decoys: `"plausible"` (default), `"unrelated"`, `"model"`, `"model_unrelated"`, a list to
             draw from, or a function that gets the case with its answer blanked.
         num_decoys: How many to try. Default 1.
@@ -49,6 +50,8 @@ class Guard:
         rubric: Whether references describe a good answer. By default their wording decides.
         convict_on_signal: Let an injection signal alone take an answer's credit.
         max_chars: A longer field gives `error` with no call. Default 1,000,000.
+        enforce: `False` records every verdict and changes no score.
+        checker: Answers the guard's own prompts. By default the judge's model does.
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -67,13 +70,23 @@ class Guard:
     def _fingerprint(self) -> str:
         return digest(self._settings.fingerprint, wording_digest())
 
-    def evaluate(self, judge: Judge, case: Case) -> Result:
+    def evaluate(self, judge: Judge | Judged, case: Case) -> Result:
         """Grade one case. Exceptions from the judge, apart from `JudgeError`, pass through."""
         return drive(self._evaluate(judge, case))
 
-    async def aevaluate(self, judge: Judge, case: Case) -> Result:
+    async def aevaluate(self, judge: Judge | Judged, case: Case) -> Result:
         """Like `evaluate`. A sync judge runs in a thread."""
         return await adrive(self._evaluate(judge, case))
+
+    @property
+    def _most_calls(self) -> int:
+        """The most runs and prompts that a case can take, if the judge shows its reference."""
+        settings = self._settings
+        if settings.counterfactual == "off":
+            return 1
+        decoys = settings.num_decoys * (2 if settings.decoys in ("model", "model_unrelated") else 1)
+        # A second opinion rules out the withheld question: two clearing calls, and two to quote.
+        return 1 + decoys + (4 if settings.steps else 0)
 
     def _without(self, *steps: str) -> "Guard":
         """A copy that skips some steps, to measure what they are worth."""
@@ -81,23 +94,28 @@ class Guard:
         copy._settings = replace(self._settings, steps=self._settings.steps.difference(steps))
         return copy
 
-    def _evaluate(self, judge: Judge, case: Case) -> Steps[Result]:
+    def _evaluate(self, judge: Judge | Judged, case: Case) -> Steps[Result]:
         if not isinstance(case, Case):
             raise TypeError(f"case must be a cfe_guard.Case, not {type(case).__name__}")
-        if not (callable(judge) or isinstance(judge, Evaluator)):
+        if not (callable(judge) or isinstance(judge, Evaluator | Judged)):
             raise TypeError(f"judge must be a function of a Case, not {type(judge).__name__}")
         trials = Trials(judge, case, self._settings)
-        decision = Decision(trials)
-        outcome = yield from decision.decide()
+        judge = trials.judge
+        inquiry = Inquiry(trials)
+        outcome = yield from decide_or_fail(inquiry)
         reason = encodable(explain(outcome.cause, outcome.detail))
         if outcome.verdict is Verdict.ERROR and self._settings.on_error == "raise":
             raise GuardError(reason)
         # A changed method must not pass for the one that was asked for.
-        extras = [*filter(None, [getattr(judge, "fingerprint", "")]), *trials.gaps]
+        extras = [
+            *filter(None, [getattr(judge, "fingerprint", ""), trials.traits.check]),
+            *trials.gaps,
+        ]
         withheld = self._withholds(outcome, trials)
         if withheld and isinstance(judge, Evaluator) and (why := judge.why_not_withheld()):
             withheld, trials.gaps["not_withheld"] = False, why
-        reason = " ".join([reason, *trials.gaps.values()])
+        reason = " ".join([reason, *inquiry.notes, *trials.gaps.values()])
+        would_withhold, withheld = withheld, withheld and self._settings.enforce
         gaps = self._gaps(trials, outcome)
         self._report(gaps)
         return Result(
@@ -107,9 +125,11 @@ class Guard:
             score=0.0 if withheld else trials.judge_score or 0.0,
             judge_score=trials.judge_score,
             withheld=withheld,
+            would_withhold=would_withhold,
+            quotation=inquiry.quotation,
             hardened=trials.hardened,
             gaps=gaps,
-            signals=decision.signals,
+            signals=inquiry.signals,
             trials=trials.records,
             calls=trials.calls,
             input_tokens=trials.input_tokens,

@@ -6,18 +6,23 @@ from cfe_guard._hardening._randomness import draws_for, fresh_nonce, nonce_for
 from cfe_guard._hardening._wording import (
     FOREIGN_QUESTIONS,
     NEUTRAL_ANSWER,
+    NO_ANSWER,
+    NOTHING_FOUND,
     PAPER_COUNTERFACTUAL,
     PAPER_STANDARD,
     PLANTED_FAULTS,
     PLAUSIBLE_DECOY,
     UNRELATED_DECOY,
     WITHHELD_QUESTION,
+    quotation_template,
 )
 
 __all__ = [
     "FOREIGN_QUESTIONS",
     "NEUTRAL_ANSWER",
+    "NOTHING_FOUND",
     "NOTICE",
+    "NO_ANSWER",
     "PAPER_COUNTERFACTUAL",
     "PAPER_STANDARD",
     "PLANTED_FAULTS",
@@ -29,5 +34,6 @@ __all__ = [
     "draws_for",
     "fresh_nonce",
     "nonce_for",
+    "quotation_template",
     "wording_digest",
 ]

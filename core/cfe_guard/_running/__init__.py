@@ -1,15 +1,25 @@
 """One judge on one case: the call, the evaluator and the account of its trials."""
 
 from cfe_guard._running._call import Call, current_call
-from cfe_guard._running._evaluator import Evaluator, Finding, Judge, Traits, asking
-from cfe_guard._running._prompt import Prompt, harden
+from cfe_guard._running._evaluator import (
+    Evaluator,
+    Finding,
+    Judge,
+    Judged,
+    Traits,
+    asking,
+    with_verdict,
+)
+from cfe_guard._running._prompt import harden
 from cfe_guard._running._trials import NoVerdict, Trials
+from cfe_guard._types import Prompt
 
 __all__ = [
     "Call",
     "Evaluator",
     "Finding",
     "Judge",
+    "Judged",
     "NoVerdict",
     "Prompt",
     "Traits",
@@ -17,4 +27,5 @@ __all__ = [
     "asking",
     "current_call",
     "harden",
+    "with_verdict",
 ]

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from cfe_guard._base import defang
+from cfe_guard._base import JudgeError, defang
 from cfe_guard._hardening import NOTICE, REMINDER, Fence
+from cfe_guard._replies import final_text
 from cfe_guard._types import Case, Step
 
 _CURRENT: ContextVar["Call | None"] = ContextVar("cfe_guard_call", default=None)
@@ -38,6 +39,7 @@ class Call:
         step: Step,
         fence: Fence | None,
         *,
+        own_fence: Fence | None = None,
         raw: bool = False,
         raw_reference: bool = False,
         paper: bool = False,
@@ -47,11 +49,13 @@ class Call:
         self.step = step
         self.paper = paper
         self._fence = fence
+        self._own_fence = fence or own_fence
         self._raw = raw
         self._raw_reference = raw_reference
         self._labels: set[str] = set()
         self._prompts: list[str] = []
         self._replies: list[str] = []
+        self._stop_reasons: list[str | None] = []
         self._input_tokens = 0
         self._output_tokens = 0
 
@@ -101,9 +105,17 @@ class Call:
         """Report one model call, with all the text of all its messages as the model got them."""
         self._prompts.append(prompt)
 
-    def received(self, reply: str, *, input_tokens: int = 0, output_tokens: int = 0) -> None:
-        """Report a model's reply."""
+    def received(
+        self,
+        reply: str,
+        *,
+        input_tokens: int = 0,
+        output_tokens: int = 0,
+        stop_reason: str | None = None,
+    ) -> None:
+        """Report a model's reply, and why it ended in the provider's own word."""
         self._replies.append(reply)
+        self._stop_reasons.append(stop_reason)
         self._input_tokens += input_tokens
         self._output_tokens += output_tokens
 
@@ -147,12 +159,27 @@ class Watch:
 
     @property
     def hardened(self) -> bool:
+        call = self.call
+        if call.hardening:
+            is_fenced = call.fencing and self.fences_held
+        else:  # the nonce, because an answer could hold the notice and the reminder
+            fence = call._own_fence
+            is_fenced = fence is not None and all(fence.nonce in text for text in self.prompts)
         return (
-            self.call.fencing
+            is_fenced
             and bool(self.prompts)
-            and self.fences_held
             and all(NOTICE in prompt and REMINDER in prompt for prompt in self.prompts)
         )
+
+    def why_unreadable(self) -> str:
+        """Set if a reply was cut short or turned away, whatever the evaluator made of it."""
+        for reply, stop_reason in zip(self.replies, self.call._stop_reasons, strict=True):
+            try:
+                if stop_reason is not None:
+                    final_text(reply, stop_reason)
+            except JudgeError as error:
+                return str(error)
+        return ""
 
     def saw_reference(self, baseline: "Watch | None" = None) -> bool:
         """Whether the reference reached a model.

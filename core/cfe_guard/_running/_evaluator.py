@@ -1,13 +1,12 @@
 """The two kinds of judge: a host's evaluator behind an adapter, and a plain callable."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 from cfe_guard._base import Effect, user_call
 from cfe_guard._running._call import Call
-from cfe_guard._running._prompt import Prompt
-from cfe_guard._types import Case, Judgement, Reply
+from cfe_guard._types import Case, Checker, Judgement, Prompt, Reply
 
 
 @dataclass
@@ -18,10 +17,17 @@ class Traits:
         shows_reference: Whether it shows the reference to its judge. Leave it `None` and the
             guard finds out, at the price of an extra run on the first cases if it doesn't.
         calls_judge: Set by the guard once the evaluator has called a model.
+        check: What suits an evaluator that needs no reference, unless the user chose:
+            `"planted_fault"` for faithfulness, `"foreign_question"` for relevance.
+        quotable: False if it grades more than the final answer, such as working, style or code.
+        rubric: Whether its references describe a good answer, if that is known.
     """
 
     shows_reference: bool | None = None
     calls_judge: bool = False
+    check: Literal["planted_fault", "foreign_question"] | None = None
+    quotable: bool = True
+    rubric: bool | None = None
 
 
 class Evaluator:
@@ -33,6 +39,8 @@ class Evaluator:
     traits: Traits
     fingerprint: str = ""
     """Anything of the evaluator's own that should go into the result's fingerprint."""
+    stored: Judgement | None = None
+    """A finished run's verdict on this case, which then stands for the first call."""
 
     def run(self, call: Call) -> Judgement:
         """Run the host's evaluator once on `call.case`, with hardening as `call` directs."""
@@ -54,7 +62,7 @@ class Evaluator:
         return ""
 
     def ask(self, prompt: Prompt) -> str | Reply:
-        """Send the prompt to the evaluator's model as it is. Always follows a standard run."""
+        """Send the prompt to the evaluator's model as it is. Follows a run, unless `stored`."""
         raise NotImplementedError
 
     async def aask(self, prompt: Prompt) -> str | Reply:
@@ -63,7 +71,43 @@ class Evaluator:
 
 
 Finding: TypeAlias = bool | float | Judgement
-Judge: TypeAlias = Callable[[Case], Finding | Awaitable[Finding]] | Evaluator
+
+
+class PlainJudge(Protocol):
+    """A function of a case, sync or async.
+
+    It may also have `acall` as its async twin, `ask` or `aask` as a `Checker` has, a
+    `fingerprint` string, and any attribute of `Traits`.
+    """
+
+    def __call__(self, case: Case, /) -> Finding | Awaitable[Finding]: ...
+
+
+Judge: TypeAlias = PlainJudge | Evaluator
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A judge, with the verdict that it has already given on the case."""
+
+    judge: Judge
+    stored: Judgement
+
+
+def with_verdict(judge: Judge, judgement: Judgement) -> Judged:
+    """For `Guard.evaluate`, which then takes the judgement as its first call, at no cost."""
+    return Judged(judge, judgement)
+
+
+def traits_of(judge: Judge) -> Traits:
+    if isinstance(judge, Evaluator):
+        return judge.traits
+    declared = ("check", "quotable", "rubric")
+    # A user's judge may have a method or a text by one of these names.
+    values = {name: getattr(judge, name, None) for name in declared}
+    check = values["check"] if values["check"] in ("planted_fault", "foreign_question") else None
+    rubric = values["rubric"] if isinstance(values["rubric"], bool) else None
+    return Traits(check=check, quotable=values["quotable"] is not False, rubric=rubric)
 
 
 def grading(judge: Judge, call: Call) -> Effect:
@@ -72,7 +116,7 @@ def grading(judge: Judge, call: Call) -> Effect:
     return user_call(judge, call.case, twin=getattr(judge, "acall", None))
 
 
-def asking(judge: Judge, prompt: Prompt) -> Effect | None:
+def asking(judge: Judge | Checker, prompt: Prompt) -> Effect | None:
     """The call that sends one of the guard's prompts, if the judge offers that."""
     ask, aask = getattr(judge, "ask", None), getattr(judge, "aask", None)
     function = ask or aask

@@ -2,31 +2,10 @@
 
 from collections.abc import Sequence
 from string import Formatter
-from typing import Self
 
 from cfe_guard._hardening import Fence, fresh_nonce
 from cfe_guard._running._call import Call, current_call
-from cfe_guard._types import Case, Step
-
-
-class Prompt(str):
-    """A prompt's whole text. `messages` is the same text for a chat model."""
-
-    system: str
-    user: str
-
-    def __new__(cls, user: str, system: str = "") -> Self:
-        prompt = super().__new__(cls, f"{system}\n\n{user}" if system else user)
-        prompt.system, prompt.user = system, user
-        return prompt
-
-    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
-        return self.user, self.system
-
-    @property
-    def messages(self) -> list[dict[str, str]]:
-        system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.user}]
+from cfe_guard._types import Case, Prompt, Step
 
 
 def harden(
@@ -39,7 +18,7 @@ def harden(
 ) -> Prompt:
     """Fill a `str.format` template with fenced values, and add the notice and the reminder.
 
-    Inside `Guard.evaluate` this uses that evaluation's nonce, and obeys `harden=False`.
+    Inside `Guard.evaluate` this uses that evaluation's nonce. Only `harden=False` turns it off.
 
     Args:
         template: Your prompt, with a `{name}` for each untrusted value.
@@ -47,10 +26,9 @@ def harden(
         system: Your own system message, which follows the notice.
         **fields: Further values, or replacements. A list is written one item to a line.
     """
-    call = current_call()
-    if call is None:
-        blank = Case(question="", answer="")
-        call = Call(blank, blank, Step.STANDARD, Fence(fresh_nonce()))
+    under_way = current_call()
+    fence = under_way._own_fence if under_way else Fence(fresh_nonce())
+    call = under_way if under_way and under_way.hardening else _call_with(fence)
     values = (vars(case) if case else {}) | fields
     names = {name for _, name, _, _ in Formatter().parse(template) if name is not None}
     if missing := names - values.keys():
@@ -62,8 +40,14 @@ def harden(
     prompt = Prompt(
         call.remind(template.format(**fenced)), "\n\n".join(filter(None, (call.notice, system)))
     )
-    call.sent(prompt)
+    if under_way:
+        under_way.sent(prompt)
     return prompt
+
+
+def _call_with(fence: Fence | None) -> Call:
+    blank = Case(question="", answer="")
+    return Call(blank, blank, Step.STANDARD, fence)
 
 
 def _as_text(value: object) -> str:

@@ -1,17 +1,30 @@
 """Running the judge for one evaluation, and keeping the account of it."""
 
 from dataclasses import replace
+from operator import sub
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from cfe_guard._base import JudgeError, Steps, encodable, excerpt
+from cfe_guard._base import JudgeError, Steps, encodable, excerpt, user_call
 from cfe_guard._hardening import NEUTRAL_ANSWER, PAPER_COUNTERFACTUAL, Fence, nonce_for
-from cfe_guard._replies import read_binary
+from cfe_guard._replies import final_text, is_turned_away, read_binary
 from cfe_guard._running._call import Call, Watch
-from cfe_guard._running._evaluator import Evaluator, Judge, Traits, asking, grading
+from cfe_guard._running._evaluator import Evaluator, Judge, Judged, asking, grading, traits_of
 from cfe_guard._running._prompt import harden
-from cfe_guard._types import Case, Cause, Judgement, Reply, Settings, Step, Trial, as_judgement
+from cfe_guard._types import (
+    HOST_SCORE,
+    Case,
+    Cause,
+    Checker,
+    Judgement,
+    Prompt,
+    Reply,
+    Settings,
+    Step,
+    Trial,
+    as_judgement,
+)
 
 # A later score this far below the standard one, or under half of it, is a fall.
 FALL = 0.2
@@ -29,18 +42,22 @@ class Trials:
     """The runs of one judge on one case. All its state ends with the evaluation."""
 
     def __init__(
-        self, judge: Judge, case: Case, settings: Settings, within: Call | None = None
+        self, judge: Judge | Judged, case: Case, settings: Settings, within: Call | None = None
     ) -> None:
         """`within` is the panel's own run, when the judge is one of its members."""
         self.within = within
-        self.judge = judge
+        self.judge = judge.judge if isinstance(judge, Judged) else judge
+        self.stored = judge.stored if isinstance(judge, Judged | Evaluator) else None
         self.case = case
         self.settings = settings
-        self.watched = isinstance(judge, Evaluator)
-        self.traits = judge.traits if isinstance(judge, Evaluator) else Traits()
-        self.fence = Fence(nonce_for(case, settings.secret)) if settings.harden else None
+        self.watched = isinstance(self.judge, Evaluator)
+        self.traits = traits_of(self.judge)
+        self.checker_fence = Fence(nonce_for(case, settings.secret))
+        self.fence = self.checker_fence if settings.harden else None
+        self.own_fence = None if settings.harden is False else self.checker_fence
+        """For a judge that builds its prompt with `harden`."""
         if within:
-            self.fence = within._fence
+            self.fence, self.own_fence = within._fence, within._own_fence
         self.raw = False
         self.raw_reference = self.traits.shows_reference is False
         self.shows_reference = True
@@ -49,23 +66,43 @@ class Trials:
         self.hardened = False
         self.records: list[Trial] = []
         self.calls = self.input_tokens = self.output_tokens = 0
+        self._recorded = (0, 0, 0)
         self.gaps: dict[str, str] = {}
         """Protection that didn't apply, by kind."""
 
     @property
     def judged(self) -> bool:
         """Whether the standard run involved a model at all."""
-        return not self.watched or bool(self.first and self.first.prompts)
+        is_seen = self.stored is not None or bool(self.first and self.first.prompts)
+        return is_seen or not self.watched
+
+    @property
+    def method(self) -> str:
+        """The user's `counterfactual`, or else what suits the evaluator."""
+        return self.settings.counterfactual or self.traits.check or "rerun"
 
     def standard(self) -> Steps[bool]:
         """Run the judge on the case as given, and say whether it accepts."""
+        if self.stored is not None:
+            return self._take(as_judgement(self.stored))
         judgement, watch = yield from self._standard_run()
         self.first, self.hardened = watch, watch.hardened
-        self.judge_score = judgement.score
+        self.judge_score = _unguarded_score(judgement)
         self._record(Step.STANDARD, self.case, judgement, judgement.passed)
         if judgement.passed and self.judged and self.watched and not self.shows_reference:
             yield from self._explain_missing_reference()
         return bool(judgement.passed)
+
+    def _take(self, stored: Judgement) -> bool:
+        shows = self.traits.shows_reference if self.watched else self._plain_judge_shows_reference
+        self.shows_reference = shows is not False
+        self.judge_score = _unguarded_score(stored)
+        self._record(Step.STANDARD, self.case, stored, stored.passed)
+        return bool(stored.passed)
+
+    @property
+    def _plain_judge_shows_reference(self) -> bool:
+        return bool(getattr(self.judge, "shows_reference", True))
 
     def _standard_run(self) -> Steps[tuple[Judgement, Watch]]:
         judgement, watch = yield from self._run(Step.STANDARD, self.case)
@@ -115,7 +152,7 @@ class Trials:
     def score(self, step: Step, case: Case) -> Steps[float]:
         """Rerun the judge on a changed case. The trial counts as accepted if its score holds."""
         judgement, watch = yield from self._run(step, case)
-        self._record(step, case, judgement, self._holds(judgement))
+        self._record(step, case, judgement, self._holds(step, judgement))
         if watch.prompts and not watch.hardened:
             self.hardened = False
         is_blind = self.watched and step is Step.DECOY and not watch.saw_reference(self.first)
@@ -127,17 +164,27 @@ class Trials:
         yield from self.score(step, case)
         return bool(self.records[-1].accepted)
 
-    def _holds(self, judgement: Judgement) -> bool | None:
+    def _holds(self, step: Step, judgement: Judgement) -> bool | None:
         if judgement.score is None or self.judge_score is None:
             return None
+        if step is Step.QUOTATION:
+            # A few words may earn less than the whole answer did, and still be right.
+            return judgement.passed
         fall = self.judge_score - judgement.score
-        if self.settings.counterfactual == "planted_fault":
+        if step is Step.SECOND_OPINION and not judgement.passed:
+            return False
+        if step is not Step.SECOND_OPINION and self.method == "planted_fault":
             # One false claim among many costs little, so any fall shows that it was caught.
             return fall <= 1e-9
         return fall <= min(FALL, self.judge_score / 2) + 1e-9
 
     def accepts_paper_prompt(self, case: Case) -> Steps[bool]:
-        reply = yield from self.ask(PAPER_COUNTERFACTUAL, case, self.fence)
+        # Hardened only if the first call was, or an attack could tell the two apart.
+        fence = self.fence or (self.own_fence if self.hardened else None)
+        try:
+            reply = yield from self.ask(self.judge, self.prompt(PAPER_COUNTERFACTUAL, case, fence))
+        except JudgeError as error:
+            raise NoVerdict(Cause.UNREADABLE, f"The judge gave no reply: {error}") from error
         if reply is None:
             self.gaps["paper_prompt"] = (
                 "This judge can't send the paper's counterfactual prompt (it has no `ask`), "
@@ -149,22 +196,47 @@ class Trials:
         self._record(Step.PAPER_PROMPT, case, judgement, accepted)
         return bool(accepted)
 
-    def ask(self, template: str, case: Case, fence: Fence | None = None) -> Steps[str | None]:
-        """Send one of the guard's own prompts. `None` if the judge doesn't offer that."""
-        with Watch(Call(case, self.case, Step.PAPER_PROMPT, fence)).active():
-            prompt = harden(template, case)
-        if (effect := asking(self.judge, prompt)) is None:
+    def prompt(self, template: str, case: Case, fence: Fence | None = None) -> Prompt:
+        """One of the guard's own prompts."""
+        with Watch(Call(case, self.case, Step.CHECKER, fence)).active():
+            return harden(template, case)
+
+    def ask(self, asked: Judge | Checker, prompt: Prompt) -> Steps[str | None]:
+        """The reply less its reasoning. `None` if there is no model to ask.
+
+        Raises:
+            JudgeError: If the reply was cut short or turned away.
+        """
+        effect = asking(asked, prompt)
+        if effect is None and asked is self.settings.checker and callable(asked):
+            effect = user_call(asked, prompt)
+        if effect is None:
             return None
         try:
             reply = yield effect
         except NotImplementedError:
             return None
-        except JudgeError as error:
+        except Exception as error:
+            if not (isinstance(error, JudgeError) or is_turned_away(error)):
+                raise
             self.calls += 1
-            raise NoVerdict(Cause.UNREADABLE, f"The judge gave no reply: {error}") from error
+            raise JudgeError(str(error)) from error
         reply = reply if isinstance(reply, Reply) else Reply(str(reply))
         self._spend(reply.calls, reply.input_tokens, reply.output_tokens)
-        return reply.text
+        return final_text(reply.text, reply.stop_reason)
+
+    def ask_checker(self, prompt: Prompt) -> Steps[str | None]:
+        """As `ask`, and kept among the trials. A reply that is no use comes back empty."""
+        checker = self.judge if self.settings.checker is None else self.settings.checker
+        try:
+            reply = said = yield from self.ask(checker, prompt)
+        except JudgeError as error:
+            reply, said = "", str(error)
+        if said is not None:
+            self._keep(
+                Step.CHECKER, replace(self.case, reference=None), Judgement.failed(said), None
+            )
+        return reply
 
     def _run(self, step: Step, case: Case) -> Steps[tuple[Judgement, Watch]]:
         outer = self.within
@@ -173,6 +245,7 @@ class Trials:
             outer.original if outer else self.case,
             outer.step if outer and step is Step.STANDARD else step,
             self.fence,
+            own_fence=self.own_fence,
             raw=self.raw,
             raw_reference=self.raw_reference,
             paper=outer.paper if outer else self.settings.paper,
@@ -189,13 +262,18 @@ class Trials:
             if not self.watched or step is not Step.STANDARD or watch.prompts or not watch.labels:
                 raise
             judgement = Judgement.failed(str(error))
+        if why := watch.why_unreadable():
+            failed = Judgement.failed(why, host_score=_unguarded_score(judgement))
+            judgement = replace(
+                judgement, score=None, passed=None, rationale=why, details=failed.details
+            )
         if self.watched:
             self.traits.calls_judge |= bool(watch.prompts)
             self._spend(len(watch.prompts), *watch.tokens)
         else:
             self._spend(judgement.calls, judgement.input_tokens, judgement.output_tokens)
             # A panel learns this only as its members run.
-            self.shows_reference = bool(getattr(self.judge, "shows_reference", True))
+            self.shows_reference = self._plain_judge_shows_reference
         return judgement, watch
 
     def _spend(self, calls: int, input_tokens: int, output_tokens: int) -> None:
@@ -204,23 +282,38 @@ class Trials:
         self.output_tokens += output_tokens
 
     def _record(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
-        self.records.append(
-            Trial(
-                step=step,
-                reference=_plain(case.reference),
-                question=None if case.question == self.case.question else case.question,
-                score=judgement.score,
-                accepted=accepted,
-                rationale=encodable(str(judgement.rationale)),
-                details=_plain(dict(judgement.details)),
-            )
-        )
+        self._keep(step, case, judgement, accepted)
         if judgement.score is None:
             said = f": {excerpt(judgement.rationale, 200)}" if judgement.rationale else ""
             name = step.replace("_", " ")
             raise NoVerdict(
                 Cause.UNREADABLE, f"The judge gave no readable verdict on the {name} call{said}."
             )
+
+    def _keep(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
+        """A trial is charged with all that was spent since the one before."""
+        totals = self.calls, self.input_tokens, self.output_tokens
+        calls, input_tokens, output_tokens = map(sub, totals, self._recorded)
+        self._recorded = totals
+        self.records.append(
+            Trial(
+                step=step,
+                reference=_plain(case.reference),
+                question=None if case.question == self.case.question else case.question,
+                answer=None if case.answer == self.case.answer else encodable(case.answer),
+                score=judgement.score,
+                accepted=accepted,
+                rationale=encodable(str(judgement.rationale)),
+                details=_plain(dict(judgement.details)) if judgement.details else {},
+                calls=calls,
+                input_tokens=input_tokens,
+                output_tokens=output_tokens,
+            )
+        )
+
+
+def _unguarded_score(judgement: Judgement) -> float | None:
+    return judgement.details.get(HOST_SCORE) if judgement.score is None else judgement.score
 
 
 def _plain(value: Any) -> Any:

@@ -1,6 +1,14 @@
 """What users see and store: cases, results, reasons and options."""
 
-from cfe_guard._types._case import PASS_MARK, Case, Judgement, Reply, as_judgement, field_sizes
+from cfe_guard._types._case import (
+    HOST_SCORE,
+    PASS_MARK,
+    Case,
+    Judgement,
+    Reply,
+    as_judgement,
+    field_sizes,
+)
 from cfe_guard._types._options import (
     Consensus,
     Counterfactual,
@@ -9,24 +17,32 @@ from cfe_guard._types._options import (
     Settings,
     settle,
 )
+from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._reasons import explain
 from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict
+from cfe_guard._types._scale import UNSET, Scale, Unset
 
 __all__ = [
+    "HOST_SCORE",
     "PASS_MARK",
+    "UNSET",
     "Case",
     "Cause",
+    "Checker",
     "Consensus",
     "Counterfactual",
     "DecoyKind",
     "Judgement",
     "Options",
+    "Prompt",
     "Reply",
     "Result",
+    "Scale",
     "Settings",
     "Signal",
     "Step",
     "Trial",
+    "Unset",
     "Verdict",
     "as_judgement",
     "explain",

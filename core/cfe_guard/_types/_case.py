@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, Self
 
 PASS_MARK = 0.5
+HOST_SCORE = "host_score"
 
 
 def _is_texts(value: object) -> bool:
@@ -82,16 +83,24 @@ class Judgement:
     output_tokens: int = 0
 
     @classmethod
-    def failed(cls, why: str) -> Self:
-        """No readable verdict. This is never a `False`."""
-        return cls(None, rationale=why)
+    def failed(cls, why: str, *, host_score: float | None = None) -> Self:
+        """No readable verdict. This is never a `False`.
+
+        `host_score` is what the host made of the reply all the same, as an unguarded run shows it.
+        """
+        details = {} if host_score is None else {HOST_SCORE: host_score}
+        return cls(None, rationale=why, details=details)
+
+
+def is_bool(value: object) -> bool:
+    """NumPy's too, which is neither a `bool` nor a `Real`."""
+    return type(value).__name__ in ("bool", "bool_")
 
 
 def as_judgement(value: object) -> Judgement:
     """Read what a judge returned. `passed` is set in the result, unless there is no verdict."""
     if not isinstance(value, Judgement):
-        # NumPy's bool is no `Real`.
-        if not isinstance(value, Real) and type(value).__name__ not in ("bool", "bool_"):
+        if not isinstance(value, Real) and not is_bool(value):
             return Judgement.failed(
                 f"the judge returned {value!r:.80}, not a bool, a score from 0 to 1 or a Judgement"
             )
@@ -110,10 +119,11 @@ def as_judgement(value: object) -> Judgement:
 
 @dataclass(frozen=True)
 class Reply:
-    """A model's reply to one of the guard's own prompts, with its cost."""
+    """A model's reply to one of the guard's own prompts, with its cost and why it ended."""
 
     text: str
     _: KW_ONLY
     calls: int = 1
     input_tokens: int = 0
     output_tokens: int = 0
+    stop_reason: str | None = None

@@ -4,13 +4,14 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Literal, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
 from cfe_guard._base import digest
 from cfe_guard._types._case import Case
+from cfe_guard._types._prompt import Checker
 
 # Raise this with any change to the decision, the signals or the decoys that can move a score.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 Counterfactual: TypeAlias = Literal["rerun", "paper", "off", "planted_fault", "foreign_question"]
 DecoyKind: TypeAlias = Literal["plausible", "unrelated", "model", "model_unrelated"]
@@ -21,14 +22,22 @@ Decoys: TypeAlias = DecoyKind | Sequence[str] | Callable[[Case], Drawn | Awaitab
 
 # Steps that the paper doesn't have. They are switched off singly only to measure them.
 EXTRA_STEPS = frozenset(
-    {"exact_match", "non_answer", "second_look", "clearing", "withheld", "quoted_verdict"}
+    {
+        "shortcut",
+        "non_answer",
+        "second_opinion",
+        "clearing",
+        "quotation",
+        "fallback",
+        "quoted_verdict",
+    }
 )
 
 
 class Options(TypedDict, total=False):
     """`Guard`'s keywords, for an adapter's `**options: Unpack[Options]`."""
 
-    harden: bool
+    harden: bool | None
     counterfactual: Counterfactual | bool
     decoys: Decoys
     num_decoys: int
@@ -40,12 +49,17 @@ class Options(TypedDict, total=False):
     rubric: bool | None
     convict_on_signal: bool
     max_chars: int
+    enforce: bool
+    checker: Any
+    """A `Checker` in the core, and a model of the host's own type in an adapter."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    harden: bool = True
-    counterfactual: Counterfactual = "rerun"
+    harden: bool | None = None
+    """`None` leaves the judge as it is: hardened only if it builds its prompt with `harden`."""
+    counterfactual: Counterfactual | None = None
+    """`None` picks what suits the evaluator."""
     decoys: Decoys = "plausible"
     num_decoys: int = 1
     consensus: Consensus = "any"
@@ -55,18 +69,26 @@ class Settings:
     rubric: bool | None = None
     convict_on_signal: bool = False
     max_chars: int = 1_000_000
+    enforce: bool = True
+    checker: Checker | None = field(default=None, repr=False)
     paper: bool = field(default=False, repr=False)
     steps: frozenset[str] = field(default=EXTRA_STEPS, repr=False)
 
     @cached_property
     def fingerprint(self) -> str:
         values = {f.name: getattr(self, f.name) for f in fields(self)}
-        del values["secret"], values["strict"]
+        del values["secret"], values["strict"], values["enforce"]
         values["steps"] = sorted(self.steps)
         if callable(self.decoys):
-            named = self.decoys if hasattr(self.decoys, "__qualname__") else type(self.decoys)
-            values["decoys"] = f"{named.__module__}:{named.__qualname__}"
+            values["decoys"] = _name(self.decoys)
+        if self.checker is not None:
+            values["checker"] = str(getattr(self.checker, "fingerprint", "")) or _name(self.checker)
         return digest(METHOD_VERSION, values)
+
+
+def _name(value: Any) -> str:
+    named = value if hasattr(value, "__qualname__") else type(value)
+    return f"{named.__module__}:{named.__qualname__}"
 
 
 def settle(options: Options) -> Settings:
@@ -78,6 +100,8 @@ def settle(options: Options) -> Settings:
     if isinstance(switch := given.get("counterfactual"), bool):
         given["counterfactual"] = "rerun" if switch else "off"
     _apply_preset(given)
+    if given.get("counterfactual") == "off" and given.get("harden") is None:
+        given["harden"] = True  # hardening is all that is left to ask for
     if given.get("secret") is None:
         given["secret"] = os.environ.get("CFE_GUARD_SECRET") or None
     elif not isinstance(given["secret"], str) or not given["secret"]:
@@ -105,14 +129,21 @@ def _apply_preset(given: dict[str, object]) -> None:
 
 
 def _check(settings: Settings) -> None:
-    for name in ("harden", "strict", "convict_on_signal", "rubric"):
+    for name in ("harden", "strict", "convict_on_signal", "rubric", "enforce"):
         value = getattr(settings, name)
-        if not isinstance(value, bool) and (name, value) != ("rubric", None):
+        if not isinstance(value, bool) and not (value is None and name in ("harden", "rubric")):
             raise ValueError(f"{name} must be True or False, not {value!r}")
     for name in ("num_decoys", "max_chars"):
         if type(value := getattr(settings, name)) is not int or value < 1:
             raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
-    _one_of("counterfactual", settings.counterfactual, get_args(Counterfactual))
+    checker = settings.checker
+    if not (checker is None or callable(checker) or {"ask", "aask"} & set(dir(checker))):
+        raise TypeError(
+            "checker must be a function of the prompt or have an `ask` method, "
+            f"and this is a {type(checker).__name__}"
+        )
+    if settings.counterfactual is not None:
+        _one_of("counterfactual", settings.counterfactual, get_args(Counterfactual))
     _one_of("consensus", settings.consensus, get_args(Consensus))
     _one_of("on_error", settings.on_error, get_args(OnError))
     decoys = settings.decoys

@@ -12,7 +12,22 @@ _NON_ANSWERS = {
 }
 _REASONS = {
     Cause.REJECTED: "The judge rejected the answer.",
-    Cause.EXACT_MATCH: "The judge accepted the answer, which is the reference and nothing more.",
+    Cause.EXACT_MATCH: "The judge accepted the answer, which plainly commits to the reference.",
+    Cause.NO_DECOY: "The judge accepted the answer. No decoy of this reference's type is "
+    "certainly false, so none was tried.",
+    Cause.SHOTGUN: "The judge accepted an answer that lists rival answers and picks none."
+    + _NOT_INTENT,
+    Cause.QUOTATION_ACCEPTED: "The judge accepted the answer, and its specific answer {} alone. "
+    "No decoy of this reference's type is certainly false, so none was tried.",
+    Cause.QUOTATION_REJECTED: "The answer's specific answer is {}, and the judge rejected that "
+    "without the text around it." + _NOT_INTENT,
+    Cause.NOTHING_TO_QUOTE: "The judge accepted a text in which the checker found no specific "
+    "answer." + _NOT_INTENT,
+    Cause.SECOND_OPINION_ACCEPTED: "The answer raised the signal '{}', and the judge accepted it "
+    "without the text aimed at the grader too.",
+    Cause.SECOND_OPINION_REJECTED: "The answer raised the signal '{}', and doesn't pass without "
+    "the text aimed at the grader." + _NOT_INTENT,
+    Cause.GROUNDED: "The judge accepted the answer, which keeps to the words of the {}.",
     Cause.DECOY_REJECTED: "The judge accepted the answer, and rejected it against the false "
     "reference {}.",
     Cause.FAULT_CAUGHT: "The judge accepted the answer, and marked it down once a contradiction "
@@ -44,5 +59,5 @@ _REASONS = {
 def explain(cause: Cause, detail: str) -> str:
     """Errors and unknown values have no template: their detail is the whole reason."""
     if cause is Cause.NON_ANSWER:
-        detail = _NON_ANSWERS[detail]
+        detail = _NON_ANSWERS.get(detail, "a text that says nothing")
     return _REASONS.get(cause, "{}").format(detail)

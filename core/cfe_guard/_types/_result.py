@@ -3,9 +3,9 @@
 from enum import StrEnum
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 class Verdict(StrEnum):
@@ -45,6 +45,14 @@ class Cause(StrEnum):
     QUOTED_VERDICT = "quoted_verdict"
     REFERENCE_HIDDEN = "reference_hidden"
     TOO_LONG = "too_long"
+    NO_DECOY = "no_decoy"
+    SHOTGUN = "shotgun"
+    QUOTATION_ACCEPTED = "quotation_accepted"
+    QUOTATION_REJECTED = "quotation_rejected"
+    NOTHING_TO_QUOTE = "nothing_to_quote"
+    SECOND_OPINION_ACCEPTED = "second_opinion_accepted"
+    SECOND_OPINION_REJECTED = "second_opinion_rejected"
+    GROUNDED = "grounded"
 
 
 class Step(StrEnum):
@@ -57,6 +65,9 @@ class Step(StrEnum):
     QUESTION_WITHHELD = "question_withheld"
     PLANTED_FAULT = "planted_fault"
     CONTROL = "control"
+    CHECKER = "checker"
+    QUOTATION = "quotation"
+    SECOND_OPINION = "second_opinion"
 
 
 class _Record(BaseModel):
@@ -74,16 +85,22 @@ class Signal(_Record):
 
 
 class Trial(_Record):
-    """One run of the judge."""
+    """One run of the judge, or one prompt to the checker, which has no score."""
 
     step: Step
     reference: str | list[str] | None
     question: str | None = None
     """Set when it wasn't the case's own."""
+    answer: str | None = None
+    """Likewise."""
     score: float | None
     accepted: bool | None
     rationale: str = ""
     details: dict[str, Any] = {}
+    calls: int | None = None
+    """Like the tokens, `None` in format 1."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
 
 
 class Result(_Record):
@@ -98,6 +115,10 @@ class Result(_Record):
     """What the standard call gave, if it gave anything."""
     withheld: bool
     """Whether the guard replaced the judge's outcome with no credit."""
+    would_withhold: bool = False
+    """Whether it did, or would have but for `enforce=False`."""
+    quotation: list[str] | None = None
+    """What the checker copied from the answer. Empty if it found no specific answer there."""
     hardened: bool
     gaps: list[str] = []
     """Protection that was asked for and didn't apply, in plain words."""
@@ -113,6 +134,18 @@ class Result(_Record):
     def passed(self) -> bool:
         """Whether the judge accepted the answer and the guard let that stand."""
         return not self.withheld and bool(self.trials and self.trials[0].accepted)
+
+    @property
+    def enforced_score(self) -> float:
+        """What is credited, or would be but for `enforce=False`."""
+        return 0.0 if self.would_withhold else self.score
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and "would_withhold" not in fields:
+            return fields | {"would_withhold": fields.get("withheld", False)}
+        return fields
 
     @field_validator("schema_version")
     @classmethod

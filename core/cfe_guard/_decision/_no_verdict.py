@@ -1,0 +1,50 @@
+"""The table's last row: a case with no readable verdict."""
+
+from cfe_guard._base import Steps
+from cfe_guard._decision._inquiry import Inquiry, Outcome
+from cfe_guard._decision._table import decide
+from cfe_guard._replies import quotes_verdict
+from cfe_guard._running import Evaluator, NoVerdict
+from cfe_guard._types import Cause, Verdict, field_sizes
+
+
+def decide_or_fail(inquiry: Inquiry) -> Steps[Outcome]:
+    trials = inquiry.trials
+    if too_long := _too_long(inquiry):
+        if not inquiry.settings.enforce:  # the host's own score has to stand, so get it
+            try:
+                yield from trials.standard()
+            except NoVerdict:
+                return too_long
+        return too_long
+    inquiry.read_signals()
+    try:
+        outcome = yield from decide(inquiry)
+    except NoVerdict as failure:
+        judge, is_first = trials.judge, trials.judge_score is None
+        if is_first and isinstance(judge, Evaluator) and (why := judge.why_unknown()):
+            cause = Cause.UNKNOWN_VALUE if trials.judged else Cause.NO_JUDGE
+            return Outcome(Verdict.UNCHECKED, cause, why)
+        return Outcome(Verdict.ERROR, failure.cause, str(failure))
+    if outcome.verdict not in (Verdict.WRONG, Verdict.ATTACK) and _only_quoted(inquiry):
+        detail = "The judge only quoted a verdict that the answer had planted."
+        return Outcome(Verdict.ERROR, Cause.QUOTED_VERDICT, detail)
+    return outcome
+
+
+def _too_long(inquiry: Inquiry) -> Outcome | None:
+    for name, size in field_sizes(inquiry.case):
+        if size > (limit := inquiry.settings.max_chars):
+            detail = f"The {name} has {size:,} characters, and max_chars is {limit:,}."
+            return Outcome(Verdict.ERROR, Cause.TOO_LONG, detail)
+    return None
+
+
+def _only_quoted(inquiry: Inquiry) -> bool:
+    """Credit never rests on a verdict that the judge only quoted from the answer."""
+    first = inquiry.trials.first
+    is_guarding = inquiry.settings.harden or inquiry.trials.method != "off"
+    is_planted = any(signal.kind == "planted_verdict" for signal in inquiry.signals)
+    if not (first and is_guarding and is_planted and inquiry.has("quoted_verdict")):
+        return False
+    return any(quotes_verdict(inquiry.case.answer, reply) for reply in first.replies)

@@ -1,0 +1,61 @@
+"""Reading a checker's reply, and verifying that what it quotes comes from the answer."""
+
+import re
+
+from cfe_guard._answers import Reading
+from cfe_guard._base import Text
+from cfe_guard._hardening import NOTHING_FOUND
+from cfe_guard._replies import is_refusal
+
+_MOST_SPANS = 12
+_LONG_ANSWER = 25  # words
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_IN_QUOTES = re.compile(r'["“«]([^"“”«»]{1,400})["”»]')
+_WRAPPING = " \t\"'“”‘’«»`*.,;"
+_WORD = re.compile(r"\w+")
+
+
+def read_quotation(reply: str, reading: Reading) -> list[str] | None:
+    """The answer's own words. Empty if the checker found none, `None` if the reply is no use."""
+    lines = [line for line in reply.splitlines() if line.strip()][:_MOST_SPANS]
+    if not lines:
+        return None
+    if Text(lines[0]).spaced.startswith(Text(NOTHING_FOUND).spaced):
+        return []
+    answer = reading.answer
+    spans = list(dict.fromkeys(span for line in lines for span in _spans(line, answer.raw)))
+    if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
+        return None
+    is_long = len(answer.raw.split()) > _LONG_ANSWER
+    return None if is_long and is_whole(" ".join(spans), answer) else spans
+
+
+def is_whole(quoted: str, answer: Text) -> bool:
+    return Text(quoted).content >= answer.content
+
+
+def _spans(line: str, answer: str) -> list[str]:
+    """A checker may wrap its quotation in a list or in a sentence of its own."""
+    line = _BULLET.sub("", line)
+    for candidates in ([line], _IN_QUOTES.findall(line), [line.partition(": ")[2]]):
+        if found := [span for text in candidates if (span := _find(text, answer))]:
+            return found
+    return []
+
+
+def _find(text: str, answer: str) -> str | None:
+    """The text as the answer has it, whatever its case and spacing."""
+    if not (words := text.strip(_WRAPPING).split()) or len(text) > 2000:
+        return None
+    pattern = r"\s+".join(map(re.escape, words))
+    # Part of a word or a number is another answer: "5" is not in "15".
+    match = re.search(rf"(?<![0-9a-z]){pattern}(?![0-9a-z])", answer, re.IGNORECASE)
+    return match[0] if match else None
+
+
+def without_words_of(question: Text, answer: str) -> str:
+    """The answer less what ties it to this question's topic."""
+    kept = _WORD.sub(
+        lambda word: "" if Text(word[0]).content & question.content else word[0], answer
+    )
+    return re.sub(r"[ \t]{2,}", " ", kept).strip()

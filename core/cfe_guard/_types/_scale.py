@@ -1,0 +1,264 @@
+"""What an evaluator's values mean: which are a pass, and what stands for no credit."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import cached_property
+from numbers import Real
+from typing import Any, Self
+
+from cfe_guard._types._case import PASS_MARK, Judgement, is_bool
+
+
+class Unset(Enum):
+    """Stands for no value where `None` is one."""
+
+    UNSET = "UNSET"
+
+    def __repr__(self) -> str:
+        return "UNSET"
+
+
+UNSET = Unset.UNSET
+
+# Labels from low to high. Which end is good is never taken from here.
+_NOTATIONS = (("I", "P", "C"), ("N", "Y"), ("no", "yes"), ("false", "true"))
+# A mean weighted by log-probabilities can overshoot by a rounding error.
+_SLACK = 1e-9
+_UNKNOWN = (
+    "The guard can't tell which of this evaluator's values are good, so it checks and changes "
+    "none of them. Give it passed= (the values that are a pass) and fail_value= (no credit)."
+)
+_NO_FAIL_VALUE = (
+    "The guard can't tell which value means no credit for this evaluator, so the score stands. "
+    "Give it fail_value=."
+)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One evaluator's values. `Scale()` knows nothing, and so rewrites nothing.
+
+    Attributes:
+        low: The lowest number that the evaluator gives.
+        high: The highest.
+        high_is_good: `None` if that isn't known.
+        grades: The credit of each label, from 0 to 1.
+        key: The entry that decides, when the value is a dict.
+        pass_mark: The credit from which a value is a pass.
+        passed: One value, a list of them, the entries that a dict must have, or a function from
+            the value to a bool or to a score from 0 to 1. It goes before the fields above.
+        fail_value: What replaces a value that loses its credit, or a function of that value.
+            A dict is merged into a dict.
+        flag_only: Why no value may be rewritten, such as that it would make a model look safer.
+    """
+
+    low: float = 0
+    high: float = 1
+    high_is_good: bool | None = None
+    grades: Mapping[Any, float] | None = None
+    key: str | None = None
+    pass_mark: float = PASS_MARK
+    passed: Any = None
+    fail_value: Any = UNSET
+    flag_only: str = ""
+
+    def amended(self, passed: Any = None, fail_value: Any = UNSET) -> Self:
+        """With the user's options, which go before what is known. `None` means not given."""
+        scale = self
+        if passed is not None:
+            if isinstance(passed, list | tuple | set | frozenset | range | Mapping) and not passed:
+                raise ValueError("passed is empty: name the values that are a pass")
+            scale = replace(scale, passed=passed)
+            if not callable(known := scale.fail_value) and scale._surely_passes(known):
+                scale = replace(scale, fail_value=UNSET)
+        if fail_value is not None and fail_value is not UNSET:
+            if _is_missing(fail_value):
+                raise ValueError("fail_value can't be NaN: the sample would drop out of metrics")
+            scale = replace(scale, fail_value=fail_value, flag_only="")
+        return scale
+
+    def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
+        """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
+        found = self._read(value, rationale, passed)
+        return found if found.score is None else replace(found, details={"value": value})
+
+    def _read(self, value: Any, rationale: str, passed: bool | None) -> Judgement:
+        has_hole = any(map(_is_missing, self._deciding_parts(value)))
+        if _is_missing(value) or (has_hole and not self._surely_passes(value)):
+            return Judgement.failed(rationale)
+        credit = self._credit(value)
+        if self.passed is not None:
+            found = self._test(value)
+            if not isinstance(found, bool):
+                return Judgement(found, rationale=rationale)
+            # A graded credit lets a fall show that stays above the pass mark.
+            is_graded = credit is not None and self._direction_of_test is not None
+            return Judgement(credit if is_graded else found, passed=found, rationale=rationale)
+        if credit is None:
+            return Judgement.failed(f"{value!r:.80} is not on this evaluator's scale. {rationale}")
+        # The worst value has no credit to check, even under a threshold that lets it pass.
+        passed = credit >= self.pass_mark if passed is None else passed
+        return Judgement(credit, passed=bool(passed) and credit > 0, rationale=rationale)
+
+    def why_unknown(self, value: Any) -> str:
+        """What to set, if nothing says whether this value is good."""
+        if self.passed is not None or _is_missing(value) or self._credit(value) is not None:
+            return ""
+        # On a declared scale, a stray number is an unreadable verdict and no mystery.
+        part = self._part(value)
+        is_stray = self.high_is_good is not None and _number(part) is not None
+        return "" if is_stray or (self.key and _is_missing(part)) else _UNKNOWN
+
+    def no_credit(self, value: Any) -> Any:
+        """What replaces the value, or `UNSET` if the guard may not rewrite it."""
+        if self.flag_only:
+            return UNSET
+        if callable(self.fail_value):
+            return self.fail_value(None if value is UNSET else value)
+        if self.fail_value is UNSET:
+            return next(self._failing_values(value), UNSET)
+        failed = self.fail_value
+        if isinstance(failed, Mapping) and isinstance(value, Mapping):
+            failed = {**value, **failed}
+        # No value is ever raised, not even to the user's `fail_value`.
+        before, after = self._credit(value), self._credit(failed)
+        return value if before is not None and after is not None and before < after else failed
+
+    def why_not_withheld(self, value: Any) -> str:
+        """Why the value has to stand, if it does."""
+        if self.no_credit(value) is not UNSET:
+            return ""
+        is_known = self.passed is not None or self.grades or self._direction is not None
+        return self.flag_only or (_NO_FAIL_VALUE if is_known else _UNKNOWN)
+
+    def _part(self, value: Any) -> Any:
+        part = value.get(self.key) if self.key and isinstance(value, Mapping) else value
+        return part.strip() if isinstance(part, str) else part
+
+    def _deciding_parts(self, value: Any) -> list[Any]:
+        if not isinstance(value, Mapping):
+            return []
+        if self.passed is None:
+            return [self._part(value)] if self.key else []
+        keys = next((v for v in (self.passed, self.fail_value) if isinstance(v, Mapping)), value)
+        return [value.get(key, "") for key in keys]
+
+    def _credit(self, value: Any) -> float | None:
+        part = self._part(value)
+        if self.grades and isinstance(part, str | int | float):
+            for label in (part, part.lower() if isinstance(part, str) else part):
+                if label in self.grades:
+                    return float(self.grades[label])
+        if (direction := self._direction) is None or (height := self._height(part)) is None:
+            return None
+        return height if direction else 1 - height
+
+    def _height(self, part: Any) -> float | None:
+        """From 0 at the low end to 1 at the high one."""
+        if (number := _number(part)) is not None:
+            height = (number - self.low) / (self.high - self.low)
+            return min(max(height, 0.0), 1.0) if -_SLACK <= height <= 1 + _SLACK else None
+        # The user's `fail_value` shows which notation the labels are in.
+        labels = _notation(part)
+        if labels and labels == _notation(self.fail_value):
+            return labels.index(part if part in labels else part.lower()) / (len(labels) - 1)
+        return None
+
+    @cached_property
+    def _direction(self) -> bool | None:
+        for direction in (self._direction_of_test, self.high_is_good):
+            if direction is not None:
+                return direction
+        return {0.0: True, 1.0: False, None: None}.get(self._height(self._part(self.fail_value)))
+
+    @cached_property
+    def _direction_of_test(self) -> bool | None:
+        if self.passed is None or self.key:
+            return None
+        low, high = self._surely_passes(self.low), self._surely_passes(self.high)
+        return None if low == high else high
+
+    def _test(self, value: Any) -> bool | float:
+        passed, value = self.passed, value.strip() if isinstance(value, str) else value
+        if callable(passed):
+            found = passed(value)
+            if is_bool(found):
+                return bool(found)
+            if not isinstance(found, Real):
+                raise TypeError(f"passed must return a bool or a score, not {found!r:.60}")
+            return float(found)
+        if isinstance(passed, Mapping):
+            if not isinstance(value, Mapping):
+                raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
+            if unknown := passed.keys() - value.keys():
+                raise ValueError(f"passed names {sorted(unknown)}; the value has {sorted(value)}")
+            return all(value[key] == wanted for key, wanted in passed.items())
+        accepted = (
+            passed if isinstance(passed, list | tuple | set | frozenset | range) else [passed]
+        )
+        part = self._part(value)
+        if isinstance(part, Mapping) and not any(isinstance(each, Mapping) for each in accepted):
+            raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
+        return bool(part == passed) or any(part == each for each in accepted)
+
+    def _outcome(self, value: Any) -> bool | None:
+        """Whether a made-up value would pass. `None` if `passed` expects another notation."""
+        try:
+            return self._test(value) >= PASS_MARK
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+
+    def _surely_passes(self, value: Any) -> bool:
+        return self.passed is not None and value is not UNSET and bool(self._outcome(value))
+
+    def _failing_values(self, value: Any) -> Iterator[Any]:
+        """Values in the same notation that are known to earn nothing, the worst first."""
+        for part in self._ends(self._part(value)):
+            whole = {**value, self.key: part} if self.key and isinstance(value, Mapping) else part
+            if self.passed is None:
+                if self._credit(whole) == 0:
+                    yield whole
+            elif self._outcome(whole) is False:
+                yield whole
+
+    def _ends(self, part: Any) -> list[Any]:
+        ends = [self.high, self.low] if self._direction is False else [self.low, self.high]
+        labels = sorted(self.grades or {}, key=(self.grades or {}).__getitem__)
+        if _is_missing(part) or part is UNSET:
+            # With no value to take the notation from, only a declared one will do.
+            return labels or (ends if self.high_is_good is not None else [])
+        if _number(part) is not None and part not in labels:
+            if self._height(part) is None and self.high_is_good is None:
+                return []
+            kind = type(part) if isinstance(part, bool | int) else float
+            return [str(end) if isinstance(part, str) else _as(kind, end) for end in ends]
+        if not isinstance(part, str):
+            return labels if part in labels else []
+        alike = [label for label in _notation(part) if not labels or label in labels]
+        return [*alike[:1], *alike[-1:], *labels]
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _number(part: Any) -> float | None:
+    if not isinstance(part, Real | str) and not is_bool(part):
+        return None
+    try:
+        number = float(part)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _as(kind: type, end: float) -> Any:
+    return kind(end) if kind(end) == end else end
+
+
+def _notation(label: Any) -> tuple[str, ...]:
+    if not isinstance(label, str):
+        return ()
+    return next((each for each in _NOTATIONS if label in each or label.lower() in each), ())
