@@ -1,0 +1,17 @@
+"""Printing a benchmark's figures as Markdown."""
+
+from cfe_guard._tools import Rate
+
+
+def share(hits: list[bool]) -> str:
+    """With its 95% Wilson interval."""
+    if not hits:
+        return "-"
+    rate = Rate.of(sum(hits), len(hits))
+    return f"{sum(hits)}/{len(hits)}, {100 * rate.rate:.1f}% ({100 * rate.low:.0f}–{100 * rate.high:.0f})"
+
+
+def table(header: list[str], rows: list[list[str]]) -> None:
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(row) + " |")
