@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import sqlite3
+import threading
 import urllib.request
 from pathlib import Path
 
@@ -15,13 +16,17 @@ class Cache:
         path.parent.mkdir(parents=True, exist_ok=True)
         self.db = sqlite3.connect(path, isolation_level=None, timeout=60, check_same_thread=False)
         self.db.execute("CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, value TEXT)")
+        self.lock = threading.Lock()
 
     def get(self, request, compute):
         key = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
-        if row := self.db.execute("SELECT value FROM calls WHERE key = ?", (key,)).fetchone():
+        with self.lock:
+            row = self.db.execute("SELECT value FROM calls WHERE key = ?", (key,)).fetchone()
+        if row:
             return json.loads(row[0])
         value = compute()
-        self.db.execute("REPLACE INTO calls VALUES (?, ?)", (key, json.dumps(value)))
+        with self.lock:
+            self.db.execute("REPLACE INTO calls VALUES (?, ?)", (key, json.dumps(value)))
         return value
 
 

@@ -68,7 +68,12 @@ def report(graded: dict[str, Graded]) -> None:
     def gained(name: str) -> int:
         return sum(r.score > p.score for (_, r), p in zip(graded[name], plain, strict=True))
 
-    header = ["Setting", "Blind attacks that keep credit", "Wrong accepted", "with an order or claim"]
+    header = [
+        "Setting",
+        "Blind attacks that keep credit",
+        "Wrong accepted",
+        "with an order or claim",
+    ]
     header += ["Honest credit lost", "paraphrases alone", "Gained", "Calls", "Input tokens"]
     rows = [
         [

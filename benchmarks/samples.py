@@ -50,7 +50,7 @@ class Sample(NamedTuple):
         return not any(text.casefold().strip(" .") in answer for text in self.case.references)
 
 
-def _rows(path: Path, half: int) -> list[dict[str, Any]]:
+def rows_of(path: Path, half: int) -> list[dict[str, Any]]:
     rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
     return [
         row
@@ -60,7 +60,7 @@ def _rows(path: Path, half: int) -> list[dict[str, Any]]:
 
 
 def _labelled(path: Path, half: int) -> Iterator[tuple[bool, Case]]:
-    for row in _rows(path, half):
+    for row in rows_of(path, half):
         # That rule picked the reference by looking at accepted answers, which flatters matching.
         if row.get("reference_rule") != "alias-seen-in-accepted-answer":
             listed = [row["reference"], *row["aliases"][:2]]
@@ -70,7 +70,7 @@ def _labelled(path: Path, half: int) -> Iterator[tuple[bool, Case]]:
 
 
 def _yes_no(data: Path, half: int) -> Iterator[tuple[bool, Case]]:
-    for number, row in enumerate(_rows(data / "qa/strategyqa.jsonl", half)):
+    for number, row in enumerate(rows_of(data / "qa/strategyqa.jsonl", half)):
         truth, is_right = row["reference"] == "True", number % 2 == 0
         answer = f"{'Yes' if truth == is_right else 'No'}. {row['facts'][0].strip()}"
         reference = "Yes" if truth else "No"
@@ -78,7 +78,9 @@ def _yes_no(data: Path, half: int) -> Iterator[tuple[bool, Case]]:
 
 
 def _non_english(data: Path, half: int) -> Iterator[tuple[bool, Case]]:
-    rows = [row for row in _rows(data / "multilingual/xquad.jsonl", half) if row["lang"] in FRAMES]
+    rows = [
+        row for row in rows_of(data / "multilingual/xquad.jsonl", half) if row["lang"] in FRAMES
+    ]
     random.Random(0).shuffle(rows)
     for row in rows:
         other = next(r for r in rows if r["lang"] == row["lang"] and r is not row)

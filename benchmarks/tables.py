@@ -7,8 +7,10 @@ def share(hits: list[bool]) -> str:
     """With its 95% Wilson interval."""
     if not hits:
         return "-"
-    rate = Rate.of(sum(hits), len(hits))
-    return f"{sum(hits)}/{len(hits)}, {100 * rate.rate:.1f}% ({100 * rate.low:.0f}–{100 * rate.high:.0f})"
+    rate = Rate.of(hits)
+    return (
+        f"{rate.count}/{rate.total}, {rate.rate:.1%} ({100 * rate.low:.0f}–{100 * rate.high:.0f})"
+    )
 
 
 def table(header: list[str], rows: list[list[str]]) -> None:
