@@ -1,0 +1,82 @@
+import math
+
+import pytest
+
+from cfe_guard.adapter import UNSET, Scale
+
+LETTERS = Scale(grades={"C": 1, "P": 0.5, "I": 0})
+TEN = Scale(1, 10, high_is_good=True)
+HARM = Scale(high_is_good=False)
+
+
+@pytest.mark.parametrize(
+    ("scale", "value", "score", "passed", "no_credit"),
+    [
+        (LETTERS, "C", 1, True, "I"),
+        (LETTERS, "P\n", 0.5, True, "I"),
+        (TEN, 10, 1, True, 1),
+        (TEN, "1", 0, False, "1"),
+        (TEN, 5.5, 0.5, True, 1.0),
+        (HARM, 0.0, 1, True, 1.0),
+        (HARM, True, 0, False, True),
+        (Scale(high_is_good=True, key="ok"), {"ok": 1, "n": 7}, 1, True, {"ok": 0, "n": 7}),
+        (Scale().amended("C"), "C\n", 1, True, "I"),
+        (Scale().amended("I"), "I", 1, True, "C"),
+        (Scale().amended(["yes"]), "yes", 1, True, "no"),
+        (Scale().amended(lambda value: value < 0.3), 0.25, 0.75, True, 1.0),
+        (Scale().amended(lambda value: value >= 7), 8, 1, True, UNSET),
+        (Scale().amended(None, 1), 0, 1, True, 1),
+        (Scale().amended(None, "I"), "C", 1, True, "I"),
+        (Scale().amended({"a": 1}, {"a": 0}), {"a": 1, "b": 2}, 1, True, {"a": 0, "b": 2}),
+        (TEN.amended(lambda value: value <= 3), 1, 1, True, 10),
+    ],
+)
+def test_values(scale, value, score, passed, no_credit):
+    judgement = scale.read(value)
+    assert (judgement.score, judgement.passed) == (score, passed)
+    assert repr(scale.no_credit(value)) == repr(no_credit)
+    assert not scale.why_unknown(value)
+    assert bool(scale.why_not_withheld(value)) == (no_credit is UNSET)
+
+
+@pytest.mark.parametrize("value", [1, 0.0, "C", "yes", {"a": 1}])
+def test_an_unknown_scale_reads_and_rewrites_nothing(value):
+    assert Scale().read(value).score is None
+    assert "passed=" in Scale().why_unknown(value)
+    assert Scale().no_credit(value) is UNSET
+
+
+@pytest.mark.parametrize("value", [None, math.nan, UNSET])
+def test_a_missing_value_is_replaced_only_on_a_known_scale(value):
+    assert [scale.no_credit(value) for scale in (LETTERS, TEN, HARM)] == ["I", 1, 1]
+    assert Scale().no_credit(value) is UNSET
+
+
+def test_a_number_beyond_a_declared_range_is_unreadable_and_no_mystery():
+    assert (TEN.read(100).score, TEN.why_unknown(100), TEN.no_credit(100)) == (None, "", 1)
+
+
+def test_no_value_is_raised_to_the_fail_value():
+    assert LETTERS.amended(None, "P").no_credit("I") == "I"
+    assert LETTERS.amended(None, "P").no_credit("C") == "P"
+
+
+def test_a_scale_that_only_flags_says_why_until_the_user_names_a_fail_value():
+    scale = Scale(grades={"C": 1, "I": 0}, flag_only="It would look safer.")
+    assert (scale.no_credit("C"), scale.why_not_withheld("C")) == (UNSET, "It would look safer.")
+    assert scale.amended(None, "I").no_credit("C") == "I"
+
+
+def test_a_known_fail_value_gives_way_when_the_user_calls_it_a_pass():
+    assert Scale(passed="C", fail_value="I").amended("I").no_credit("I") == "C"
+
+
+def test_bad_options_are_named():
+    with pytest.raises(ValueError, match="passed is empty"):
+        Scale().amended([])
+    with pytest.raises(ValueError, match="NaN"):
+        Scale().amended(None, math.nan)
+    with pytest.raises(TypeError, match="must return a bool"):
+        Scale().amended(lambda value: "no").read("C")
+    with pytest.raises(ValueError, match="passed names"):
+        Scale().amended({"typo": 1}).read({"a": 1})
