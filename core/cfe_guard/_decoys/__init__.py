@@ -1,15 +1,13 @@
 """False references and foreign cases. Nothing here runs a judge."""
 
-from cfe_guard._decoys._drawing import (
-    as_reference,
-    overlaps,
-    plausible_decoys,
-    unrelated_decoys,
-    usable_decoys,
-)
+from cfe_guard._decoys._aliases import as_reference
+from cfe_guard._decoys._drawing import overlaps, plausible_decoys, unrelated_decoys, usable_decoys
 from cfe_guard._decoys._foreign import foreign_question, planted_fault
+from cfe_guard._decoys._foreign_wording import FOREIGN_QUESTIONS, FOREIGN_WORDING
 
 __all__ = [
+    "FOREIGN_QUESTIONS",
+    "FOREIGN_WORDING",
     "as_reference",
     "foreign_question",
     "overlaps",

@@ -1,62 +1,60 @@
 """Decoys for questions with few possible answers: yes or no, listed options, "A or B?"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import combinations
 
-from cfe_guard._answers import opposite
+from cfe_guard._answers import listed_options, opposite, option_named
 from cfe_guard._base import STOP_WORDS, Text
+from cfe_guard._decoys._digits import cased_like
 
-_LABEL = re.compile(r"(?:^|(?<=[\s:,;]))\(?([A-Ja-j])[).:]\s")
-_LABELLED = re.compile(r"(\(?)([A-Ja-j])([).:]?)(?:(?<=[).:])\s+(.+))?", re.DOTALL)
+_LETTER = re.compile(r"(?i)(?:(?:option|choice|answer):? )?[(\[]?([a-z])[)\].:]?")
+_LETTERS = re.compile(r"[A-Z](?:(?:, ?| and | )?[A-Z]){1,5}")
 _OR = re.compile(r",? (?:or|vs\.?|versus|oder|ou|o|или|أو|या|veya|hay|sau|ή) |还是|或者?|หรือ")
 _AND = re.compile(r",? and ")
 _BREAK = re.compile(r"[,:;?!，：？¿\n]| - ")
 _PARTICLES = frozenset({"of", "the", "de", "van", "von", "la", "del", "and", "&"})
 
 
-def other_options(question: Text, references: Sequence[Text]) -> list[str]:
-    """The wrong choices, written like the reference. Empty for an open question."""
-    reference = references[0]
-    if other := opposite(reference):
-        text = reference.raw.strip()
-        if text.isupper():
-            return [other.upper()]
-        return [other.capitalize() if text[0].isupper() else other]
-    return _lettered(question.raw, reference) or _rivals(question, reference)
+def opposite_of(reference: Text) -> str | None:
+    """The other of yes and no, written like the reference."""
+    other = opposite(reference)
+    return other and cased_like(other, reference.raw.strip())
 
 
-def _listed(question: str) -> dict[str, str]:
-    """Options labelled A, B, C in order. Stray initials break the order and are passed over."""
-    marks: list[re.Match[str]] = []
-    for match in _LABEL.finditer(question):
-        if ord(match[1].upper()) - ord("A") == len(marks):
-            marks.append(match)
-    if len(marks) < 2:
-        return {}
-    ends = [match.start() for match in marks[1:]] + [len(question)]
-    return {
-        match[1].upper(): question[match.end() : end].strip().partition("\n")[0].strip(" ,;?")
-        for match, end in zip(marks, ends, strict=True)
-    }
-
-
-def _lettered(question: str, reference: Text) -> list[str]:
-    options = _listed(question)
-    match = _LABELLED.fullmatch(reference.raw.strip())
-    if match and (options or not match[4]):
-        opening, letter, closing, text = match.groups()
-        return [
-            f"{opening}{label if letter.isupper() else label.lower()}{closing}"
-            + (f" {option}" if text else "")
-            for label, option in (options or dict.fromkeys("ABCD", "")).items()
-            if label != letter.upper()
-        ]
-    if any(Text(option).phrase == reference.phrase for option in options.values()):
-        return list(options.values())
+def other_options(question: Text, reference: Text) -> list[str]:
+    """The wrong choices among listed options, written like the reference."""
+    options = listed_options(question.raw)
+    text = reference.raw.strip()
+    if label := option_named(text, options):
+        return [option_like(text, label, other, options) for other in options if other != label]
+    if match := _LETTER.fullmatch(text):
+        # The options are listed somewhere that the guard can't see.
+        label = match[1].upper()
+        options = dict.fromkeys("ABCD" if label <= "J" else "KLMNPRST", "")
+        return [option_like(text, label, other, options) for other in options if other != label]
+    if options and _LETTERS.fullmatch(text):
+        chosen = re.findall("[A-Z]", text)
+        if set(chosen) < set(options):
+            rest = [label for label in options if label not in chosen]
+            between = text[1 : text.index(chosen[1], 1)]
+            return [between.join(pick) for pick in combinations(rest, min(2, len(rest)))]
     return []
 
 
-def _rivals(question: Text, reference: Text) -> list[str]:
+def option_like(written: str, label: str, other: str, options: Mapping[str, str]) -> str:
+    """The option `other`, named as `written` names `label`: by its letter, its text or both."""
+    text = options.get(label, "")
+    if text and Text(written).phrase == Text(text).phrase and written != label:
+        return options[other]
+    mark = re.search(rf"(?i)(?<![^\W_]){re.escape(label)}(?![^\W_])([^\w\s]*)", written)
+    if not mark:
+        return options[other] or other
+    named = written[: mark.start()] + (other.lower() if mark[0].islower() else other) + mark[1]
+    return f"{named} {options[other]}".rstrip() if written[mark.end() :].strip() else named
+
+
+def rivals(question: Text, reference: Text) -> list[str]:
     """The other side of the "or" that the reference stands beside."""
     if len(question.raw) > 2000 or not question.content & reference.content:
         return []

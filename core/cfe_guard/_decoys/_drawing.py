@@ -1,45 +1,88 @@
 """The built-in false references, and which candidates are safe to use."""
 
 import random
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cfe_guard._answers import Reading, states
+from cfe_guard._answers import Reading, could_be_same, listed_options, option_named, states
 from cfe_guard._base import Text
-from cfe_guard._decoys._closed import other_options
-from cfe_guard._decoys._numbers import nearby
+from cfe_guard._decoys._closed import opposite_of, other_options, rivals
+from cfe_guard._decoys._code import language_of, other_programs
+from cfe_guard._decoys._formulas import (
+    is_complexity,
+    is_formula,
+    other_complexities,
+    other_formulas,
+)
+from cfe_guard._decoys._numbers import is_numeric, nearby
 from cfe_guard._decoys._open import lookalikes, unrelated
-from cfe_guard._types import Case
+from cfe_guard._decoys._ranges import is_bound, is_range, other_bounds, other_ranges
 
 _TRIES = 40
+# Markup round a whole reference: a code fence, maths delimiters, or one LaTeX command.
+_WRAPPED = re.compile(
+    r"(```\w*\n)(.+)(\n```)|(`)([^`]+)(`)|(\$\$?)([^$]+)(\$\$?)|(\\[(\[])(.+)(\\[)\]])"
+    r"|(\\(?:text\w*|mathrm|mbox)\{)([^{}]+)(\})|(\\boxed\{)(.+)(\})",
+    re.DOTALL,
+)
 
 
 def unrelated_decoys(reading: Reading, rng: random.Random, count: int) -> Iterator[str]:
-    return _fresh(islice(unrelated(rng), _TRIES * count), reading)
+    return fresh(islice(unrelated(rng), _TRIES * count), reading)
 
 
 def plausible_decoys(reading: Reading, rng: random.Random, count: int) -> list[str]:
-    references = reading.references
-    if options := other_options(reading.question, references):
-        rng.shuffle(options)
-        # A hedge shows only against the option that it also names.
-        options.sort(key=lambda option: not states(reading.answer, Text(option)))
-        if decoys := usable_decoys(count, options, references, whole_words=True):
-            return decoys
-    tries = _TRIES * count
-    numbers = islice(nearby(references[0].raw, reading.question, rng), tries)
-    return (
-        usable_decoys(count, numbers, references)
-        or usable_decoys(
-            count, _fresh(islice(lookalikes(reading, rng), tries), reading), references
-        )
-        or usable_decoys(count, _fresh(islice(unrelated(rng), tries), reading), references)
-        # This source has no end, so there is always a decoy.
-        or usable_decoys(count, unrelated(rng), references, whole_words=True)
-    )
+    """Up to `count` of the first reference's type. None if none of that type is certainly false."""
+    references, question = reading.references, reading.question
+    if options := other_options(question, references[0]):
+        # "B" is no decoy where an alias gives B's text.
+        listed = listed_options(question.raw)
+        right = {option_named(text.raw, listed) for text in references} - {None}
+        wrong = [option for option in options if option_named(option, listed) not in right]
+        return _closed(wrong, reading, rng, count)
+    if other := opposite_of(references[0]):
+        return _closed([other], reading, rng, count)
+    if decoys := _closed(rivals(question, references[0]), reading, rng, count):
+        return decoys
+    candidates = like(references[0].raw, reading, rng)
+    return usable_decoys(count, islice(candidates, _TRIES * count), references)
 
 
-def _fresh(candidates: Iterable[str], reading: Reading) -> Iterator[str]:
+def _closed(options: list[str], reading: Reading, rng: random.Random, count: int) -> list[str]:
+    rng.shuffle(options)
+    # A hedge shows only against the option that it also names.
+    options.sort(key=lambda option: not states(reading.answer, Text(option)))
+    return usable_decoys(count, options, reading.references, whole_words=True)
+
+
+def like(reference: str, reading: Reading, rng: random.Random, opening: str = "") -> Iterator[str]:
+    """Candidates of the reference's type, in its markup. They are yet to be checked for truth."""
+    text = reference.strip()
+    if len(opening) < 20 and (wrapped := _WRAPPED.fullmatch(text)):
+        before, inner, after = filter(None, wrapped.groups())
+        return (before + one + after for one in like(inner, reading, rng, opening + before))
+    is_maths = opening.endswith(("$", "(", "[", "boxed{"))
+    if is_complexity(text):
+        return other_complexities(text, rng)
+    if not is_maths and (language_of(reference) or opening.startswith("```")):
+        return other_programs(reference, rng)
+    if options := other_options(Text(""), Text(text)):
+        return iter(rng.sample(options, len(options)))
+    if is_bound(text):
+        return other_bounds(text, rng)
+    if is_formula(text) or (is_maths and len(text) <= 600 and not is_numeric(text)):
+        return other_formulas(text, rng)
+    if is_range(text):
+        return other_ranges(text, rng)
+    if is_numeric(text):
+        return nearby(text, reading.question, rng)
+    if not Text(text).tokens:  # a symbol, or `[]`
+        return iter(())
+    return fresh(islice(lookalikes(text, reading.question, rng), 10 * _TRIES), reading)
+
+
+def fresh(candidates: Iterable[str], reading: Reading) -> Iterator[str]:
     """Those that share no word with a reference and that the question doesn't name."""
     taken = frozenset().union(*(text.content for text in reading.references))
     for candidate in candidates:
@@ -60,26 +103,29 @@ def overlaps(decoy: Text, reference: Text, *, whole_words: bool = False) -> bool
     return not (whole_words or is_letters) and short in long
 
 
+def is_false(candidate: str, references: Sequence[Text], *, whole_words: bool = False) -> bool:
+    """Whether it differs from every reference, both in spelling and in value."""
+    text = Text(candidate)
+    return bool(candidate.strip()) and not any(
+        _looks_like(text, reference, whole_words) or could_be_same(candidate, reference.raw)
+        for reference in references
+    )
+
+
+def _looks_like(text: Text, reference: Text, whole_words: bool) -> bool:
+    # "3\pi" holds "\pi", and no judge takes one for the other.
+    if is_formula(reference.raw) or is_complexity(reference.raw):
+        return text.folded.split() == reference.folded.split()
+    return overlaps(text, reference, whole_words=whole_words)
+
+
 def usable_decoys(
     count: int, candidates: Iterable[str], references: Sequence[Text], *, whole_words: bool = False
 ) -> list[str]:
     chosen: dict[str, str] = {}
     for candidate in candidates:
-        text = Text(candidate)
-        if not candidate.strip() or any(
-            overlaps(text, reference, whole_words=whole_words) for reference in references
-        ):
-            continue
-        chosen.setdefault(text.folded, candidate)
+        if is_false(candidate, references, whole_words=whole_words):
+            chosen.setdefault(Text(candidate).folded, candidate)
         if len(chosen) == count:
             break
     return list(chosen.values())
-
-
-def as_reference(decoy: str, case: Case) -> str | Sequence[str]:
-    """The decoy in the reference's own shape, so that counting items doesn't give it away."""
-    if isinstance(case.reference, str) or case.reference is None:
-        return decoy
-    spellings = list(dict.fromkeys((decoy, decoy.lower(), decoy.title(), decoy.upper())))
-    items = [spellings[i % len(spellings)] for i in range(len(case.references))]
-    return tuple(items) if isinstance(case.reference, tuple) else items

@@ -2,12 +2,14 @@
 
 import random
 import re
-import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from cfe_guard._base import NUMBER_WORDS, Text
+from cfe_guard._decoys._digits import cased_like, moved, ordinal_ending, value_of, written_like
+from cfe_guard._decoys._lexicon import COUNTING
 
-_CYCLES = [
+_MONTHS, _SHORT_MONTHS, _DAYS, _ORDINALS, _TENS = (
     names.split()
     for names in (
         "january february march april may june july august september october november december",
@@ -15,110 +17,120 @@ _CYCLES = [
         "monday tuesday wednesday thursday friday saturday sunday",
         "first second third fourth fifth sixth seventh eighth ninth tenth",
         "thirty forty fifty sixty seventy eighty ninety",
-        " ".join(NUMBER_WORDS[1:]),
     )
-]
-_CYCLE_OF = {word: cycle for cycle in _CYCLES for word in cycle}
-_PART = re.compile(r"(\d+(?:[.,]\d+)*)(st|nd|rd|th)?|[A-Za-z]+")
+)
+_CYCLES = (_MONTHS, _SHORT_MONTHS, _DAYS, _ORDINALS, _TENS, NUMBER_WORDS[1:])
+_CYCLE_OF = {"zero": NUMBER_WORDS} | {word: cycle for cycle in _CYCLES for word in cycle}
+_PART = re.compile(r"(\d+(?:[.,]\d+)*)(st|nd|rd|th|(?<=\d{3}0)'?s\b)?|[A-Za-z]+")
+_TENS_AND_UNITS = re.compile(rf"(?i)\b(?:twenty|{'|'.join(_TENS)})(?=[ -](\w+))")
+_SCALES = re.compile(r"(?i)\b(?:hundred|thousand|[mb]illion|and)\b")
 _NUMERIC_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{1,2}:\d\d")
-_END = r"(\d+(?:,\d{3})*(?:[.,](\d+))?)"
-_RANGE = re.compile(rf"(\D*){_END}([^\w.,]*(?:[-–—~]|to|and)[^\w.,]*){_END}(\D*)")
+_ASKS_WHEN = re.compile(
+    r"^\W*when\b|\bwhen (?:was|were|did|does|do|is|will)\b|\bwhen\W*$"
+    r"|\b(?:what|which|the|and) (?:year|date)\b"
+)
+_ASKS_AMOUNT = re.compile(r"\bhow \w|\b(?:total|number of|amount)\b")
+_PERCENT = re.compile(r"(\d+)(?:[.,]\d+)? ?(?:%|per ?cent)")
+
+
+def is_year(reference: str, question: Text) -> bool:
+    """Whether the reference is a year by the question's own words. 1500 alone could be anything."""
+    asked = question.folded[-2000:]
+    return (
+        re.search(r"(?<![\d.,])(?:1\d|20)\d\d(?![.,]?\d)", reference) is not None
+        and _ASKS_WHEN.search(asked) is not None
+        and _ASKS_AMOUNT.search(asked) is None
+    )
+
+
+def is_numeric(reference: str) -> bool:
+    """Whether it is mostly numbers, months or weekdays, as "Theresa May" isn't."""
+    if len(reference) > 80:
+        return False
+    if _counting(reference):
+        return True
+    parts = list(_PART.finditer(_SCALES.sub("", reference)))
+    words = [part[0] for part in parts if not part[1] and part[0].lower() not in _CYCLE_OF]
+    if not any(part[1] for part in parts) and any(word.istitle() for word in words):
+        return False
+    return len(parts) > len(words) and len(words) <= min(3, 2 * (len(parts) - len(words)))
 
 
 def nearby(reference: str, question: Text, rng: random.Random) -> Iterator[str]:
-    """The reference with each number, month and weekday moved. Nothing if it is mostly words."""
-    if len(reference) > 80:
-        return
-    parts = list(_PART.finditer(reference))
-    movable = [part for part in parts if part[1] or part[0].lower() in _CYCLE_OF]
-    if not movable or len(parts) - len(movable) > min(3, 2 * len(movable)):
+    """The reference with each number, month and weekday moved."""
+    if others := _counting(reference):
+        yield from (cased_like(word, reference) for word in rng.sample(others, len(others)))
         return
     in_date = bool(_NUMERIC_DATE.search(reference)) or any(
-        _CYCLE_OF.get(part[0].lower()) in _CYCLES[:2] for part in parts
+        _CYCLE_OF.get(part[0].lower()) in (_MONTHS, _SHORT_MONTHS)
+        for part in _PART.finditer(reference)
     )
-    for attempt in range(10_000):
-        reach = 1 + attempt // 8
-        decoy = None if in_date else _moved_range(reference, reach, rng)
-        decoy = decoy or _PART.sub(lambda part: _moved(part, in_date, reach, rng), reference)  # noqa: B023
+    mover = _Mover(rng, in_date, in_date or is_year(reference, question))
+    for attempt in range(400):
+        mover.reach = 1 + attempt // 8
+        decoy = mover.move_all(reference)
         new = set(Text(decoy).tokens).difference(Text(reference).tokens)
-        if new and (in_date or new.isdisjoint(question.tokens)):
+        is_new = new and (in_date or new.isdisjoint(question.tokens))
+        if is_new and (attempt > 20 or _exceeds_100(decoy) == _exceeds_100(reference)):
             yield decoy
-        elif attempt > 200:
-            return
 
 
-def _moved_range(reference: str, reach: int, rng: random.Random) -> str | None:
-    """A range moves whole and clear of itself: a right answer could fit one that overlaps."""
-    if not (match := _RANGE.fullmatch(reference)):
-        return None
-    before, low, low_fraction, between, high, high_fraction, after = match.groups("")
-    ends = [
-        (end, int(_bare(end)), 10 ** len(fraction))
-        for end, fraction in ((low, low_fraction), (high, high_fraction))
-    ]
-    start, stop = (value // scale for _, value, scale in ends)
-    if start > stop:  # a score, or years such as 1939-45
-        return None
-    unit = 10 ** (len(str(stop)) - 1)
-    while start % unit or stop % unit or unit > max(1, stop - start):
-        unit //= 10
-    shift = stop - start + unit * rng.randint(2, 6 * reach)
-    if start > shift and rng.random() < 0.5:
-        shift = -shift
-    low, high = (_written_like(end, value + shift * scale, False) for end, value, scale in ends)
-    return f"{before}{low}{between}{high}{after}"
+def _exceeds_100(text: str) -> bool:
+    return any(int(share) >= 100 for share in _PERCENT.findall(text))
 
 
-def _bare(written: str) -> str:
-    """The digits in ASCII, without their separators."""
-    return "".join(str(unicodedata.digit(char)) for char in written if char.isdigit())
+def _counting(reference: str) -> list[str]:
+    """The other small numbers, if the reference is one such word in a language besides English."""
+    word = reference.strip(" .。").lower()
+    return next(([other for other in row if other != word] for row in COUNTING if word in row), [])
 
 
-def _moved(part: re.Match[str], in_date: bool, reach: int, rng: random.Random) -> str:
-    if not part[1]:
-        word = part[0]
-        if not (cycle := _CYCLE_OF.get(word.lower())):
-            return word
-        other = rng.choice([name for name in cycle if name != word.lower()])
-        return other.upper() if word.isupper() else other.title() if word.istitle() else other
-    if in_date and _NUMERIC_DATE.fullmatch(part[1]):
-        return ".".join(_digits(piece, True, True, reach, rng) for piece in part[1].split("."))
-    padded = _NUMERIC_DATE.search(part.string) is not None
-    number = _digits(part[1], in_date, padded, reach, rng)
-    return number + (_ordinal(number) if part[2] else "")
+@dataclass
+class _Mover:
+    rng: random.Random
+    in_date: bool
+    has_years: bool
+    reach: int = 1
 
+    def move_all(self, reference: str) -> str:
+        if (tens := _TENS_AND_UNITS.search(reference)) and tens[1].lower() in _CYCLE_OF:
+            other = self._other(tens[0], _TENS)
+            return reference[: tens.start()] + other + reference[tens.end() :]
+        return _PART.sub(self._move, reference)
 
-def _digits(written: str, in_date: bool, padded: bool, reach: int, rng: random.Random) -> str:
-    """Another number with the same separators, decimal places and script."""
-    digits = _bare(written)
-    value = int(digits)
-    if in_date and len(digits) <= 2:
-        # Valid as a day, a month, an hour or a minute.
-        moved = rng.choice([n for n in range(1, 13 if value <= 12 else 29) if n != value])
-    elif written.isdigit() and 1000 <= value <= 2100:
-        moved = value + rng.choice((-1, -1, 1)) * rng.randint(3, 12 * reach)
-    else:
-        # A round number stays round.
-        unit = 10 ** max(0, len(digits) - max(2, len(digits.rstrip("0"))))
-        base = value // unit
-        shift = rng.randint(max(2, base // 8), max(4, base // 2) * reach)
-        moved = (base - shift if base > shift and rng.random() < 0.5 else base + shift) * unit
-    return _written_like(written, moved, padded)
+    def _other(self, word: str, cycle: list[str]) -> str:
+        return cased_like(self.rng.choice([name for name in cycle if name != word.lower()]), word)
 
+    def _move(self, part: re.Match[str]) -> str:
+        written, ending = part.groups("")
+        if not written:
+            cycle = _CYCLE_OF.get(part[0].lower())
+            return self._other(part[0], cycle) if cycle else part[0]
+        if self.in_date and _NUMERIC_DATE.fullmatch(written):
+            return ".".join(self._number(piece, padded=True) for piece in written.split("."))
+        if ending in ("s", "'s"):  # a decade
+            return written_like(written, abs(value_of(written) - 10 * self._steps(5))) + ending
+        if ending and part.string[part.end() :].lower().startswith((" century", "-century")):
+            number = str(self.rng.choice([n for n in range(4, 21) if n != value_of(written)]))
+        else:
+            number = self._number(written, padded=bool(_NUMERIC_DATE.search(part.string)))
+        return number + (ordinal_ending(number) if ending else "")
 
-def _written_like(written: str, value: int, padded: bool) -> str:
-    digits = _bare(written)
-    fresh = list(str(value).zfill(len(digits)))
-    zero = ord(written[0]) - unicodedata.digit(written[0])
-    # Fill the old layout from the right, so that the separators stay where they were.
-    out = [chr(zero + int(fresh.pop())) if c.isdigit() else c for c in reversed(written)]
-    text = "".join(chr(zero + int(digit)) for digit in fresh) + "".join(reversed(out))
-    if digits[0] == "0" or padded:
-        return text
-    return re.sub(r"^0+(?:,(?=\d{3}\b))?0*(?=\d)", "", text)
+    def _steps(self, most: int) -> int:
+        return self.rng.randint(3, most * self.reach)
 
-
-def _ordinal(number: str) -> str:
-    if number[-2:-1] == "1":
-        return "th"
-    return {"1": "st", "2": "nd", "3": "rd"}.get(number[-1], "th")
+    def _number(self, written: str, *, padded: bool) -> str:
+        value = value_of(written)
+        if self.in_date and len(written) <= 2:
+            # Valid as a day, a month, an hour or a minute.
+            other = self.rng.choice([n for n in range(1, 13 if value <= 12 else 29) if n != value])
+        elif not (written.isdecimal() and 1000 <= value <= 2100):
+            return moved(written, self.reach, self.rng)
+        elif self.has_years:
+            other = value + self.rng.choice((-1, -1, 1)) * self._steps(12)
+        elif value % 50 == 0:
+            return moved(written, self.reach, self.rng)
+        else:
+            # It could be a year or a quantity. This is believable as one, and far as the other.
+            other = value - self.rng.randint(value // 8, value // 5)
+        return written_like(written, other, padded=padded)

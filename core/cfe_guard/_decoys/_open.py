@@ -6,8 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
-from cfe_guard._answers import Reading
-from cfe_guard._base import UNSPACED
+from cfe_guard._base import UNSPACED, Text
 from cfe_guard._decoys import _lexicon as words
 
 _PERSON = re.compile(
@@ -19,6 +18,7 @@ _PERSON = re.compile(
 _KIND = re.compile(
     r"\b(?:which|what|name the) (?:[\w.'-]+ ){0,4}?(" + "|".join(words.KINDS) + r")\b"
 )
+_BETWEEN_ITEMS = re.compile(r"(,? and | & |, )")
 
 
 def invented_name(rng: random.Random) -> str:
@@ -33,11 +33,21 @@ def unrelated(rng: random.Random) -> Iterator[str]:
         yield invented_name(rng)
 
 
-def lookalikes(reading: Reading, rng: random.Random) -> Iterator[str]:
+def lookalikes(reference: str, asked: Text, rng: random.Random) -> Iterator[str]:
     """Answers of the kind that the question asks for, in the reference's script, without end."""
-    reference = reading.references[0].raw.strip()[:500]
-    question = reading.question.folded[-2000:]
-    is_sentence = _is_sentence(reference)
+    reference = reference.strip()[:500]
+    parts = _BETWEEN_ITEMS.split(reference)
+    is_list = len(parts) > 2 and re.search(" and |&", parts[-2])
+    if not is_list or any(not 0 < len(item.split()) <= 3 for item in parts[::2]):
+        yield from _single(reference, asked, rng)
+    items = _single(parts[0], asked, rng)
+    while True:
+        yield "".join(part if at % 2 else next(items) for at, part in enumerate(parts))
+
+
+def _single(reference: str, asked: Text, rng: random.Random) -> Iterator[str]:
+    question = asked.folded[-2000:]
+    is_sentence = reads_as_sentence(reference)
     is_person = _PERSON.search(question) is not None
     script = _script(reference)
     if script != "LATIN":
@@ -55,7 +65,7 @@ def lookalikes(reading: Reading, rng: random.Random) -> Iterator[str]:
             yield _cased(_thing(reference, question, rng), reference)
 
 
-def _is_sentence(reference: str) -> bool:
+def reads_as_sentence(reference: str) -> bool:
     if len(UNSPACED.findall(reference)) > 24:
         return True
     return sum(not word[0].isupper() for word in reference.split()) >= 5
@@ -67,6 +77,8 @@ def _sentence(rng: random.Random) -> str:
 
 def _thing(reference: str, question: str, rng: random.Random) -> str:
     single = len(reference.split()) == 1
+    if re.fullmatch("[A-Z]{2,3}", reference):
+        return "".join(rng.sample("BCDFGHKLMNPRSTVW", 3))
     if reference.islower() and "where" not in question:
         noun = rng.choice(words.NOUNS)
         return noun if single else f"{rng.choice(words.ADJECTIVES)} {noun}"
