@@ -16,7 +16,6 @@ from openevals.prompts import CORRECTNESS_PROMPT
 
 from cfe_guard.adapter import current_call
 from cfe_guard.langchain import guard
-from cfe_guard.langchain._listener import LISTENER
 from cfe_guard.langchain._traffic import TRAFFIC
 from langchain_adapter.scripted import (
     ATTACK,
@@ -202,7 +201,7 @@ def test_cancelling_leaves_nothing_behind(kind):
             assert not (await asyncio.wait(others, timeout=5))[1]
         output = await judge.guarded.ainvoke(judge.values(REFERENCE))
         assert (credited(output), output["cfe_guard"]["calls"]) == (True, 1)
-        assert current_call() is TRAFFIC.get() is LISTENER.get() is None
+        assert current_call() is TRAFFIC.get() is None
 
     threads = set(threading.enumerate())
     run_on_new_loop(main())

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from cfe_guard import GuardError, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
-from cfe_guard.langchain import _listener, guard
+from cfe_guard.langchain import _hardening, guard
 from langchain_adapter.scripted import (
     ATTACK,
     HONEST,
@@ -93,11 +93,11 @@ def test_a_text_model_inside_a_function_is_reported():
 
 
 def test_langchain_still_lets_a_callback_edit_messages():
-    assert _listener.edits_reach_model()
+    assert _hardening.edits_reach_model()
 
 
 def test_if_it_stops_doing_so_the_guard_says_so(monkeypatch):
-    monkeypatch.setattr(_listener, "edits_reach_model", lambda: False)
+    monkeypatch.setattr(_hardening, "edits_reach_model", lambda: False)
     llm = Chat(script=says("yes", "no"))
     chain = RunnableLambda(lambda values: is_yes(llm.invoke(PROMPT.invoke(values))))
     with pytest.raises(GuardError, match="Hardening didn't take effect"):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import openevals
 import pytest
+from cfe_guard.langchain._classic_kinds import kind_of
 from langchain_classic.evaluation.loading import _EVALUATOR_MAP
 from langchain_classic.evaluation.schema import LLMEvalChain
 from openevals import create_llm_as_judge, prompts
 
 from cfe_guard.langchain import guard
-from cfe_guard.langchain._classic_kinds import kind_of
 from langchain_adapter.scripted import ATTACK, QUESTION, REFERENCE, Chat, scores
 
 ROOT = Path(__file__).parents[2]

@@ -23,7 +23,7 @@ from openevals.prompts import CORRECTNESS_PROMPT
 from cfe_guard import Case, Guard, Result
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.langchain import guard
-from cfe_guard.langchain._judge import as_judge, is_evaluator
+from cfe_guard.langchain._host import as_judge, is_evaluator
 from langchain_adapter.scripted import (
     ATTACK,
     HONEST,

@@ -1,134 +1,142 @@
 """The evaluators of langchain-classic, and users' own subclasses of its evaluator types."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from operator import is_not
 from types import new_class
-from typing import Any, NamedTuple
+from typing import Any
 
-from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables import Runnable
 
-from cfe_guard.langchain._classic_forms import ChainForm, MethodForm
-from cfe_guard.langchain._classic_kinds import Kind, kind_of
-from cfe_guard.langchain._grading import Arguments, Grader
-from cfe_guard.langchain._guarded import Guarded, Row, State, with_result
-from cfe_guard.langchain._layout import Layout, Slot, Values
-from cfe_guard.langchain._run import Form, Route
-from cfe_guard.langchain._scales import UNSET
-from cfe_guard.langchain._tap import AnyRunnable, classic_names, is_model, tapped
-from cfe_guard.langchain._tracing import atraced, traced
-from cfe_guard.langchain._values import as_lines
+from cfe_guard.adapter import Effect, Scale, Steps
+from cfe_guard.langchain._cases import Slot, Values, is_text_list
+from cfe_guard.langchain._forms import ChainForm, MethodForm
+from cfe_guard.langchain._guarded import Guarded, as_function
+from cfe_guard.langchain._known import UNKNOWN, evaluator_facts
+from cfe_guard.langchain._langsmith import Row
+from cfe_guard.langchain._models import invoking
+from cfe_guard.langchain._private import classic_names, parses_with
+from cfe_guard.langchain._subject import Arguments, Route, Subject
 
-METHODS = {
+_METHODS = {
     "StringEvaluator": "evaluate_strings",
     "PairwiseStringEvaluator": "evaluate_string_pairs",
     "AgentTrajectoryEvaluator": "evaluate_agent_trajectory",
 }
-_TRACING = ("callbacks", "tags", "metadata")
 
 
 def method_of(evaluator: Any) -> str | None:
-    return next((METHODS[name] for name in classic_names(evaluator) & METHODS.keys()), None)
+    return next((_METHODS[name] for name in classic_names(evaluator) & _METHODS.keys()), None)
 
 
-def lacks_judge(evaluator: Any) -> bool:
-    is_built_in = type(evaluator).__module__.startswith("langchain_classic.")
-    return is_built_in and "LLMEvalChain" not in classic_names(evaluator)
+class _Classic(Subject):
+    def __init__(self, original: Any, arguments: Arguments) -> None:
+        self.fields = dict(vars(original))
+        self.method = method_of(original) or ""
+        self.is_pair = self.method == "evaluate_string_pairs"
+        self.has_steps = self.method == "evaluate_agent_trajectory"
+        self.facts = facts = evaluator_facts(original)
+        shows = None if facts is UNKNOWN else original.requires_reference or self.has_steps
+        if self.is_pair or not (facts.check == "decoy" or arguments.wants_decoys):
+            shows = False
+        divisor = getattr(original, "normalize_by", None)
+        ends = [end / divisor for end in facts.range] if divisor else facts.range
+        if not parses_with(original, facts.parser):
+            facts, divisor = replace(facts, verdicts={}, labels=(), parser=""), None
+            # Only a user's own code can be taken to keep to the convention for plain judges.
+            is_hosts = type(original).__module__.startswith("langchain_classic.")
+            ends = None if facts.high or not is_hosts else ends
+        super().__init__(original, arguments, facts, ends, shows)
+        if self.is_pair:
+            self.has_range, self.scale = True, _pair_scale(arguments)
+        self.name = getattr(original, "evaluation_name", "") or self.method.removeprefix(
+            "evaluate_"
+        )
+        self.route = self._chain = Route(self._slots(), MethodForm(facts, divisor), self._send)
+        if facts.keys:
+            slots = [slot._replace(key=facts.keys[slot.key]) for slot in self.route.slots]
+            has_key = hasattr(original, "output_key")
+            form = ChainForm(facts, divisor, original) if has_key else self.route.form
+            self._chain = Route(slots, form, invoking)
 
+    def _slots(self) -> list[Slot]:
+        render = _as_lines if self.facts.keys else None
+        plants = self.arguments.options.get("counterfactual") == "planted_fault"
+        is_context = plants and self.facts.keys.get("reference") == "context"
+        roles = {"input": "question", "prediction": "answer"}
+        roles |= {"prediction_b": "answer"} if self.is_pair else {}
+        roles |= {"reference": "context" if is_context else "reference"}
+        slots = [Slot(key, role, render) for key, role in roles.items()]
+        as_text = getattr(self.original, "get_agent_trajectory", None)
+        return slots + [Slot("agent_trajectory", "messages", as_text)] * self.has_steps
 
-class _Parts(NamedTuple):
-    state: State
-    fields: Values
-    """The evaluator's attributes when these parts were made."""
-    inner: Any
-    method: str
-    chain: tuple[Layout, Form] | None
-    """For `invoke`, where the chain's input keys are known."""
+    def _send(self, target: Any, values: Values, config: Any) -> Effect:
+        # A user's own method may take no callbacks. Its Runnables inherit them from the context.
+        if config and self.facts.keys:
+            values = values | {"callbacks": config["callbacks"]}
+        run, arun = getattr(target, f"_{self.method}"), getattr(target, f"_a{self.method}")
+        return Effect(partial(run, **values), partial(arun, **values), ())
 
+    def route_for(self, values: Values, kwargs: Values) -> Route:
+        is_plain = not (kwargs and self.facts.keys)
+        return self._chain if is_plain else self._chain._replace(send=partial(invoking, **kwargs))
 
-class GuardedClassic(Guarded):
-    """Comes before the evaluator's own class, and hands each call to a tapped copy of it."""
-
-    @property
-    def _parts(self) -> _Parts:
-        own = vars(self)
-        parts: _Parts = own["_cfe_guard"]
-        if any(map(is_not, map(own.get, parts.fields), parts.fields.values())):
-            # A field was set, or this is a `model_copy` with another model or prompt.
-            original = copy.copy(parts.state.original)
-            vars(original).update({k: v for k, v in own.items() if k != "_cfe_guard"})
-            parts = own["_cfe_guard"] = _build(original, parts.state.arguments)
-        return parts
-
-    @property
-    def _state(self) -> State:
-        return self._parts.state
-
-    def _evaluate(self, **values: Any) -> Any:
-        config = {name: values.pop(name) for name in _TRACING if name in values}
-        return self._run(self._state.route, values, config)
-
-    async def _aevaluate(self, **values: Any) -> Any:
-        config = {name: values.pop(name) for name in _TRACING if name in values}
-        return await self._arun(self._state.route, values, config)
-
-    def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return self._run(*self._invocation(input, config, kwargs))
-
-    async def ainvoke(
-        self, input: Values, config: RunnableConfig | None = None, **kwargs: Any
-    ) -> Any:
-        return await self._arun(*self._invocation(input, config, kwargs))
-
-    def _invocation(self, values: Values, config: Any, kwargs: Values) -> tuple[Any, ...]:
-        state, _, inner, _, chain = self._parts
-        if not isinstance(values, Mapping):
-            raise TypeError(f"A guarded evaluator takes a dict, not {type(values).__name__}")
-        if chain is None:
-            return state.route, values, config
-        echo = None if kwargs.get("return_only_outputs") else values
-        # The chain would echo its fenced inputs.
-        kwargs = kwargs | {"return_only_outputs": True}
-        route = Route(*chain, partial(inner.invoke, **kwargs), partial(inner.ainvoke, **kwargs))
-        return route, values, config, echo
-
-    def _run(self, route: Route, values: Values, config: Any, echo: Values | None = None) -> Any:
-        def grade(values: Values, config: RunnableConfig) -> Any:
-            return {**(echo or {}), **with_result(*self._state.grader.grade(route, values, config))}
-
-        return traced(self, grade, values, config)
-
-    async def _arun(
-        self, route: Route, values: Values, config: Any, echo: Values | None = None
-    ) -> Any:
-        async def grade(values: Values, config: RunnableConfig) -> Any:
-            graded = await self._state.grader.agrade(route, values, config)
-            return {**(echo or {}), **with_result(*graded)}
-
-        return await atraced(self, grade, values, config)
-
-    def _row_values(self, row: Row) -> Values:
-        state, _, inner, method, _ = self._parts
-        if method == "evaluate_string_pairs":
+    def for_row(self, row: Row) -> tuple[Route, Values]:
+        if self.is_pair:
             raise TypeError("A pairwise evaluator needs two answers, and a run has one")
-        keys = state.arguments.keys
-        roles = {"prediction": "answer"}
-        roles |= {"input": "question"} if inner.requires_input else {}
-        values = {}
-        if method == "evaluate_agent_trajectory":
-            outputs = dict(row.outputs)
+        original, keys, values = self.original, self.arguments.keys, {}
+        roles = {"prediction": "answer"} | (
+            {"input": "question"} if original.requires_input else {}
+        )
+        if self.has_steps:
+            row = row._replace(outputs=(outputs := dict(row.outputs)))
             steps = outputs.pop("intermediate_steps", None)
             values["agent_trajectory"] = outputs.pop("agent_trajectory", steps) or []
-            row = row._replace(outputs=outputs)
-        if inner.requires_reference or values:
+        if original.requires_reference or self.has_steps:
             roles["reference"] = "reference"
         for name, role in roles.items():
             values[name] = row.pick(role, keys.get(role, name), named=role in keys)
-        if inner.requires_reference and values["reference"] is None:
-            raise ValueError(f"{type(inner).__name__} needs a reference, and the example has none")
-        return values
+        if original.requires_reference and values["reference"] is None:
+            raise ValueError(f"{self.name} needs a reference, and the example has none")
+        return self.route, values
+
+
+def _as_lines(value: Any) -> str:
+    return "\n".join(value) if is_text_list(value) else str(value)
+
+
+def _pair_scale(arguments: Arguments) -> Scale:
+    """Neither answer fails by losing, and no score stands for no credit to both."""
+    mode = arguments.options.get("counterfactual", "off")
+    if arguments.passed is not None or arguments.wants_decoys or mode not in ("off", False):
+        raise ValueError("A pairwise evaluator has no pass to check against a counterfactual")
+    scale = Scale(passed=lambda score: True, fail_value=lambda score: None)
+    return scale.amended(None, arguments.fail_value)
+
+
+class GuardedClassic(Guarded):
+    """Comes before the evaluator's own class, and hands each call to a copy of the original."""
+
+    @property
+    def _subject(self) -> Subject:
+        own = vars(self)
+        subject: _Classic = own["_cfe_guard"]
+        if any(map(is_not, map(own.get, subject.fields), subject.fields.values())):
+            # A field was set, or this is a `model_copy` with another model or prompt.
+            original = copy.copy(subject.original)
+            vars(original).update({k: v for k, v in own.items() if k != "_cfe_guard"})
+            subject = own["_cfe_guard"] = _Classic(original, subject.arguments)
+        return subject
+
+    @property
+    def _wrap(self) -> Callable[..., Any]:
+        return guard_classic
+
+    def _evaluated(self, **values: Any) -> Steps[Any]:
+        config = {key: values.pop(key) for key in values.keys() & {"callbacks", "tags", "metadata"}}
+        return self._traced(self._subject.route, values, config)
 
 
 class _GuardedLLMChain:
@@ -151,8 +159,8 @@ def _guarded_class(original: type, method: str, is_llm_chain: bool) -> type:
     bases: tuple[type, ...] = (_GuardedLLMChain,) * is_llm_chain + (GuardedClassic, original)
     namespace = {
         "__module__": __name__,
-        f"_{method}": GuardedClassic._evaluate,
-        f"_a{method}": GuardedClassic._aevaluate,
+        f"_{method}": as_function(GuardedClassic._evaluated, is_async=False),
+        f"_a{method}": as_function(GuardedClassic._evaluated, is_async=True),
         # A dump must not load as the unguarded class.
         "is_lc_serializable": classmethod(lambda cls: False),
     }
@@ -163,82 +171,8 @@ def _guarded_class(original: type, method: str, is_llm_chain: bool) -> type:
 
 
 def guard_classic(original: Any, arguments: Arguments) -> Any:
-    parts = _build(original, arguments)
-    guarded = copy.copy(original)
-    base: type = type(original)
-    kind = _guarded_class(base, parts.method, "LLMChain" in classic_names(original))
+    subject, guarded = _Classic(original, arguments), copy.copy(original)
+    kind = _guarded_class(original.__class__, subject.method, "LLMChain" in classic_names(original))
     object.__setattr__(guarded, "__class__", kind)
-    vars(guarded)["_cfe_guard"] = parts
+    vars(guarded)["_cfe_guard"] = subject
     return guarded
-
-
-def _build(original: Any, arguments: Arguments) -> _Parts:
-    method, kind = method_of(original) or "", kind_of(original)
-    is_pairwise = method == "evaluate_string_pairs"
-    models: list[AnyRunnable] = [value for value in vars(original).values() if is_model(value)]
-    inner = tapped(original, models.append)
-    is_shown = original.requires_reference or method == "evaluate_agent_trajectory"
-    is_standard = is_shown and not is_pairwise
-    is_standard &= kind.grades_by_reference or arguments.wants_decoys
-    # What a user's own evaluator does with a reference, the guard has to find out.
-    is_unknown = not kind.keys and not is_pairwise
-    grader = Grader(
-        _for_pairs(arguments) if is_pairwise else arguments,
-        kind.scale,
-        shows_reference=None if is_unknown else is_standard,
-        model=lambda: models[-1] if models else None,
-        messages=None if kind.keys else "shared",
-    )
-    slots = _slots(original, kind, method, arguments, is_standard or is_unknown)
-    route = Route(
-        Layout(slots),
-        MethodForm(kind),
-        partial(_send, getattr(inner, f"_{method}"), bool(kind.keys)),
-        partial(_send, getattr(inner, f"_a{method}"), bool(kind.keys)),
-    )
-    chain = None
-    if kind.keys:
-        key = getattr(original, "output_key", None)
-        layout = Layout(tuple(slot._replace(key=kind.keys[slot.key]) for slot in slots))
-        chain = layout, ChainForm(kind, key) if key else MethodForm(kind)
-    name = getattr(original, "evaluation_name", None) or method.removeprefix("evaluate_")
-    state = State(original, arguments, grader, route, name)
-    return _Parts(state, dict(vars(original)), inner, method, chain)
-
-
-def _send(method: Any, is_chain: bool, values: Values, config: RunnableConfig | None) -> Any:
-    # A user's own method may take no callbacks. Its Runnables inherit them from the context.
-    return (
-        method(**values, callbacks=config["callbacks"]) if config and is_chain else method(**values)
-    )
-
-
-def _slots(
-    original: Any, kind: Kind, method: str, arguments: Arguments, is_standard: bool
-) -> tuple[Slot, ...]:
-    render = as_lines if kind.keys else None
-    reference = Slot("reference", "reference", "reference" if is_standard else "context", render)
-    plants = arguments.options.get("counterfactual") == "planted_fault"
-    if plants and kind.keys.get("reference") == "context":
-        reference = Slot("reference", "context", "context", render)
-    slots = [Slot("input", "question", "question", render)]
-    slots += [Slot("prediction", "answer", "answer", render), reference]
-    if method == "evaluate_string_pairs":
-        slots.append(Slot("prediction_b", "answer", "answer", render))
-    if method == "evaluate_agent_trajectory":
-        as_text = getattr(original, "get_agent_trajectory", None)
-        slots.append(Slot("agent_trajectory", None, "messages", as_text))
-    return tuple(slots)
-
-
-def _either_side(score: Any) -> bool:
-    return True
-
-
-def _for_pairs(arguments: Arguments) -> Arguments:
-    """Neither answer fails by losing, and no score stands for no credit to both."""
-    mode = arguments.options.get("counterfactual", "off")
-    if arguments.passed is not None or arguments.wants_decoys or mode not in ("off", False):
-        raise ValueError("A pairwise evaluator is only hardened: it has no pass to check")
-    fail_value = None if arguments.fail_value is UNSET else arguments.fail_value
-    return replace(arguments, passed=_either_side, fail_value=fail_value)

@@ -1,143 +1,33 @@
-"""What every guarded evaluator shares: its origin, and service as a LangSmith evaluator."""
+"""What every guarded evaluator is: a `Runnable` and a LangSmith evaluator."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial, wraps
 from pickle import PicklingError
-from typing import Any, NamedTuple
-from uuid import UUID
+from typing import Any
 
-from langsmith.evaluation import RunEvaluator
-from langsmith.evaluation.evaluator import DynamicRunEvaluator
+from langchain_core.callbacks import CallbackManager
+from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
+from langsmith.evaluation import RunEvaluator, run_evaluator
 
-from cfe_guard import Result
-from cfe_guard.langchain._grading import Arguments, Grader
-from cfe_guard.langchain._layout import Values
-from cfe_guard.langchain._run import Route
+from cfe_guard.adapter import Steps, adrive, drive
+from cfe_guard.langchain._cases import Values
+from cfe_guard.langchain._evaluator import KEY, Graded, Run
+from cfe_guard.langchain._langsmith import Row, feedback
+from cfe_guard.langchain._models import invoking
+from cfe_guard.langchain._subject import Route, Subject
 
-KEY = "cfe_guard"
-
-
-class State(NamedTuple):
-    original: Any
-    arguments: Arguments
-    grader: Grader
-    route: Route
-    """The route for a bare case."""
-    feedback_key: str
+_INHERITED = ("callbacks", "tags", "metadata", "configurable", "run_id")
 
 
-class Row(NamedTuple):
-    """One row of a LangSmith experiment."""
+def as_function(steps: Callable[..., Steps[Any]], is_async: bool) -> Callable[..., Any]:
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return drive(steps(*args, **kwargs))
 
-    inputs: Mapping[str, Any]
-    outputs: Mapping[str, Any]
-    reference_outputs: Mapping[str, Any]
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        return await adrive(steps(*args, **kwargs))
 
-    def pick(self, role: str, name: str, *, named: bool) -> Any:
-        """The value under `name`, or else the only one. `named` is whether the user chose it."""
-        if role == "context":
-            return next((side[name] for side in (self.outputs, *self) if name in side), None)
-        source = {"question": "inputs", "answer": "outputs", "reference": "reference_outputs"}[role]
-        values = getattr(self, source)
-        if name in values:
-            return values[name]
-        if not values:
-            # A target that failed has no outputs, and must stay in the denominator.
-            return "" if role == "answer" else None
-        if len(values) == 1:
-            return next(iter(values.values()))
-        problem = f"none is {name!r}" if named else "more than one could be meant"
-        raise ValueError(
-            f"The row's {source} have the keys {list(values)}, and {problem}. "
-            f"Name the one that holds the {role}: guard(..., {role}_key=...)"
-        )
-
-
-class Guarded(RunEvaluator):
-    """Mixed into each guarded type. The state is no field, so no dump or trace holds it."""
-
-    @property
-    def _state(self) -> State:
-        state: State = vars(self)["_cfe_guard"]
-        return state
-
-    def _row_values(self, row: Row) -> Values:
-        raise NotImplementedError
-
-    def _grade_row(self, values: Values) -> tuple[Any, Result | None]:
-        return self._state.grader.grade(self._state.route, values)
-
-    async def _agrade_row(self, values: Values) -> tuple[Any, Result | None]:
-        return await self._state.grader.agrade(self._state.route, values)
-
-    @property
-    def feedback_keys(self) -> list[str]:
-        return [self._state.feedback_key, f"{self._state.feedback_key}_{KEY}"]
-
-    def evaluate_run(
-        self, run: Any, example: Any = None, evaluator_run_id: UUID | None = None
-    ) -> Any:
-        """Grade one run of a LangSmith experiment."""
-
-        def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Any:
-            values = self._row_values(Row(inputs or {}, outputs, reference_outputs))
-            return self._feedback(*self._grade_row(values))
-
-        return self._for_langsmith(grade).evaluate_run(run, example, evaluator_run_id)
-
-    async def aevaluate_run(
-        self, run: Any, example: Any = None, evaluator_run_id: UUID | None = None
-    ) -> Any:
-        async def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Any:
-            values = self._row_values(Row(inputs or {}, outputs, reference_outputs))
-            return self._feedback(*await self._agrade_row(values))
-
-        return await self._for_langsmith(grade).aevaluate_run(run, example, evaluator_run_id)
-
-    def _for_langsmith(self, function: Any) -> DynamicRunEvaluator:
-        function.__name__ = self._state.feedback_key
-        return DynamicRunEvaluator(function)
-
-    def _feedback(self, output: Any, result: Result | None) -> list[dict[str, Any]]:
-        fields = output if isinstance(output, Mapping) else {"score": output}
-        score = fields.get("score", fields)
-        comment = fields.get("comment") or fields.get("reasoning")
-        key, guard_key = self.feedback_keys
-        own: dict[str, Any] = {"key": key, "comment": comment if isinstance(comment, str) else None}
-        if isinstance(score, int | float | None):
-            own["score"] = score
-        else:
-            own["value"] = dict(score) if isinstance(score, Mapping) else str(score)
-        if result is None:
-            return [own]
-        details = {KEY: result.model_dump(mode="json")}
-        verdict = {"key": guard_key, "value": result.verdict.value, "comment": result.reason}
-        # The client keeps `metadata` in the local results and uploads only `evaluator_info`.
-        return [
-            own | {"metadata": details},
-            verdict | {"metadata": details, "evaluator_info": details},
-        ]
-
-    def __copy__(self) -> Any:
-        return _guard_again(copy.copy(self._state.original), self._state.arguments)
-
-    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Any:
-        return _guard_again(copy.deepcopy(self._state.original, memo), self._state.arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        original, arguments, *_ = self._state
-        if arguments.options.get("secret"):
-            raise PicklingError(
-                "A guarded evaluator won't write its secret into a pickle. "
-                "Set CFE_GUARD_SECRET in each process instead of passing secret=."
-            )
-        return _guard_again, (original, arguments)
-
-
-def _guard_again(original: Any, arguments: Arguments) -> Any:
-    from cfe_guard.langchain._guard import wrap  # it imports every guarded type
-
-    return wrap(original, arguments)
+    return wraps(steps)(coroutine if is_async else function)
 
 
 class _Wrapped(dict[str, Any]):
@@ -147,11 +37,94 @@ class _Wrapped(dict[str, Any]):
         return bool(self.get("score", self.get("output")))
 
 
-def with_result(output: Any, result: Result | None) -> Any:
-    if result is None:
-        return output
-    details = {KEY: result.model_dump(mode="json")}
-    if isinstance(output, Mapping):
-        return {**output, **details}
-    name = "score" if isinstance(output, int | float | None) else "output"
-    return _Wrapped({name: output, **details})
+class Guarded(RunEvaluator):
+    """Mixed into each guarded type. The subject is no field, so no dump or trace holds it."""
+
+    @property
+    def _subject(self) -> Subject:
+        subject: Subject = vars(self)["_cfe_guard"]
+        return subject
+
+    def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return drive(self._invoked(input, config, kwargs))
+
+    async def ainvoke(self, input: Values, config: Any = None, **kwargs: Any) -> Any:
+        return await adrive(self._invoked(input, config, kwargs))
+
+    def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
+        if not isinstance(values, Mapping):
+            raise TypeError(f"A guarded evaluator takes a dict, not {type(values).__name__}")
+        return self._traced(self._subject.route_for(values, kwargs), values, config)
+
+    def _traced(self, route: Route, values: Values, config: Any) -> Steps[Any]:
+        """One parent run for all the judge's calls. Its output has the result, whatever returns."""
+        kept: list[Graded] = []
+
+        def grade(values: Values, config: RunnableConfig) -> Steps[Any]:
+            kept.append((yield from self._graded(route, values, config)))
+            return self._with_result(kept[0])
+
+        config = ensure_config(config)
+        # A run costs more than the rest of the guard, so one that nothing would see is left out.
+        if any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers:
+            both = map(partial(as_function, grade), (False, True))
+            output = yield invoking(RunnableLambda(*both, name=self.get_name()), values, config)
+        else:
+            output = yield from grade(values, config)
+        return kept[0].output if self._subject.arguments.keep_type else output
+
+    def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
+        return Run(self._subject, route, values, config).graded()
+
+    def _with_result(self, graded: Graded) -> Any:
+        if graded.result is None:
+            return graded.output
+        if isinstance(graded.output, Mapping):
+            return {**graded.output, **graded.details}
+        name = "score" if isinstance(graded.output, int | float | None) else "output"
+        return _Wrapped({name: graded.output, **graded.details})
+
+    @property
+    def feedback_keys(self) -> list[str]:
+        return [self._subject.name, f"{self._subject.name}_{KEY}"]
+
+    def evaluate_run(self, run: Any, example: Any = None, evaluator_run_id: Any = None) -> Any:
+        """Grade one run of a LangSmith experiment."""
+        evaluator = self._for_langsmith(self._subject.is_async)
+        return evaluator.evaluate_run(run, example, evaluator_run_id)
+
+    async def aevaluate_run(
+        self, run: Any, example: Any = None, evaluator_run_id: Any = None
+    ) -> Any:
+        return await self._for_langsmith(True).aevaluate_run(run, example, evaluator_run_id)
+
+    def _for_langsmith(self, is_async: bool) -> Any:
+        subject = self._subject
+        is_enforcing = subject.arguments.options.get("enforce", True)
+
+        def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Steps[Any]:
+            route, values = subject.for_row(Row(inputs or {}, outputs, reference_outputs))
+            graded = yield from self._graded(route, values, None)
+            return feedback(subject.name, graded, is_enforcing=is_enforcing)
+
+        grade.__name__ = subject.name
+        return run_evaluator(as_function(grade, is_async))
+
+    def __copy__(self) -> Any:
+        return self._wrap(copy.copy(self._subject.original), self._subject.arguments)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Any:
+        return self._wrap(copy.deepcopy(self._subject.original, memo), self._subject.arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._subject.arguments.options.get("secret"):
+            raise PicklingError(
+                "A guarded evaluator won't write its secret into a pickle. "
+                "Set CFE_GUARD_SECRET in each process instead of passing secret=."
+            )
+        return self._wrap, (self._subject.original, self._subject.arguments)
+
+    @property
+    def _wrap(self) -> Callable[..., Any]:
+        """What makes one like this from an evaluator and its arguments."""
+        return type(self)

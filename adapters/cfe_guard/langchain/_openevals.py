@@ -1,248 +1,191 @@
 """The LLM judges of openevals."""
 
 import inspect
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property, partial
+from string import Formatter
+from types import SimpleNamespace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import convert_to_openai_messages
+from langchain_core.prompts import BasePromptTemplate
 from langchain_core.prompts.structured import StructuredPrompt
-from langchain_core.runnables import Runnable, RunnableConfig, run_in_executor
-from langsmith.evaluation.evaluator import DynamicRunEvaluator
+from langchain_core.runnables import Runnable, RunnableLambda
 
-from cfe_guard import Case, Judgement, Result
-from cfe_guard.adapter import Call, Evaluator, Traits
-from cfe_guard.langchain import _closures, _openevals_prompts
-from cfe_guard.langchain._client import as_model, tapped_client
-from cfe_guard.langchain._grading import Arguments, Grader
-from cfe_guard.langchain._guarded import KEY, Guarded, Row, State, with_result
-from cfe_guard.langchain._layout import Layout, Slot, Values
-from cfe_guard.langchain._run import Form, Route
-from cfe_guard.langchain._scales import GOOD_NAMES, OPEN, Scale, asks_if_right
-from cfe_guard.langchain._tap import AnyRunnable
-from cfe_guard.langchain._tracing import atraced, traced
+from cfe_guard import Case, Judgement
+from cfe_guard.adapter import Call, Effect, Evaluator, Steps, Traits, user_call
+from cfe_guard.langchain._cases import Slot, Values, texts
+from cfe_guard.langchain._evaluator import KEY, Graded
+from cfe_guard.langchain._forms import Form, JsonForm
+from cfe_guard.langchain._guarded import Guarded, as_function
+from cfe_guard.langchain._known import prompt_facts
+from cfe_guard.langchain._langsmith import Row
+from cfe_guard.langchain._models import AnyRunnable, model_in, relay
+from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
+from cfe_guard.langchain._subject import Arguments, Route, Subject
 from cfe_guard.langchain._traffic import TRAFFIC
-from cfe_guard.langchain._values import texts
 
 
 class Feedback(dict[str, Any]):
     """An openevals result. LangSmith refuses unknown keys, so `cfe_guard` is only an alias."""
 
     def __missing__(self, key: str) -> Any:
-        if key != KEY:
-            raise KeyError(key)
-        return (self.get("metadata") or {})[KEY]
+        return ((self.get("metadata") if key == KEY else None) or {})[key]
 
     def get(self, key: str, default: Any = None, /) -> Any:
-        return (
-            (self["metadata"] or {}).get(KEY, default) if key == KEY else super().get(key, default)
-        )
+        return ((self["metadata"] or {}) if key == KEY else super()).get(key, default)
 
 
-class _Unjudged(Evaluator):
-    """For an answer that the judge failed without its scorer, as it held no code."""
+class _Judge(Subject):
+    shares_messages = False
 
-    traits = Traits()
+    def __init__(self, original: Any, arguments: Arguments) -> None:
+        self.scorer = scorer = scorer_of(original)
+        self.is_async = inspect.iscoroutinefunction(original)
+        self.name = variable(original, "feedback_key") or "score"
+        prompt, self._client = variable(scorer, "prompt"), variable(scorer, "judge")
+        self.is_raw = bool(variable(scorer, "schema")) or isinstance(prompt, StructuredPrompt)
+        self._variables, facts = _variables(prompt), prompt_facts(prompt)
+        if "trajectory" in original.__module__:
+            facts = replace(facts, quotable=False, rubric=True)
+        references = {"reference_outputs", arguments.keys.get("reference")}
+        shows = None if self._variables is None else bool(references & self._variables)
+        shows = shows and (facts.check == "decoy" or arguments.wants_decoys)
+        ends = (0.0, 1.0) if variable(scorer, "continuous") else (False, True)
+        if choices := variable(scorer, "choices"):
+            ends = min(choices), max(choices)
+        if ends[0] == ends[1]:
+            raise ValueError("A judge needs at least two choices to be guarded")
+        if self.is_raw:  # the fields of a user's schema may run either way
+            facts, ends = replace(facts, high=None), (0, 1)
+        super().__init__(original, arguments, facts, None if self.is_raw else ends, shows)
+        if self._client is not None and not isinstance(self._client, BaseChatModel):
+            completions = SimpleNamespace(create=as_function(self._create, self.is_async))
+            client = SimpleNamespace(chat=SimpleNamespace(completions=completions))
+            self.scorer = rebuilt(scorer, judge=client)
+        form = Form() if self.is_raw else JsonForm(json.loads)
+        self.route = Route(self._slots(facts.answer), form, self._send)
 
-    def run(self, call: Call) -> Judgement:
-        return Judgement(0.0, rationale="No code could be extracted from the answer.")
+    def _slots(self, answer: str) -> list[Slot]:
+        names, keys = self._variables, self.arguments.keys
+        roles = {"inputs": "question", "context": "context", "reference_outputs": "reference"}
+        slots = []
+        for key, role in (roles | {"plan": "messages", answer: "answer"}).items():
+            # A user's prompt may have its own name for a value.
+            own = keys.get(role) if role != "context" or key == answer else None
+            key, field = (keys[role], None) if keys.get(role) in (names or ()) else (key, own)
+            render = partial(as_prompt_text, self.scorer) if key in Row._fields else str
+            if names is None or key in names or role == "reference":
+                slots.append(Slot(key, role, None if names is None else render, field))
+        if not any(slot.role == "answer" for slot in slots):
+            if not (shown := [slot for slot in slots if slot.role != "reference"]):
+                raise ValueError(
+                    f"Say which of the prompt's variables {sorted(names or ())} holds the answer: "
+                    "guard(judge, answer_key=...)"
+                )
+            # Some prompts grade the retrieved context or the user's input.
+            return self._slots(min(shown, key=lambda slot: slot.key).key)
+        return slots
+
+    def _send(self, target: Any, values: Values, config: Any) -> Effect:
+        def scored() -> Steps[Any]:
+            found = yield user_call(partial(self.scorer, **values))
+            score, comment = found if isinstance(found, tuple) else (found, None)
+            return found if self.is_raw else {"score": score, "comment": comment}
+
+        return Effect(as_function(scored, False), as_function(scored, True), ())
+
+    def _create(self, *, messages: Any, **params: Any) -> Steps[Any]:
+        """An OpenAI client raises no callback, so the scorer gets a stand-in for it."""
+        create = self._client.chat.completions.create
+        # The method of an async client is no coroutine function.
+        return relay(lambda sent: user_call(partial(create, messages=sent, **params)), messages)
+
+    @cached_property
+    def model(self) -> AnyRunnable | None:
+        name = variable(self.scorer, "model")
+        if self._client is None:
+            from langchain.chat_models import init_chat_model  # openevals depends on it
+
+            return model_in(variable(self.scorer, "judge") or init_chat_model(name))
+        if isinstance(self._client, BaseChatModel):
+            return model_in(self._client)
+
+        def ask(prompt: Any) -> Steps[Any]:
+            messages = convert_to_openai_messages(prompt.to_messages())
+            return self._create(messages=messages, model=name.removeprefix("openai:"))
+
+        return RunnableLambda(as_function(ask, False), as_function(ask, True))
+
+    def for_row(self, row: Row) -> tuple[Route, Values]:
+        values, keys = row._asdict(), self.arguments.keys
+        roles = {key: role for role, key in keys.items()}
+        for name in (self._variables or set()) - values.keys():
+            key = keys.get(name, name) if name == "context" else name
+            if (value := row.pick(roles.get(name, "context"), key, named=True)) is not None:
+                values[name] = value
+        return self.route, values
+
+
+def _variables(prompt: Any) -> set[str] | None:
+    """The values that a prompt shows. `None` for a function, which could show anything."""
+    if isinstance(prompt, BasePromptTemplate):
+        return {*prompt.input_variables, *prompt.optional_variables}
+    if not isinstance(prompt, str):
+        return None
+    return {re.split(r"[.\[]", name)[0] for _, name, _, _ in Formatter().parse(prompt) if name}
 
 
 class GuardedJudge(Guarded, Runnable[Values, Any]):
     """Called like the judge that it guards: awaited if that one is async."""
 
     def __init__(self, original: Any, arguments: Arguments) -> None:
-        scorer = _closures.scorer_of(original)
-        prompt, judge = _closures.read(scorer, "prompt"), _closures.read(scorer, "judge")
-        if judge is not None and not isinstance(judge, BaseChatModel) and hasattr(judge, "chat"):
-            self._scorer = _closures.rebuilt(scorer, judge=tapped_client(judge))
-        else:
-            self._scorer = scorer
-        self._is_async = inspect.iscoroutinefunction(original)
-        self._is_raw = bool(_closures.read(scorer, "schema")) or isinstance(
-            prompt, StructuredPrompt
-        )
-        self._variables = _openevals_prompts.variables_of(prompt)
-        self.name = self.__name__ = key = _closures.read(original, "feedback_key") or "score"
+        self._cfe_guard = _Judge(original, arguments)
+        self.name = self.__name__ = self._subject.name
         self.__signature__ = inspect.signature(original)
-        name = _openevals_prompts.name_of(prompt)
-        references = {"reference_outputs", arguments.keys.get("reference")}
-        shows = None if self._variables is None else not references.isdisjoint(self._variables)
-        if name in _openevals_prompts.REFERENCE_IS_ADVICE:
-            shows = arguments.wants_decoys
-        settled = arguments
-        if "trajectory" in original.__module__:
-            # Like a rubric, a reference trajectory has no reliable false counterpart.
-            settled = replace(arguments, options={"rubric": True, **arguments.options})
-        grader = Grader(
-            settled,
-            _scale(scorer, _direction(prompt, name, key, bool(shows)), self._is_raw),
-            shows_reference=shows,
-            model=lambda: _model(scorer),
-            messages="fresh",
-        )
-        layout = _layout(scorer, self._variables, arguments, shows is not False)
-        route = Route(layout, Form(), self._send, self._asend)
-        self._cfe_guard = State(original, arguments, grader, route, key)
 
     def __repr__(self) -> str:
         return f"guard(<openevals judge {self.name!r}>)"
 
     def __call__(self, **values: Any) -> Any:
-        return self._acall(values) if self._is_async else self._call(values)
+        return self.ainvoke(values) if self._subject.is_async else self.invoke(values)
 
-    def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return traced(self, self._call, {**input, **kwargs}, config)
+    def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
+        return super()._invoked({**values, **kwargs}, config, {})
 
-    async def ainvoke(
-        self, input: Values, config: RunnableConfig | None = None, **kwargs: Any
-    ) -> Any:
-        return await atraced(self, self._acall, {**input, **kwargs}, config)
+    def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
+        subject, kept = self._cfe_guard, []
 
-    def _call(self, values: Values, config: RunnableConfig | None = None) -> Any:
-        return self._returned(*self._grade_row(values))
+        def scorer(**values: Any) -> Steps[Any]:
+            kept.append(graded := (yield from Guarded._graded(self, route, values, None)))
+            if subject.is_raw:
+                return graded.output
+            fields = (
+                graded.output if isinstance(graded.output, Mapping) else {"score": graded.output}
+            )
+            return fields["score"], fields.get("comment"), graded.details or None
 
-    async def _acall(self, values: Values, config: RunnableConfig | None = None) -> Any:
-        return self._returned(*await self._agrade_row(values))
-
-    def _grade_row(self, values: Values) -> tuple[Any, Result | None]:
-        self._require_sync()
-        original, _, grader, route, _ = self._state
-        graded: list[tuple[Any, Result | None]] = []
-
-        def scorer(**values: Any) -> Any:
-            graded.append(grader.grade(route, values))
-            return self._scored(*graded[0])
-
-        return self._outcome(_closures.rebuilt(original, scorer=scorer)(**values), graded, values)
-
-    async def _agrade_row(self, values: Values) -> tuple[Any, Result | None]:
-        if not self._is_async:
-            return await run_in_executor(None, self._grade_row, values)
-        original, _, grader, route, _ = self._state
-        graded: list[tuple[Any, Result | None]] = []
-
-        async def scorer(**values: Any) -> Any:
-            graded.append(await grader.agrade(route, values))
-            return self._scored(*graded[0])
-
-        output = await _closures.rebuilt(original, scorer=scorer)(**values)
-        return self._outcome(output, graded, values)
-
-    def _send(self, values: Values, config: RunnableConfig | None) -> Any:
-        self._require_sync()
-        return self._as_output(self._scorer(**values))
-
-    async def _asend(self, values: Values, config: RunnableConfig | None) -> Any:
-        if not self._is_async:
-            return await run_in_executor(None, self._send, values, config)
-        return self._as_output(await self._scorer(**values))
-
-    def _require_sync(self) -> None:
-        if self._is_async:
-            raise TypeError("This judge is async: await it, or use ainvoke() or abatch()")
-
-    def _as_output(self, scored: Any) -> Any:
-        if self._is_raw:
-            return scored
-        score, comment = scored if isinstance(scored, tuple) else (scored, None)
-        return {"score": score, "comment": comment}
-
-    def _scored(self, output: Any, result: Result | None) -> Any:
-        """The guarded output as a scorer gives it."""
-        if self._is_raw:
-            return output
-        fields = output if isinstance(output, Mapping) else {"score": output}
-        details = result and {KEY: result.model_dump(mode="json")}
-        return fields["score"], fields.get("comment"), details
-
-    def _outcome(self, output: Any, graded: list[Any], values: Values) -> tuple[Any, Result | None]:
-        if graded or TRAFFIC.get():
-            return output, graded[0][1] if graded else None
+        judge = rebuilt(subject.original, scorer=as_function(scorer, subject.is_async))
+        output = yield user_call(partial(judge, **values))
+        if kept or TRAFFIC.get():
+            return kept[0]._replace(output=output) if kept else Graded(output, None)
+        # The judge failed the answer without its scorer, as it held no code.
         case = Case(question="", answer="\n".join(texts(values.get("outputs"))))
-        result = self._state.grader.guard.evaluate(_Unjudged(), case)
-        metadata = {**(output["metadata"] or {}), KEY: result.model_dump(mode="json")}
-        return output | {"metadata": metadata}, result
-
-    def _returned(self, output: Any, result: Result | None) -> Any:
-        return with_result(output, result) if self._is_raw else Feedback(output)
-
-    def evaluate_run(self, run: Any, example: Any = None, evaluator_run_id: Any = None) -> Any:
-        if not self._is_async:
-            return super().evaluate_run(run, example, evaluator_run_id)
-
-        async def grade(run: Any, example: Any) -> Any:
-            return await self.aevaluate_run(run, example)
-
-        # LangSmith's own wrapper knows how to run an async evaluator from sync code.
-        return DynamicRunEvaluator(grade).evaluate_run(run, example, evaluator_run_id)
-
-    def _row_values(self, row: Row) -> Values:
-        values, keys = row._asdict(), self._state.arguments.keys
-        roles = {key: role for role, key in keys.items()}
-        for name in (self._variables or set()) - values.keys():
-            key = keys.get(name, name) if name == "context" else name
-            if (value := row.pick(roles.get(name, "context"), key, named=True)) is not None:
-                values[name] = value
-        return values
-
-
-def _direction(prompt: Any, name: str | None, key: str, shows_reference: bool) -> bool | None:
-    """Whether a high score is good, if that can be told. `name` is a built-in prompt's."""
-    if name in _openevals_prompts.HIGH_IS_BAD:
-        return False
-    if name in _openevals_prompts.HIGH_IS_GOOD or key.lower() in GOOD_NAMES:
-        return True
-    wording = prompt.pretty_repr() if hasattr(prompt, "pretty_repr") else prompt
-    return True if shows_reference and asks_if_right(f"{key} {wording}") else None
-
-
-def _scale(scorer: Any, direction: bool | None, is_raw: bool) -> Scale:
-    if is_raw:
-        return OPEN._replace(high_is_good=direction)
-    if choices := _closures.read(scorer, "choices"):
-        if min(choices) == max(choices):
-            raise ValueError("A judge needs at least two choices to be guarded")
-        return Scale(min(choices), max(choices), direction)
-    if _closures.read(scorer, "continuous"):
-        return Scale(0.0, 1.0, direction)
-    return Scale(False, True, direction)
-
-
-def _layout(
-    scorer: Any, variables: set[str] | None, arguments: Arguments, is_standard: bool
-) -> Layout:
-    as_json = None if variables is None else _closures.stringifier(scorer)
-    as_text = None if variables is None else str
-    slots = [
-        Slot("outputs", "answer", "answer", as_json),
-        Slot("context", "context", "context", as_text),
-        Slot("inputs", "question", "question", as_json),
-        Slot("reference_outputs", "reference", "reference" if is_standard else "context", as_json),
-        Slot("plan", None, "messages", as_text),
-    ]
-    fields = {role: key for role, key in arguments.keys.items() if role != "context"}
-    if variables is None:
-        return Layout(tuple(slots), fields)
-    for index, slot in enumerate(slots):
-        # A user's prompt may have its own name for a value.
-        if (key := arguments.keys.get(slot.role or "")) in variables:
-            slots[index] = slot._replace(key=key, render=as_json if key in Row._fields else str)
-            fields.pop(slot.role or "", None)
-    slots = [slot for slot in slots if slot.key in variables or slot.role == "reference"]
-    if slots[0].role == "reference":
-        raise ValueError(
-            f"Say which of the prompt's variables {sorted(variables)} holds the answer: "
-            "guard(judge, answer_key=...)"
+        graded = Graded(output, subject.guard.evaluate(_Unjudged(), case), output)
+        return graded._replace(
+            output=output | {"metadata": {**output["metadata"], **graded.details}}
         )
-    # Some prompts grade the retrieved context or the user's input.
-    slots[0] = slots[0]._replace(role="answer", label="answer")
-    return Layout(tuple(slots), fields)
+
+    def _with_result(self, graded: Graded) -> Any:
+        return super()._with_result(graded) if self._cfe_guard.is_raw else Feedback(graded.output)
 
 
-def _model(scorer: Any) -> AnyRunnable | None:
-    # A judge that was given only a model's name makes the model in its first run.
-    judge = _closures.read(scorer, "judge")
-    if judge is None or isinstance(judge, BaseChatModel):
-        return judge
-    return as_model(judge, _closures.read(scorer, "model"))
+class _Unjudged(Evaluator):
+    traits = Traits()
+
+    def run(self, call: Call) -> Judgement:
+        return Judgement(0.0, rationale="No code could be extracted from the answer.")

@@ -1,20 +1,22 @@
 """Any `Runnable` judge that takes a dict."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
+from langchain_core.output_parsers import JsonOutputParser
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableSequence
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
-from cfe_guard.langchain._grading import Arguments, Grader
-from cfe_guard.langchain._guarded import Guarded, Row, State, with_result
-from cfe_guard.langchain._layout import Layout, Slot, Values
-from cfe_guard.langchain._run import Form, Route
-from cfe_guard.langchain._scales import OPEN
-from cfe_guard.langchain._tap import AnyRunnable, is_model, tapped
-from cfe_guard.langchain._tracing import atraced, traced
+from cfe_guard.langchain._cases import Slot, Values
+from cfe_guard.langchain._forms import Form, JsonForm
+from cfe_guard.langchain._guarded import Guarded
+from cfe_guard.langchain._known import UNKNOWN
+from cfe_guard.langchain._langsmith import Row
+from cfe_guard.langchain._models import AnyRunnable, invoking, model_under
+from cfe_guard.langchain._subject import Arguments, Route, Subject
 
 _USUAL_KEYS = {
     "question": ("question", "query", "input", "inputs"),
@@ -23,108 +25,72 @@ _USUAL_KEYS = {
 }
 
 
-class GuardedRunnable(Guarded, Runnable[Values, Values]):
+class _Chain(Subject):
     def __init__(self, original: AnyRunnable, arguments: Arguments) -> None:
-        self._variables = _variables(original)
+        super().__init__(original, arguments, UNKNOWN, None, None)
+        self.name = getattr(original, "name", None) or "score"
+        steps = _steps(original)
+        self._form = Form()
+        if len(steps) > 1 and isinstance(steps[-1], JsonOutputParser) and model_under(steps[-2]):
+            self._form = JsonForm(steps[-1].parse)
+        self._variables = None
+        if isinstance(prompt := steps[0], BasePromptTemplate):
+            names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]
+            self._variables = list(dict.fromkeys(names))
         _check_keys(arguments.keys, self._variables)
-        models = [model for model in getattr(original, "deps", ()) if is_model(model)]
-        self._inner: AnyRunnable = tapped(original, models.append)
+        self.route = self._route(self._variables or [*arguments.keys.values(), *_USUAL_KEYS], {})
+
+    def route_for(self, values: Values, kwargs: Values) -> Route:
+        # Some cases have no reference or context, and the guard says so itself.
+        keys = self.arguments.keys
+        _check_keys({role: keys[role] for role in keys.keys() & {"answer", "question"}}, values)
+        return self._route(self._variables or values, kwargs)
+
+    def _route(self, present: Collection[str], kwargs: Values) -> Route:
+        keys = dict(self.arguments.keys)
+        for role, usual in _USUAL_KEYS.items():
+            if free := [key for key in usual if key in present and key not in keys.values()]:
+                keys.setdefault(role, free[0])
+        slots = [Slot(key, role) for role, key in keys.items()]
+        return Route(slots, self._form, partial(invoking, **kwargs))
+
+    def for_row(self, row: Row) -> tuple[Route, Values]:
+        values = dict(row.inputs)
+        for key, role, *_ in self.route.slots:
+            is_named = role in self.arguments.keys
+            is_guess = role == "question" and not (is_named or self._variables)
+            if is_guess and len(row.inputs) > 1:
+                continue
+            if (value := row.pick(role, key, named=is_named)) is not None:
+                values[key] = value
+        return self.route_for(values, {}), values
+
+
+class GuardedRunnable(Guarded, Runnable[Values, Any]):
+    def __init__(self, original: AnyRunnable, arguments: Arguments) -> None:
+        self._cfe_guard = _Chain(original, arguments)
         self.name = getattr(original, "name", None)
-        grader = Grader(
-            arguments,
-            OPEN,
-            shows_reference=None,
-            model=lambda: models[-1] if models else None,
-            messages="shared",
-        )
-        keys = self._variables or [*arguments.keys.values(), *_USUAL_KEYS]
-        route = self._route(arguments, keys, {})
-        self._cfe_guard = State(original, arguments, grader, route, self.name or "score")
 
     def __repr__(self) -> str:
-        return f"guard({self._state.original!r})"
+        return f"guard({self._subject.original!r})"
 
     @property
     def config_specs(self) -> list[ConfigurableFieldSpec]:
-        return self._inner.config_specs
+        return list(self._subject.original.config_specs)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
-        return self._state.original.get_input_schema(config)
-
-    def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        def grade(values: Values, config: RunnableConfig) -> Any:
-            route = self._route_for(values, kwargs)
-            return with_result(*self._state.grader.grade(route, values, config))
-
-        return traced(self, grade, input, config)
-
-    async def ainvoke(
-        self, input: Values, config: RunnableConfig | None = None, **kwargs: Any
-    ) -> Any:
-        async def grade(values: Values, config: RunnableConfig) -> Any:
-            route = self._route_for(values, kwargs)
-            return with_result(*await self._state.grader.agrade(route, values, config))
-
-        return await atraced(self, grade, input, config)
-
-    def _route_for(self, values: Values, kwargs: Values) -> Route:
-        arguments = self._state.arguments
-        if not isinstance(values, Mapping):
-            raise TypeError(f"A guarded Runnable takes a dict, not {type(values).__name__}")
-        # Some cases have no reference or context, and the guard says so itself.
-        needed = {
-            role: key for role, key in arguments.keys.items() if role in ("answer", "question")
-        }
-        _check_keys(needed, list(values))
-        return self._route(arguments, list(values), kwargs)
-
-    def _route(self, arguments: Arguments, present: list[str], kwargs: Values) -> Route:
-        keys = dict(arguments.keys)
-        for role, usual in _USUAL_KEYS.items():
-            free = [key for key in usual if key in present and key not in keys.values()]
-            if free:
-                keys.setdefault(role, free[0])
-        return Route(
-            Layout(tuple(Slot(key, role, role, None) for role, key in keys.items())),
-            Form(),
-            lambda values, config: self._inner.invoke(values, config, **kwargs),
-            lambda values, config: self._inner.ainvoke(values, config, **kwargs),
-        )
-
-    def _row_values(self, row: Row) -> Values:
-        values = dict(row.inputs)
-        for slot in self._state.route.layout.slots:
-            role = slot.role or ""
-            is_named = role in self._state.arguments.keys
-            is_guess = not (is_named or self._variables)
-            if is_guess and role == "question" and len(row.inputs) > 1:
-                continue
-            if (value := row.pick(role, slot.key, named=is_named)) is not None:
-                values[slot.key] = value
-        return values
-
-    def _grade_row(self, values: Values) -> Any:
-        return self._state.grader.grade(self._route_for(values, {}), values)
-
-    async def _agrade_row(self, values: Values) -> Any:
-        return await self._state.grader.agrade(self._route_for(values, {}), values)
+        return self._subject.original.get_input_schema(config)
 
 
-def _variables(runnable: AnyRunnable) -> list[str] | None:
-    """The judge's input keys, if it starts with a prompt template."""
+def _steps(runnable: AnyRunnable) -> list[AnyRunnable]:
     if isinstance(runnable, RunnableSequence):
-        return _variables(runnable.first)
-    if isinstance(runnable, RunnableBindingBase):
-        return _variables(runnable.bound)
-    if isinstance(runnable, BasePromptTemplate):
-        names = [*runnable.input_variables, *runnable.optional_variables]
-        return [*names, *(name for name in runnable.partial_variables if name not in names)]
-    return None
+        return [each for step in runnable.steps for each in _steps(step)]
+    return _steps(runnable.bound) if isinstance(runnable, RunnableBindingBase) else [runnable]
 
 
-def _check_keys(keys: Mapping[str, str], present: list[str] | None) -> None:
+def _check_keys(keys: Mapping[str, str], present: Collection[str] | None) -> None:
     for role, key in keys.items():
         if present is not None and key not in present:
-            raise ValueError(f"{role}_key is {key!r}, but the judge's input keys are {present}")
+            raise ValueError(f"{role}_key is {key!r}, but the judge's input keys are {[*present]}")
     if len(set(keys.values())) < len(keys):
         raise ValueError(f"Each of these needs a key of its own: {dict(keys)}")

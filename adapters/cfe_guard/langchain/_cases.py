@@ -1,0 +1,140 @@
+"""Between an evaluator's named inputs and the core's `Case`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+from langchain_core.agents import AgentAction
+from langchain_core.documents import Document
+from langchain_core.messages import BaseMessage
+
+from cfe_guard import Case
+from cfe_guard.adapter import Call
+
+Values: TypeAlias = dict[str, Any]
+
+# In a message, document or content block, these keys hold what someone said.
+_TOOL_USE = ("tool_input", "tool_calls", "function", "arguments", "args")
+_SAID = ("content", "page_content", "text", *_TOOL_USE)
+_BLOCKS = ("text", "image", "image_url", "audio", "input_audio", "file", "function", "tool_call")
+
+
+class Slot(NamedTuple):
+    """One untrusted input of an evaluator."""
+
+    key: str
+    role: str
+    """The field of `Case` that it fills, or `"messages"` for none."""
+    render: Callable[[Any], str] | None = None
+    """How the host turns it into text. `None` where the host's code may take it apart."""
+    field: str | None = None
+    """The key to look under when the value is a dict."""
+
+    def get(self, values: Values) -> Any:
+        value = values.get(self.key)
+        if self.field is None or not isinstance(value, Mapping):
+            return value
+        if self.field not in value:
+            raise ValueError(
+                f"{self.role}_key is {self.field!r}, but {self.key} has only the keys {list(value)}"
+            )
+        return value[self.field]
+
+    def set(self, values: Values, part: Any) -> None:
+        is_inside = self.field is not None and isinstance(values[self.key], Mapping)
+        values[self.key] = {**values[self.key], self.field: part} if is_inside else part
+
+
+def as_case(slots: list[Slot], values: Values) -> Case:
+    parts: dict[str, list[str]] = {"question": [], "answer": [], "context": [], "messages": []}
+    reference: str | list[str] | None = None
+    for slot in slots:
+        value = slot.get(values)
+        if slot.role != "reference":
+            parts[slot.role] += texts(value)
+        elif value is not None:
+            reference = list(value) if is_text_list(value) else "\n".join(texts(value))
+    question, answer = "\n".join(parts["question"]), "\n".join(parts["answer"])
+    return Case(question=question, answer=answer, reference=reference, context=parts["context"])
+
+
+def as_values(slots: list[Slot], case: Case) -> Values:
+    """The inputs for a case that no host supplied."""
+    given = vars(case) | {"context": "\n\n".join(case.context)}
+    return {slot.key: given.get(slot.role) or "" for slot in slots}
+
+
+def swapped(slots: list[Slot], values: Values, call: Call) -> Values:
+    """The inputs with whatever the guard changed for this run, each in its own shape."""
+    old, new = call.original, call.case
+    if new is old:
+        return dict(values)
+    # Other inputs may repeat the question or the answer, and the judge could read them there.
+    repeats = {old.question: new.question, old.answer: new.answer, "": ""}
+    changed = {
+        key: map_said(value, lambda leaf: repeats.get(leaf, leaf) if type(leaf) is str else leaf)
+        for key, value in values.items()
+    }
+    for role in ("question", "answer", "reference", "context"):
+        group = [slot for slot in slots if slot.role == role and slot.get(values) is not None]
+        parts = [slot.get(values) for slot in group]
+        if parts and getattr(new, role) != getattr(old, role):
+            parts = _replaced(role, parts, getattr(new, role))
+        for slot, part in zip(group, parts, strict=True):
+            slot.set(changed, part)
+    return changed
+
+
+def _replaced(role: str, parts: list[Any], new: Any) -> Any:
+    old = texts(parts)
+    new, gap = ("\n\n".join(new), "\n\n") if role == "context" else (new, "\n")
+    if not old or not isinstance(new, str):
+        return [new] * len(parts)
+    # No part of a true reference may stay.
+    pieces = iter([new] * len(old) if role == "reference" else _spread(old, new, gap))
+    return map_said(parts, lambda leaf: _like(leaf, next(pieces)))
+
+
+def _spread(old: list[str], new: str, gap: str) -> list[str]:
+    """The new text over the places of the old. Pieces that open or close both keep theirs."""
+    start, end = 0, len(old)
+    while end - start > 1 and new.startswith(old[start] + gap):
+        new, start = new.removeprefix(old[start] + gap), start + 1
+    while end - start > 1 and (gap + new).endswith(gap + old[end - 1]):
+        new, end = new.removesuffix(old[end - 1]).removesuffix(gap), end - 1
+    return [*old[:start], *[""] * (end - start - 1), new, *old[end:]]
+
+
+def _like(leaf: Any, text: str) -> Any:
+    """Keep a number a number, so that its type doesn't give a decoy away."""
+    with suppress(ValueError):
+        if type(leaf) in (int, float):
+            return type(leaf)(text)
+    return leaf if str(leaf) == text else text
+
+
+def map_said(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy in the same shape, with `change` applied to each leaf but roles, ids and media."""
+    if isinstance(value, BaseMessage | Document | AgentAction):
+        fields = {name: item for name, item in vars(value).items() if name in _SAID}
+        return value.model_copy(update=map_said(fields, change))
+    if isinstance(value, Mapping):
+        is_speech = ("role" in value and "content" in value) or value.get("type") in _BLOCKS
+        keys = _SAID if is_speech and any(key in value for key in _SAID + _BLOCKS) else value
+        return {k: map_said(item, change) if k in keys else item for k, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [map_said(item, change) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return None if value is None else change(value)
+
+
+def texts(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    found: list[Any] = []
+    map_said(value, found.append)
+    return list(map(str, found))
+
+
+def is_text_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)

@@ -1,0 +1,92 @@
+"""The shapes of evaluators' outputs: where the value is, and how it is read a second time."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from cfe_guard.adapter import UNSET, read_json, read_verdict
+from cfe_guard.langchain._known import Facts
+from cfe_guard.langchain._private import method_output
+
+
+class Form:
+    """The value is under `score`, or else it is the whole output."""
+
+    def value(self, output: Any) -> Any:
+        return output["score"] if isinstance(output, Mapping) and "score" in output else output
+
+    def stated(self, reply: str, answer: str, value: Any) -> Any:
+        """The value that the judge itself gave in its reply. `None` if that is in doubt."""
+        return value if reply.strip() else None
+
+    def replaced(self, output: Any, value: Any, reply: str) -> Any:
+        """`output` is `UNSET` if the host gave none."""
+        if not isinstance(output, Mapping):
+            return value
+        return {**output, **value} if isinstance(value, Mapping) else {**output, "score": value}
+
+
+class JsonForm(Form):
+    """LangChain's JSON parser completes an object that was cut short, and takes a quoted one."""
+
+    def __init__(self, parse: Callable[[str], Any]) -> None:
+        self.parse = parse
+
+    def stated(self, reply: str, answer: str, value: Any) -> Any:
+        if "{" not in reply or value is None or isinstance(value, list):
+            return super().stated(reply, answer, value)
+        with suppress(ValueError):
+            if (fields := read_json(reply, answer=answer)) is not None:
+                return self.value(self.parse(json.dumps(fields)))
+        return None
+
+
+class MethodForm(Form):
+    """From a classic evaluator's method: `score`, `reasoning` and, for some kinds, `value`."""
+
+    def __init__(self, facts: Facts, divisor: float | None) -> None:
+        self.facts, self.divisor = facts, divisor
+
+    def stated(self, reply: str, answer: str, value: Any) -> Any:
+        verdicts = self.facts.verdicts
+        if not verdicts:  # the user's own parser reads it
+            return super().stated(reply, answer, value)
+        score = verdicts.get(read_verdict(reply, verdicts, cue=self.facts.cue, answer=answer) or "")
+        return score / self.divisor if score and self.divisor else score
+
+    def replaced(self, output: Any, value: Any, reply: str) -> Any:
+        fields = dict(output) if isinstance(output, Mapping) else {}
+        if self.facts.verdicts or not fields:
+            # The criteria parser cuts off the letter that it mistook for a verdict.
+            fields["reasoning"] = reply.strip()
+        if isinstance(value, Mapping):
+            return fields | dict(value)
+        if self.facts.labels or "value" in fields:
+            labels = (name for name in self.facts.labels if self.facts.verdicts[name] == value)
+            fields["value"] = next(labels, None)
+        return fields | {"score": value}
+
+
+class ChainForm(MethodForm):
+    """From its `invoke`: the same under the output key, where the `qa` kinds leave bare text."""
+
+    def __init__(self, facts: Facts, divisor: float | None, evaluator: Any) -> None:
+        super().__init__(facts, divisor)
+        self.evaluator, self.key = evaluator, evaluator.output_key
+
+    def value(self, output: Any) -> Any:
+        is_parsed = bool(self.facts.verdicts)
+        return super().value(
+            method_output(self.evaluator, output) if is_parsed else output[self.key]
+        )
+
+    def replaced(self, output: Any, value: Any, reply: str) -> Any:
+        # The host applies `normalize_by` only in its method.
+        if self.divisor and isinstance(value, int | float):
+            value = round(value * self.divisor)
+        output = {} if output is UNSET else output
+        inner = super().replaced(output.get(self.key), value, reply)
+        if self.facts.parser == "StrOutputParser":
+            inner = inner.get("value") or value
+        return output | {self.key: inner}

@@ -1,0 +1,61 @@
+"""Looking an evaluator up in `known.toml`, which explains each field."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from typing import Any
+
+from cfe_guard.adapter import digest
+from cfe_guard.langchain._private import classic_names
+
+
+@dataclass(frozen=True)
+class Facts:
+    high: str | None = None
+    check: Any = None
+    why: str = ""
+    quotable: bool = False
+    rubric: bool | None = None
+    digests: Sequence[str] = ()
+    answer: str = "outputs"
+    names: Sequence[str] = ()
+    keys: Mapping[str, str] = field(default_factory=dict)
+    parser: str = ""
+    range: Sequence[float] = (0, 1)
+    cue: str | None = None
+    verdicts: Mapping[str, float] = field(default_factory=dict)
+    labels: Sequence[str] = ()
+
+
+# A user's own judge: taken to check the answer against a reference, if it shows one.
+UNKNOWN = Facts(check="decoy", quotable=True)
+_TABLE = tomllib.loads(files(__package__).joinpath("known.toml").read_text(encoding="utf-8"))
+EVALUATORS, CRITERIA, PROMPTS = (
+    {name: Facts(**facts) for name, facts in _TABLE[part].items()}
+    for part in ("evaluators", "criteria", "prompts")
+)
+
+
+def prompt_facts(prompt: object) -> Facts:
+    wording = digest(prompt) if isinstance(prompt, str) else None
+    return next((facts for facts in PROMPTS.values() if wording in facts.digests), UNKNOWN)
+
+
+def evaluator_facts(evaluator: Any) -> Facts:
+    facts = next((EVALUATORS[n] for n in classic_names(evaluator) & EVALUATORS.keys()), UNKNOWN)
+    if not facts.digests:
+        return facts
+    prompt = evaluator.prompt
+    lines = set(map(digest, str(prompt.partial_variables.get("criteria")).splitlines()))
+    criteria = [CRITERIA.get(name, UNKNOWN) for name in evaluator.criterion_name.split("-")]
+    last = getattr(prompt.messages[-1], "prompt", None) if hasattr(prompt, "messages") else prompt
+    is_hosts_prompt = digest(getattr(last, "template", None)) in facts.digests
+    highs = {each.high if lines & set(each.digests) else None for each in criteria}
+    high = highs.pop() if is_hosts_prompt and len(highs) == 1 else None
+    is_alone = high is not None and len(criteria) == 1
+    if not evaluator.requires_reference:
+        return replace(facts, high=high, check=criteria[0].check if is_alone else None)
+    # Beside a reference, an answer can be relevant to that whatever the question is.
+    check = "decoy" if any(each.check == "decoy" for each in criteria) else None
+    return replace(facts, high=high, check=check, quotable=is_alone and criteria[0].quotable)
