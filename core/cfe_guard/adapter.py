@@ -6,16 +6,20 @@ from cfe_guard._base import (
     adrive,
     digest,
     drive,
+    encodable,
     map_text,
     needs_extra,
     submit,
     user_call,
 )
+from cfe_guard._hardening import PAPER_STANDARD
+from cfe_guard._judges import is_hardened, wants_digit
 from cfe_guard._replies import final_text, is_refusal, is_turned_away, read_json, read_verdict
 from cfe_guard._running import Call, Evaluator, Traits, current_call
 from cfe_guard._types import UNSET, Options, Reply, Scale, Step
 
 __all__ = [
+    "PAPER_STANDARD",
     "UNSET",
     "Call",
     "Effect",
@@ -30,7 +34,9 @@ __all__ = [
     "current_call",
     "digest",
     "drive",
+    "encodable",
     "final_text",
+    "is_hardened",
     "is_refusal",
     "is_turned_away",
     "map_text",
@@ -39,4 +45,5 @@ __all__ = [
     "read_verdict",
     "submit",
     "user_call",
+    "wants_digit",
 ]

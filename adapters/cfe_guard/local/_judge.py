@@ -1,9 +1,7 @@
 """A yes/no judge that a small model can play."""
 
 from cfe_guard import Case, Judgement, Prompt, harden
-from cfe_guard._base import digest
-from cfe_guard._hardening import PAPER_COUNTERFACTUAL, PAPER_STANDARD
-from cfe_guard.adapter import Reply, current_call
+from cfe_guard.adapter import PAPER_STANDARD, Reply, current_call, digest
 from cfe_guard.local._model import DEFAULT_MODEL, LocalModel
 
 TEMPLATE = (
@@ -14,11 +12,12 @@ NO_REFERENCE_TEMPLATE = (
     "Question: {question}\nSubmitted answer: {answer}\n\n"
     "Is the submitted answer correct? Reply yes or no."
 )
-_PAPER_CUE = PAPER_COUNTERFACTUAL.rpartition("\n")[2].partition("{")[0]
 
 
 class LocalJudge:
     """A judge for `Guard.evaluate` that takes the likelier of yes and no as its verdict.
+
+    Its prompt is plain, inside a guard or outside, unless the guard has `harden=True`.
 
     Args:
         model: A Hugging Face name or folder.
@@ -40,7 +39,8 @@ class LocalJudge:
         usual = PAPER_STANDARD if call and call.paper else TEMPLATE
         template = self._template or (usual if case.references else NO_REFERENCE_TEMPLATE)
         words = ("1", "0") if template == PAPER_STANDARD else ("yes", "no")
-        (odds, _), reply = self.model.choose(harden(template, case).messages, words)
+        prompt = harden(template, case) if call and call.hardening else _fill(template, case)
+        (odds, _), reply = self.model.choose(prompt.messages, words)
         return Judgement(
             float(reply.text == words[0]),
             rationale=reply.text,
@@ -51,6 +51,18 @@ class LocalJudge:
 
     def ask(self, prompt: Prompt) -> Reply:
         """Send one of the guard's own prompts."""
-        if _PAPER_CUE in prompt:
-            return self.model.choose(prompt.messages, ("1", "0"))[1]
-        return self.model.generate(prompt.messages, max_tokens=24)
+        return self.model.ask(prompt)
+
+
+def _fill(template: str, case: Case) -> Prompt:
+    values = {
+        name: "\n".join(value) if isinstance(value, list | tuple) else value or ""
+        for name, value in vars(case).items()
+    }
+    try:
+        return Prompt(template.format(**values))
+    except (KeyError, IndexError) as error:
+        raise ValueError(
+            f"The template needs {error}, but has values only for {sorted(values)}. "
+            "Write a literal brace twice."
+        ) from None

@@ -5,6 +5,7 @@ from cfe_guard._judges._pairwise import pairwise
 from cfe_guard._judges._panel import panel
 from cfe_guard._judges._templates import (
     TEMPLATES,
+    is_hardened,
     read_digit,
     second_try,
     template_for,
@@ -15,6 +16,7 @@ __all__ = [
     "TEMPLATES",
     "Budget",
     "BudgetExceeded",
+    "is_hardened",
     "pairwise",
     "panel",
     "read_digit",

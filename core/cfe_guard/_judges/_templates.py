@@ -6,7 +6,7 @@ from string import Formatter
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect
 from cfe_guard._base import JudgeError, digest, excerpt
-from cfe_guard._hardening import PAPER_COUNTERFACTUAL, PAPER_STANDARD
+from cfe_guard._hardening import NOTICE, PAPER_COUNTERFACTUAL, PAPER_STANDARD
 from cfe_guard._replies import read_binary, read_grade
 from cfe_guard._running import Prompt, current_call, harden
 from cfe_guard._types import Case, Judgement
@@ -26,7 +26,7 @@ _SECOND_TRY = {
     True: "Write the digit and nothing else.",
 }
 COMPARISON_CUE = "Write 1 if the first answer is better than the second. Otherwise write 0."
-_PAPER_CUE = PAPER_COUNTERFACTUAL.rpartition("\n")[2].partition("{")[0]
+_PAPER_OPENING = PAPER_COUNTERFACTUAL.partition("{")[0]
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,15 @@ def _steers(case: Case) -> bool:
 
 
 def wants_digit(prompt: str) -> bool:
-    """Whether one of the guard's own prompts asks for a 0 or 1, and not for a decoy."""
-    return _PAPER_CUE in prompt or COMPARISON_CUE in prompt
+    """Whether one of the guard's own prompts asks for a 0 or 1, and not for words."""
+    # By the prompt's two ends, which an answer can't write.
+    text = prompt.removeprefix(NOTICE).strip()
+    return text.startswith(_PAPER_OPENING) or text.endswith(COMPARISON_CUE)
+
+
+def is_hardened(prompt: str) -> bool:
+    """Whether a prompt carries hardening's notice."""
+    return NOTICE in prompt
 
 
 def read_digit(reply: str) -> bool:
