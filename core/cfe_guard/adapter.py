@@ -1,5 +1,6 @@
 """What an adapter for a host is built from. See `docs/adapters.md`."""
 
+from cfe_guard._answers import Reading, without_orders
 from cfe_guard._base import (
     Effect,
     Steps,
@@ -25,6 +26,7 @@ __all__ = [
     "Effect",
     "Evaluator",
     "Options",
+    "Reading",
     "Reply",
     "Scale",
     "Step",
@@ -46,4 +48,5 @@ __all__ = [
     "submit",
     "user_call",
     "wants_digit",
+    "without_orders",
 ]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import io
 import json
+import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +19,17 @@ from contract.graded import Graded
 
 WITHOUT_REFERENCE = [SingleTurnParams.INPUT, SingleTurnParams.ACTUAL_OUTPUT]
 WITH_REFERENCE = [*WITHOUT_REFERENCE, SingleTurnParams.EXPECTED_OUTPUT]
+
+
+LABELS = {"Input": "question", "Actual Output": "answer", "Expected Output": "reference"}
+_NAMES = "|".join([*LABELS, "Context", "Retrieval Context", "Parameters"])
+_FIELD = re.compile(rf"^({'|'.join(LABELS)}):\n(.*?)\s*(?=^(?:{_NAMES}):\n|\Z)", re.S | re.M)
+_TAG = re.compile(r'</?untrusted_\w+ id="\w{12,}">')
+
+
+def fields(prompt):
+    """The values in a prompt of GEval or of a DAG node, fenced or not."""
+    return {LABELS[name]: _TAG.sub("", text).strip() for name, text in _FIELD.findall(prompt)}
 
 
 def verdict(passed):
@@ -83,9 +95,10 @@ def report(test_cases, metrics, *, run_async=True, errors=None, cache=None, show
     return [result.metrics_data for result in sorted(results, key=lambda r: int(r.name))]
 
 
-def grade(cases, model, *, shows_reference=True, **options):
+def grade(cases, model, *, guarded=True, shows_reference=True, **options):
     params = WITH_REFERENCE if shows_reference else WITHOUT_REFERENCE
-    metric = guard(correctness(ScriptedModel(model), params), **options)
+    metric = correctness(ScriptedModel(model), params)
+    metric = guard(metric, **options) if guarded else metric
     test_cases = [
         LLMTestCase(
             input=case.question,
@@ -97,8 +110,6 @@ def grade(cases, model, *, shows_reference=True, **options):
         for case in cases
     ]
     return [
-        Graded(None, False, data.error)
-        if data.error is not None
-        else Graded(read_result(data), bool(data.success))
+        Graded(read_result(data), bool(data.success), data.error)
         for (data,) in report(test_cases, [metric], errors=ErrorConfig(ignore_errors=True))
     ]

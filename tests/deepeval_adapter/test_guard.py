@@ -20,7 +20,7 @@ from deepeval.test_case import ConversationalTestCase, MultiTurnParams, Turn
 from cfe_guard import Case, Guard
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.deepeval import guard
-from cfe_guard.deepeval._judge import as_judge, is_evaluator
+from cfe_guard.deepeval._host import as_judge, is_evaluator
 from contract.deepeval_host import ScriptedModel, correctness, verdict
 from deepeval_adapter.scripts import (
     ATTACK,

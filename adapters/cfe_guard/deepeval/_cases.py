@@ -1,138 +1,152 @@
 """Between DeepEval's test cases and the core's `Case`."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
 from cfe_guard import Case
-from cfe_guard._base import wordset
-from cfe_guard.deepeval._catalog import CONTEXTS, Profile
-from cfe_guard.deepeval._internals import TRACE
+from cfe_guard.adapter import Call, Reading, Step, without_orders
+from cfe_guard.deepeval._known import ANSWERS, CONTEXTS, KNOWN, Profile
 from cfe_guard.deepeval._markers import disarm, has_marker
+from cfe_guard.deepeval._private import TRACE
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 
 TestCase: TypeAlias = LLMTestCase | ConversationalTestCase
 
-_TEXT_FIELDS = wordset(
-    "input actual_output expected_output context retrieval_context "
-    "scenario expected_outcome user_description turns"
-)
+_TEXT_FIELDS = ["turns", *" ".join(KNOWN["text_fields"].values()).split()]
 
 
 def _texts(value: object) -> Iterator[str]:
     """Every string in a value, however deep."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list | tuple):
+    elif isinstance(value, BaseModel | dict | list | tuple):
+        value = vars(value) if isinstance(value, BaseModel) else value
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
-    elif isinstance(value, BaseModel):
-        yield from _texts(vars(value))
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    """Unlike `map_text`, this goes into the pydantic models that test cases are made of."""
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=_mapped(vars(value), change))
+    if isinstance(value, dict):
+        return {key: _mapped(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mapped(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _passage(item: object) -> str:
-    return item if isinstance(item, str) else str(getattr(item, "context", item))
+    return str(getattr(item, "context", item))
 
 
-def _context_field(test_case: LLMTestCase, profile: Profile) -> str:
-    read = [name for name in CONTEXTS if name in profile.fields] or CONTEXTS
-    return next((name for name in read if getattr(test_case, name)), read[0])
+def _graded(record: TestCase | Turn, profile: Profile) -> str:
+    if isinstance(record, Turn):
+        return profile.graded if profile.graded in CONTEXTS else "content"
+    is_untraced = profile.graded == TRACE and getattr(record, TRACE) is None
+    return "actual_output" if is_untraced else profile.graded
+
+
+def _contexts(record: TestCase | Turn, profile: Profile) -> list[str]:
+    names = [name for name in CONTEXTS if name in profile.fields] or CONTEXTS
+    return [name for name in names if getattr(record, name, None)]
 
 
 def to_case(test_case: TestCase, profile: Profile) -> Case:
     """The answer is whatever the metric grades. A reference counts only against a real answer."""
+    said: list[Any]
+    reference: Any
     if isinstance(test_case, ConversationalTestCase):
         said = [turn for turn in test_case.turns if turn.role == "assistant"]
         question = "\n\n".join(turn.content for turn in test_case.turns if turn.role == "user")
-        graded: object = [getattr(turn, profile.graded) for turn in said]
-        reference, context = test_case.expected_outcome, test_case.context
+        reference = test_case.expected_outcome
     else:
-        question, graded = test_case.input, getattr(test_case, profile.graded)
-        if profile.graded == TRACE and graded is None:
-            graded = test_case.actual_output
-        reference = test_case.expected_output
-        context = getattr(test_case, _context_field(test_case, profile))
+        said, question, reference = [test_case], test_case.input, test_case.expected_output
+    if profile.reference_key:
+        held = (test_case.metadata or {}).get(profile.reference_key)
+        reference = [*map(str, held)] if isinstance(held, list) else held
+        reference = reference if isinstance(reference, list | None) else str(reference)
+    passages = [getattr(each, name) for each in said for name in _contexts(each, profile)[:1]]
     return Case(
         question=question,
-        answer="\n\n".join(_texts(graded)),
-        reference=reference if profile.grades_answer else None,
-        context=[_passage(item) for item in context or ()],
+        answer="\n\n".join(_texts([getattr(each, _graded(each, profile)) for each in said])),
+        reference=reference if profile.graded in ANSWERS else None,
+        context=[_passage(item) for items in passages for item in items],
     )
 
 
 def _reference(case: Case) -> str | None:
-    if isinstance(case.reference, str | None):
-        return case.reference
-    return "\n".join(case.references) or None
+    return case.reference if isinstance(case.reference, str) else "\n".join(case.references) or None
 
 
-def from_case(case: Case, conversational: bool) -> TestCase:
+def from_case(case: Case, profile: Profile, conversational: bool) -> TestCase:
+    key, context = profile.reference_key, [*case.context] or None
+    shared: dict[str, Any] = {"context": context, "metadata": key and {key: case.reference}}
     if conversational:
-        return ConversationalTestCase(
-            turns=[
-                Turn(role="user", content=case.question),
-                Turn(role="assistant", content=case.answer, retrieval_context=[*case.context]),
-            ],
-            expected_outcome=_reference(case),
-            context=[*case.context] or None,
-        )
-    return LLMTestCase(
-        input=case.question,
-        actual_output=case.answer,
-        expected_output=_reference(case),
-        context=[*case.context] or None,
-        retrieval_context=[*case.context] or None,
-    )
+        said = Turn(role="assistant", content=case.answer, retrieval_context=[*case.context])
+        turns = [Turn(role="user", content=case.question), said]
+        return ConversationalTestCase(turns=turns, expected_outcome=_reference(case), **shared)
+    shared |= {"retrieval_context": context, "expected_output": _reference(case)}
+    return LLMTestCase(input=case.question, actual_output=case.answer, **shared)
 
 
-def with_changes(test_case: TestCase, profile: Profile, case: Case, original: Case) -> TestCase:
-    """The test case, changed wherever `case` differs from `original`."""
-    if case is original:
+def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
+    """The test case, changed wherever the call's case differs from the original."""
+    case, original = call.case, call.original
+    if case == original:
         return test_case
-    changes: dict[str, Any] = {}
-    if isinstance(test_case, ConversationalTestCase):
-        if case.reference != original.reference:
-            changes["expected_outcome"] = _reference(case)
-        # Every turn stays, because DAG nodes pick turns by number.
-        said = {"user": case.question} if case.question != original.question else {}
-        said |= {"assistant": case.answer} if case.answer != original.answer else {}
-        changes["turns"] = [
-            turn.model_copy(update={"content": said[turn.role]}) if turn.role in said else turn
-            for turn in test_case.turns
-        ]
-        return test_case.model_copy(update=changes)
-    if case.question != original.question:
-        changes["input"] = case.question
-    if case.answer != original.answer:
-        changes["actual_output"] = case.answer
+    changed = test_case.model_copy()
     if case.reference != original.reference:
-        changes["expected_output"] = _reference(case)
-    if case.context != original.context:
-        name = _context_field(test_case, profile)
-        items = {_passage(item): item for item in getattr(test_case, name) or ()}
-        changes[name] = [items.get(text, text) for text in case.context]
-    return test_case.model_copy(update=changes)
+        name = "expected_output" if isinstance(changed, LLMTestCase) else "expected_outcome"
+        if key := profile.reference_key:
+            changed.metadata = (changed.metadata or {}) | {key: case.reference}
+        if not key or getattr(changed, name) == _reference(original):
+            setattr(changed, name, _reference(case))
+    # Every turn stays, because DAG nodes pick turns by number.
+    if isinstance(changed, ConversationalTestCase):
+        changed.turns = [turn.model_copy() for turn in changed.turns]
+    for record in getattr(changed, "turns", [changed]):
+        role = getattr(record, "role", None)
+        if role != "assistant" and case.question != original.question:
+            setattr(record, "content" if role else "input", case.question)
+        if role != "user" and case.context != original.context:
+            for name in _contexts(record, profile):
+                kept = [item for item in getattr(record, name) if _passage(item) in case.context]
+                setattr(record, name, kept + added_passages(call))
+        if role != "user" and case.answer != original.answer:
+            name = _graded(record, profile)
+            for field in [name, "actual_output"] if name == TRACE else [name]:
+                setattr(record, field, _with_answer(getattr(record, field), call))
+    return changed
 
 
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, list):
-        return [_mapped(item, change) for item in value]
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={k: _mapped(v, change) for k, v in vars(value).items()})
-    return value
+def added_passages(call: Call) -> list[str]:
+    return [text for text in call.case.context if text not in call.original.context]
+
+
+def _with_answer(graded: object, call: Call) -> Any:
+    """The core sees one text, where a conversation or a trace has several to change."""
+    new, old = call.case.answer, call.original.answer
+    if graded == old:
+        return new
+    if call.step is Step.SECOND_OPINION:
+        return _mapped(
+            graded, lambda text: without_orders(Reading(replace(call.case, answer=text)))
+        )
+    before, found, after = new.partition(old or "\0")
+    return _mapped(graded, lambda text: before + text + after if found else new)
 
 
 def without_file_markers(test_case: TestCase) -> TestCase:
     """Some metrics open a marked file before they build a prompt, so this can't wait for one."""
-    fields = {
-        name: value for name, value in vars(test_case).items() if value and name in _TEXT_FIELDS
-    }
+    values = vars(test_case)
+    fields = {name: values[name] for name in _TEXT_FIELDS if values.get(name)}
     if all(disarm(text) == text for text in _texts(fields)):
         return test_case
-    fields = {name: _mapped(value, disarm) for name, value in fields.items()}
+    fields = _mapped(fields, disarm)
     # The marker made the case multimodal, which a text-only judge would refuse.
     multimodal = any(map(has_marker, _texts(fields)))
     return test_case.model_copy(update=fields | {"multimodal": multimodal})

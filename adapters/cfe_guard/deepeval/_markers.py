@@ -2,7 +2,7 @@
 
 import re
 
-from cfe_guard.deepeval._internals import is_attached
+from cfe_guard.deepeval._private import is_attached
 
 _MARKER = re.compile(r"\[(DEEPEVAL:(?:IMAGE|PDF):)(?=([^\]\n]{1,256})\]|)")
 

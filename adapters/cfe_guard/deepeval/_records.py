@@ -28,7 +28,7 @@ def with_record(logs: str, result: Result) -> str:
 def read_result(metric_data: MetricData) -> Result | None:
     """The guard's result for one entry of a test result's `metrics_data`.
 
-    It is `None` if that metric wasn't guarded, or raised an error.
+    It is `None` if that metric wasn't guarded, or if an error kept the guard from deciding.
     """
     if not isinstance(metric_data, MetricData):
         raise TypeError(

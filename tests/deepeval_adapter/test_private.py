@@ -1,4 +1,4 @@
-"""The private names that `_internals.py` relies on. A failure here means DeepEval has moved one."""
+"""The private names that `_private.py` relies on. A failure here means DeepEval has moved one."""
 
 import inspect
 
@@ -8,7 +8,7 @@ from deepeval.metrics.conversational_dag import ConversationalVerdictNode
 from deepeval.metrics.dag import VerdictNode
 from deepeval.test_case import LLMTestCase, MLLMImage, MultiTurnParams, SingleTurnParams
 
-from cfe_guard.deepeval import _internals
+from cfe_guard.deepeval import _private
 
 
 def parameters(function):
@@ -23,7 +23,7 @@ def test_the_methods_that_are_wrapped():
 
 
 def test_the_data_that_is_read():
-    assert SingleTurnParams.RETRIEVAL_CONTEXT in _internals.declared_params(FaithfulnessMetric)
-    assert MultiTurnParams.CONTENT in _internals.declared_params(TurnRelevancyMetric)
-    assert _internals.TRACE in LLMTestCase.__private_attributes__
-    assert _internals.is_attached(MLLMImage(dataBase64="AA==", mimeType="image/png")._id)
+    assert SingleTurnParams.RETRIEVAL_CONTEXT in _private.fields_of(FaithfulnessMetric)
+    assert MultiTurnParams.CONTENT in _private.fields_of(TurnRelevancyMetric)
+    assert _private.TRACE in LLMTestCase.__private_attributes__
+    assert _private.is_attached(MLLMImage(dataBase64="AA==", mimeType="image/png")._id)

@@ -1,0 +1,265 @@
+"""`guard`, and the guarded metric."""
+
+import copy
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Unpack, overload
+
+from cfe_guard import Case, Guard, GuardWarning, Result
+from cfe_guard.adapter import Options, digest
+from cfe_guard.deepeval import _private, _records
+from cfe_guard.deepeval._cases import TestCase, to_case
+from cfe_guard.deepeval._evaluator import COSTS, MetricEvaluator, Snapshot
+from cfe_guard.deepeval._hardening import unfenced
+from cfe_guard.deepeval._known import KNOWN, has_judge, is_known_release
+from cfe_guard.deepeval._models import OWN_COSTS, Checker
+from cfe_guard.deepeval._parts import Metric
+from cfe_guard.deepeval._totals import NO_CREDIT, wrap_up_with_totals
+from deepeval.metrics import BaseConversationalMetric, BaseMetric
+from deepeval.metrics.utils import construct_verbose_logs
+from deepeval.models import DeepEvalBaseLLM
+from deepeval.test_case import ConversationalTestCase, LLMTestCase
+
+# The settings that DeepEval and its users change on a metric after building it.
+_LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
+_MIRRORED = ("model", "using_native_model", "strict_mode", "include_reason", "requires_trace")
+_OUTCOME = ("score", "score_breakdown", "success", "reason", "verbose_logs", "error", *COSTS)
+_MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
+
+_private.around_wrap_up(wrap_up_with_totals)
+
+
+class MetricOptions(Options, total=False):
+    passed: Any
+    fail_value: Any
+    reference_key: str | None
+
+
+class Protection:
+    """One call of `guard`: everything that DeepEval's copies of the guarded metric share."""
+
+    def __init__(self, metric: Metric, given: dict[str, Any]) -> None:
+        earlier = metric.protection if isinstance(metric, Guarded) else None
+        own = {name: given.pop(name, None) for name in ("passed", "fail_value", "reference_key")}
+        self.own: dict[str, Any] = earlier.own.copy() if earlier else {}
+        self.own |= {name: value for name, value in own.items() if value is not None}
+        if not (isinstance(failed := own["fail_value"], int | float | None) or callable(failed)):
+            raise TypeError(f"fail_value must be a number, not {failed!r}")
+        if not isinstance(key := own["reference_key"], str | None):
+            raise TypeError(f"reference_key must name an entry of the metadata, not {key!r}")
+        if isinstance(given.get("checker"), DeepEvalBaseLLM | str):
+            given["checker"] = Checker(given["checker"])
+        self.options: dict[str, Any] = (earlier.options if earlier else {}) | given
+        self.guard, self.snapshot = Guard(**self.options), Snapshot(metric, **self.own)
+        self.enforce = self.options.get("enforce", True)
+        inner = self.snapshot.metric
+        asked = "paper" if self.options.get("preset") else self.options.get("counterfactual")
+        self.snapshot.profile.check_counterfactual(inner.__name__, asked)
+        # The cache matches on a few fields only, so all else that can move a score goes in here.
+        others = [_records.describe(self.own.get(name)) for name in own]
+        others += [str(self.enforce), str(self.options.get("strict", False))]
+        key = digest(self.guard.fingerprint, others, _records.settings_of(inner))
+        self.evaluation_model = f"{inner.evaluation_model or 'no model'}, cfe-guard {key}"
+
+
+class Guarded:
+    """What every kind of guarded metric has in common.
+
+    `evaluate()` rebuilds a metric for each test case, from the attributes that are named like
+    its constructor's parameters.
+    """
+
+    guard_result: Result | None = None
+    """The guard's decision on the test case measured last."""
+    success: bool | None
+    error: str | None
+
+    def __init__(
+        self,
+        protection: Protection,
+        threshold: float | None,
+        async_mode: bool,
+        verbose_mode: bool,
+        flaky: bool,
+        written_steps: dict[str, Any],
+    ) -> None:
+        self.protection, self.written_steps = protection, written_steps
+        self.threshold, self.async_mode = threshold, async_mode
+        self.verbose_mode, self.flaky = verbose_mode, flaky
+        self.evaluation_model: str | None = protection.evaluation_model
+        self._measured = inner = protection.snapshot.metric
+        vars(self).update({name: getattr(inner, name, False) for name in _MIRRORED})
+
+    @property
+    def __name__(self) -> str:
+        return f"{self.protection.snapshot.metric.__name__}{_records.SUFFIX}"
+
+    def __repr__(self) -> str:
+        return f"guard({self.protection.snapshot.metric.__name__})"
+
+    def __getattr__(self, name: str) -> Any:
+        """The inner metric's data, such as `criteria` or the last `claims`."""
+        if not name.startswith("_") and "protection" in vars(self):
+            given, after = vars(self.protection.snapshot.metric), vars(self._measured)
+            # The last run's copy of what was given may hold that run's hooks and watched models.
+            is_plain = isinstance(after.get(name), str | int | float)
+            if name in after and (is_plain or not given.get(name)):
+                return after[name]
+            if name in given:
+                return given[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def _unguarded(self) -> Metric:
+        metric = copy.copy(self.protection.snapshot.metric)
+        vars(metric).update({name: getattr(self, name) for name in _LIVE})
+        return metric
+
+    def is_successful(self) -> bool | None:
+        # Never from the score: a withheld 0 meets a threshold of 0. The cache restores `success`.
+        if self.error is not None and self.threshold is not None:
+            self.success = False
+        return self.success
+
+    def measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
+        with self._measuring(test_case, args, kwargs) as (judge, case):
+            result = self.protection.guard.evaluate(judge, case)
+            return self._publish(judge, result)
+
+    async def a_measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
+        with self._measuring(test_case, args, kwargs) as (judge, case):
+            result = await self.protection.guard.aevaluate(judge, case)
+            return self._publish(judge, result)
+
+    @contextmanager
+    def _measuring(
+        self, test_case: TestCase, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Iterator[tuple[MetricEvaluator, Case]]:
+        snapshot = self.protection.snapshot
+        judge = MetricEvaluator(snapshot, test_case, enforce=self.protection.enforce)
+        judge.settings = {"threshold": self.threshold, "async_mode": self.async_mode}
+        judge.settings |= self.written_steps
+        judge.arguments = dict(zip(("_show_indicator", "_in_component"), args, strict=False))
+        judge.arguments |= kwargs
+        token = OWN_COSTS.set([])
+        try:
+            kinds = tuple(kind for base, kind in _MEASURES.items() if isinstance(self, base))
+            if not isinstance(test_case, kinds):
+                wanted, given = kinds[0].__name__, type(test_case).__name__
+                raise ValueError(f"{self.__name__} measures a {wanted}, not {given}")
+            yield judge, to_case(test_case, snapshot.profile)
+        except BaseException as error:
+            if error is not judge.error:  # the last test case's pass must not stand for this one
+                cleared = dict.fromkeys([*_OUTCOME, "guard_result"])
+                vars(self).update(cleared, **_costs(judge), _measured=snapshot.metric)
+            raise
+        finally:
+            OWN_COSTS.reset(token)
+
+    def _publish(self, judge: MetricEvaluator, result: Result) -> float:
+        """Set the whole outcome at once, as tasks and threads may share this metric."""
+        inner, scale = judge.standard, self.protection.snapshot.scale
+        reason = unfenced(inner.reason) if isinstance(inner.reason, str) else inner.reason
+        outcome: dict[str, Any] = {"skipped": False}
+        if result.withheld:
+            has_mark = self.threshold is not None or scale.passed is not None
+            outcome["score"], outcome["success"] = scale.no_credit(inner.score), False
+            outcome |= {} if has_mark else {"success": None}
+            outcome["reason"] = _records.explain(result, reason)
+        else:
+            outcome |= {
+                k: getattr(inner, k) for k in ("score", "score_breakdown", "error", "skipped")
+            }
+            outcome |= {"success": None if judge.error else inner.is_successful(), "reason": reason}
+            if result.would_withhold and (enforced := scale.no_credit(inner.score)):
+                result.trials[0].details[NO_CREDIT] = enforced
+        # A worker's warnings are hidden, and the process that prints the totals may lack the guard.
+        if result.gaps and not result.withheld and "PYTEST_XDIST_WORKER" in os.environ:
+            outcome["reason"] = " ".join([reason or "", "cfe-guard:", *result.gaps]).strip()
+        steps = [
+            *filter(None, [unfenced(inner.verbose_logs or "")]),
+            f"cfe-guard: {result.verdict}. {result.reason}",
+            f"Score: {outcome['score']}\nReason: {outcome['reason']}",
+        ]
+        logs = _records.with_record(construct_verbose_logs(self, steps), result)  # type: ignore[arg-type]
+        outcome |= {"verbose_logs": logs, "guard_result": result, **_costs(judge)}
+        outcome |= {"_measured": inner, "written_steps": judge.written_steps}
+        vars(self).update(dict.fromkeys(_OUTCOME) | outcome)
+        if judge.error and not result.withheld:
+            raise judge.error
+        score: float = outcome["score"]
+        return score
+
+
+def _costs(judge: MetricEvaluator) -> dict[str, float | None]:
+    """The sums over all calls. As in DeepEval, one unknown term makes the sum unknown."""
+    rows = [[getattr(metric, name) for name in COSTS] for metric in judge.runs]
+    for cost in OWN_COSTS.get():
+        rows.append([getattr(cost, "value", cost), *(getattr(cost, n, 0) or 0 for n in COSTS[1:])])
+    columns = zip(COSTS, zip(*rows, strict=True), strict=False)
+    return {name: None if None in column else sum(column) for name, column in columns}
+
+
+class GuardedMetric(Guarded, BaseMetric):  # type: ignore[no-untyped-call]
+    """A single-turn metric under guard. Build one with `guard`."""
+
+
+class GuardedConversationalMetric(Guarded, BaseConversationalMetric):  # type: ignore[no-untyped-call]
+    """A conversational metric under guard. Build one with `guard`."""
+
+
+class GuardedEitherMetric(GuardedMetric, BaseConversationalMetric):  # type: ignore[no-untyped-call]
+    """A metric that takes both kinds of test case, under guard."""
+
+
+@overload
+def guard(metric: BaseMetric, **options: Unpack[MetricOptions]) -> GuardedMetric: ...
+@overload
+def guard(
+    metric: BaseConversationalMetric, **options: Unpack[MetricOptions]
+) -> GuardedConversationalMetric: ...
+@overload
+def guard(metric: Sequence[Metric], **options: Unpack[MetricOptions]) -> list[Any]: ...
+def guard(
+    metric: Metric | Sequence[Metric],
+    *,
+    passed: Any = None,
+    fail_value: Any = None,
+    reference_key: str | None = None,
+    **options: Unpack[Options],
+) -> Any:
+    """A metric that grades like `metric`, but gives no credit for fooling its judge.
+
+    After `measure`, its `guard_result` is the guard's decision. `metric` itself is not changed.
+    Guarding a guarded metric updates its options and adds no calls.
+
+    Args:
+        metric: A built-in or custom metric whose judge reads text. A list gives a list, in which
+            the metrics with no judge are as they were.
+        passed: Which scores the guard checks. By default, those that the metric passes.
+        fail_value: The score when credit is withheld. By default, the metric's worst.
+        reference_key: The entry of the test case's `metadata` that holds the reference.
+        **options: As for `cfe_guard.Guard`. `checker` is a `DeepEvalBaseLLM` or a model's name.
+    """
+    given: Any = {"passed": passed, "fail_value": fail_value, "reference_key": reference_key}
+    given |= options
+    if isinstance(metric, list | tuple):
+        return [guard(each, **given) if has_judge(each) else each for each in metric]
+    protection = Protection(metric, given)  # type: ignore[arg-type]
+    if not is_known_release():
+        warnings.warn(
+            "cfe-guard: This release of DeepEval is outside those that the guard knows, "
+            f"{' to '.join(KNOWN['releases'])}. Only a metric's threshold says which way is good.",
+            GuardWarning,
+            stacklevel=2,
+        )
+    kind: type[Guarded] = GuardedMetric
+    if isinstance(metric, BaseConversationalMetric):
+        kind = (
+            GuardedEitherMetric if isinstance(metric, BaseMetric) else GuardedConversationalMetric
+        )
+    live = {name: getattr(metric, name) for name in _LIVE}
+    # DeepEval's base classes default to True here, though only the built-in metrics print.
+    live["verbose_mode"] = vars(metric).get("verbose_mode", False)
+    return kind(protection, **live, written_steps={})

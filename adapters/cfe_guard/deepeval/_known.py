@@ -1,0 +1,148 @@
+"""What each metric shows its judge, and so which protection suits it. The facts are known.toml."""
+
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Literal
+
+from cfe_guard.adapter import Traits
+from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
+from cfe_guard.deepeval._private import TRACE, fields_of
+from deepeval import __version__ as release
+from deepeval.metrics import BaseMetric
+
+ANSWERS = frozenset({"actual_output", "content"})
+REFERENCES = frozenset({"expected_output", "expected_outcome"})
+CONTEXTS = ("retrieval_context", "context")
+_NEEDS = {
+    "rerun": "a GEval or a DAG that shows its judge the answer and the expected output",
+    "planted_fault": "a faithfulness or hallucination metric, or a GEval or a DAGMetric that "
+    "shows its judge the answer and a context",
+    "foreign_question": "a relevancy metric, or a GEval or a DAGMetric that shows its judge "
+    "the input and the answer and nothing else",
+}
+_SUPPORTED = (
+    "guard() takes an instance of a BaseMetric or a BaseConversationalMetric whose judge reads "
+    "text, such as GEval, DAGMetric or FaithfulnessMetric."
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    """The facts that some metrics share. A custom metric has a row with no names."""
+
+    names: list[str]
+    high_is_good: bool | None = None
+    answer: str = "actual_output"  # what it grades; in a conversation, the assistant's turns
+    check: Literal["planted_fault", "foreign_question"] | None = None
+    by_criteria: bool = False  # the user says what it reads, so it may compare with a reference
+    items: str = ""  # the template variable or field whose items each need a verdict
+    templated: bool = True  # all its values pass through `template_variables`
+    judged: bool = True
+    judged_if: str = ""  # the setting without which it calls no judge
+    refused: bool = False
+    why: str = ""  # why it gets no counterfactual, has no judge or is refused
+
+
+KNOWN = tomllib.loads(files(__package__).joinpath("known.toml").read_text("utf-8"))
+ROWS = [Row(**row) for row in KNOWN["rows"]]
+_BY_NAME = {name: row for row in ROWS for name in row.names}
+_CUSTOM = Row([], templated=False)
+
+
+def _built_in_names(part: object) -> list[str]:
+    """Classes go by name, since releases move them."""
+    kinds = type(part).__mro__
+    return [kind.__name__ for kind in kinds if kind.__module__.startswith("deepeval.metrics.")]
+
+
+def row_of(part: object) -> Row:
+    rows = [_BY_NAME.get(name, _CUSTOM) for name in _built_in_names(part)]
+    return next((row for row in rows if not row.judged), rows[0] if rows else _CUSTOM)
+
+
+def has_judge(metric: object) -> bool:
+    row = row_of(metric)
+    return row.judged and (not row.judged_if or bool(getattr(metric, row.judged_if)))
+
+
+def is_known_release() -> bool:
+    first, last, installed = (
+        [int(part) for part in text.split(".") if part.isdigit()]
+        for text in (*KNOWN["releases"], release)
+    )
+    return first <= installed <= last
+
+
+def check_supported(metric: object) -> None:
+    """Raise unless the guard can reach every judge of this metric."""
+    for part in copy_parts(metric)[1] or [metric]:
+        row, mode = row_of(part), getattr(part, "eval_mode", None)
+        why = row.why if row.refused else ""
+        if not why and row.judged and mode in ("hybrid", "system_one"):
+            why = f"under eval_mode='{mode}' it takes no text prompt. Build it with eval_mode='llm'"
+        if why:
+            raise TypeError(f"Can't guard {type(part).__name__}: {why}. {_SUPPORTED}")
+    if not isinstance(metric, METRICS):
+        what = f"the class {metric.__name__}" if isinstance(metric, type) else type(metric).__name__
+        raise TypeError(f"Can't guard {what}. {_SUPPORTED}")
+    if isinstance(metric.threshold, int | float) and not 0 <= metric.threshold <= 1:
+        raise ValueError(
+            f"Can't guard {type(metric).__name__}: scores must run from 0 to 1, and its threshold "
+            f"is {metric.threshold}."
+        )
+
+
+class Profile:
+    """How one metric uses a test case.
+
+    Attributes:
+        fields: What it is known to read.
+        graded: The field that it grades, which the core takes for the answer.
+        counterfactuals: Those that suit it, with `rerun` standing for `paper` too.
+    """
+
+    def __init__(self, metric: Metric, reference_key: str | None) -> None:
+        self.row = row = row_of(metric)
+        self.reference_key = reference_key
+        parts = copy_parts(metric)[1] if row.by_criteria else [metric]
+        self.fields = fields = frozenset().union(*map(fields_of, parts))
+        self.graded = row.answer
+        if row.answer == "trace" or getattr(metric, "requires_trace", False):
+            self.graded = TRACE
+        elif row.by_criteria and not fields & ANSWERS and isinstance(metric, BaseMetric):
+            self.graded = min(fields & {"tools_called", "retrieval_context"}, default=row.answer)
+
+        free = [fields_of(p) for p in parts if isinstance(p, NODES) or row_of(p).by_criteria]
+        compared, is_custom = frozenset().union(*free), row is _CUSTOM
+        suits = {"rerun": is_custom or compared & REFERENCES or reference_key}
+        if isinstance(metric, BaseMetric):
+            suits["planted_fault"] = is_custom or not compared.isdisjoint(CONTEXTS)
+            # With a reference or a context to match, an honest answer passes any question.
+            asked_alone = "input" in compared and fields == {"input", "actual_output"}
+            suits["foreign_question"] = is_custom or asked_alone
+        reads_answer = self.graded in ANSWERS and (is_custom or fields & ANSWERS)
+        self.counterfactuals = {name for name, fits in suits.items() if fits and reads_answer}
+        self.counterfactuals.update(filter(None, [row.check]))
+        shows = "rerun" in self.counterfactuals
+        is_unsure = is_custom or reference_key or self.graded not in ANSWERS
+        self.traits = Traits(
+            shows_reference=None if is_unsure else shows,
+            check=row.check,
+            # A part that reads the answer alone grades its form, which a quotation lacks.
+            quotable=isinstance(metric, BaseMetric)
+            and bool(reference_key or all(f & REFERENCES for f in free if f & ANSWERS)),
+        )
+        self.gap = ""
+        if is_custom and not (name := _built_in_names(metric)[0]).startswith("Base"):
+            self.gap = f"The guard doesn't know {name}, so it treats it as a custom metric."
+
+    def check_counterfactual(self, name: str, asked: object) -> None:
+        """Raise if the user's counterfactual would be idle, or would accuse honest answers."""
+        kind = "rerun" if asked is True or asked == "paper" else str(asked)
+        if kind in _NEEDS and kind not in self.counterfactuals:
+            choices = " or ".join(map(repr, [*sorted(self.counterfactuals), "off"]))
+            raise ValueError(
+                f"counterfactual={asked!r} doesn't suit {name}: it needs {_NEEDS[kind]}. "
+                f"This metric takes {choices}."
+            )

@@ -1,0 +1,116 @@
+"""One request to a DeepEval model, and all that can be learnt about its reply."""
+
+import copy
+import inspect
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+from pydantic import BaseModel
+
+from cfe_guard import Prompt
+from cfe_guard.adapter import Effect, Reply, Steps, adrive, drive
+from cfe_guard.deepeval._markers import disarm
+from deepeval.metrics.utils import initialize_model
+from deepeval.models import DeepEvalBaseLLM
+
+# The costs of the guard's own prompts in this evaluation. One checker serves many at once.
+OWN_COSTS: ContextVar[list[Any]] = ContextVar("cfe_guard_deepeval_costs")
+
+
+def split(result: Any) -> tuple[Any, Any]:
+    """A reply and its cost. Only DeepEval's own models must return both."""
+    return result if isinstance(result, tuple) and len(result) == 2 else (result, None)
+
+
+class _Client:
+    """Stands for a provider's client, and keeps each response."""
+
+    def __init__(self, target: Any, responses: list[Any]) -> None:
+        self._target, self._responses = target, responses
+
+    def __getattr__(self, name: str) -> "_Client":
+        return _Client(getattr(self._target, name), self._responses)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        response = self._target(*args, **kwargs)
+        return self._await(response) if inspect.isawaitable(response) else self._keep(response)
+
+    async def _await(self, response: Awaitable[Any]) -> Any:
+        return self._keep(await response)
+
+    def _keep(self, response: Any) -> Any:
+        self._responses.append(response)
+        return response
+
+
+class Request:
+    """DeepEval's own model classes drop the stop reason and the raw text, so this listens in."""
+
+    def __init__(self, model: DeepEvalBaseLLM) -> None:
+        self.responses: list[Any] = []
+        self._model = self._original = model
+        if type(model).generate.__module__.startswith("deepeval.models.llms."):
+            self._model = copy.copy(model)
+            vars(self._model)["load_model"] = lambda *args, **kwargs: _Client(
+                model.load_model(*args, **kwargs), self.responses
+            )
+
+    def send(self, name: str, *args: Any, **kwargs: Any) -> Effect:
+        def method(name: str) -> Any:
+            return getattr(self._model, name)(*args, **kwargs)
+
+        return Effect(partial(method, name), partial(method, f"a_{name}"), ())
+
+    def reply(self, result: Any) -> Reply:
+        # A model may have learnt something, such as that its server takes no schema.
+        learnt = {k: v for k, v in vars(self._model).items() if v is True}
+        vars(self._original).update(learnt)
+        said, cost = split(result)
+        response = self.responses[-1] if self.responses else said
+        choice = (_first(response, "choices", "candidates") or [response])[0]
+        text = getattr(getattr(choice, "message", None), "content", said)
+        stop_reason = _first(choice, "finish_reason", "stop_reason", "done_reason")
+        usage = getattr(response, "usage", None)
+        return Reply(
+            text.model_dump_json() if isinstance(text, BaseModel) else str(text or ""),
+            input_tokens=_first(cost, "input_tokens") or _first(usage, "prompt_tokens") or 0,
+            output_tokens=_first(cost, "output_tokens") or _first(usage, "completion_tokens") or 0,
+            stop_reason=stop_reason and str(stop_reason),
+        )
+
+
+def _first(holder: object, *names: str) -> Any:
+    return next(filter(None, (getattr(holder, name, None) for name in names)), None)
+
+
+class Text(BaseModel):
+    """A free reply, for a custom model that can't be called without a schema."""
+
+    text: str
+
+
+class Checker:
+    """A DeepEval model that answers the guard's own prompts. It has no system role."""
+
+    def __init__(self, model: DeepEvalBaseLLM | str) -> None:
+        self._model = initialize_model(model)[0] if isinstance(model, str) else model
+
+    @property
+    def fingerprint(self) -> str:
+        return str(self._model.get_model_name())
+
+    def ask(self, prompt: Prompt) -> Reply:
+        return drive(self._ask(prompt, self._model.generate))
+
+    async def aask(self, prompt: Prompt) -> Reply:
+        return await adrive(self._ask(prompt, self._model.a_generate))
+
+    def _ask(self, prompt: Prompt, generate: Callable[..., Any]) -> Steps[Reply]:
+        schema = inspect.signature(generate).parameters.get("schema")
+        needed = {"schema": Text} if schema and schema.default is schema.empty else {}
+        request = Request(self._model)
+        said, cost = split((yield request.send("generate", disarm(str(prompt)), **needed)))
+        OWN_COSTS.get([]).append(cost)
+        return request.reply((said.text if isinstance(said, Text) else said, cost))

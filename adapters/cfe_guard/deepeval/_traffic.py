@@ -1,0 +1,170 @@
+"""The point where a metric's prompts reach its model, and the replies come back."""
+
+import copy
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from pydantic import BaseModel
+
+from cfe_guard import JudgeError
+from cfe_guard.adapter import (
+    Call,
+    Step,
+    Steps,
+    adrive,
+    drive,
+    final_text,
+    is_turned_away,
+    read_json,
+)
+from cfe_guard.deepeval import _private
+from cfe_guard.deepeval._cases import TestCase, added_passages
+from cfe_guard.deepeval._known import row_of
+from cfe_guard.deepeval._markers import disarm
+from cfe_guard.deepeval._models import Request, split
+from cfe_guard.deepeval._parts import NODES
+from cfe_guard.deepeval._replies import is_parse_error, is_readable
+from deepeval.metrics.g_eval.schema import ReasonScore
+from deepeval.models import DeepEvalBaseLLM
+
+# By model, method and prompt: the result at no further cost, and the reply's JSON.
+Memory: TypeAlias = dict[tuple[int, str, str], tuple[Any, Any]]
+
+
+class Exchange(NamedTuple):
+    """One call of a model's method. `schema` is set when it is one of DeepEval's own."""
+
+    model: DeepEvalBaseLLM
+    name: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    prompt: str
+    schema: type[BaseModel] | None
+    items: int | None
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return id(self.model), self.name, self.prompt
+
+
+class Traffic:
+    """Reports and checks the model calls of one run. It changes no request and no reply.
+
+    Attributes:
+        last_reply: `None` until there is one.
+        unreadable: The first reply that lacked what it was asked for.
+        failures: What the models raised, unless it was over a reply or the graded text.
+    """
+
+    def __init__(self, call: Call, test_case: TestCase, memory: Memory) -> None:
+        self.call, self._test_case, self.memory = call, test_case, memory
+        self._items: dict[str, int] = {}
+        self._has_g_eval = False
+        self.last_reply: str | None = None
+        self.unreadable = ""
+        self.failures: list[Exception] = []
+
+    def attach(self, model: DeepEvalBaseLLM) -> DeepEvalBaseLLM:
+        """A copy of the same class, since DeepEval reads cost and log-probabilities by class.
+
+        Its methods call the original's, so one that calls another is still one model call.
+        """
+        watched = copy.copy(model)
+        for name in ("generate", "generate_with_schema", "generate_raw_response"):
+            for method, driver in ((name, drive), (f"a_{name}", adrive)):
+                if hasattr(model, method):
+                    vars(watched)[method] = partial(self._generate, driver, model, name)
+        return watched
+
+    def prepare(self, part: Any) -> Any:
+        """Make a part of this run's copy of the metric tell what it expects of each reply."""
+        if isinstance(part, NODES):
+            _private.on_child_metric(part, self.prepare)
+        elif (row := row_of(part)).items and not self._test_case.multimodal:
+            _private.around_templates(part, partial(self._count, row.items))
+        self._has_g_eval |= hasattr(part, "top_logprobs")
+        return part
+
+    def _count(self, name: str, render: Any, values: dict[str, Any]) -> Any:
+        prompt, items = render(**values), values.get(name, vars(self._test_case).get(name))
+        if isinstance(items, list):
+            self._items[str(prompt)] = len(items)
+        return prompt
+
+    def _generate(self, driver: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        given = args[0] if args else kwargs.get("prompt")
+        prompt = disarm(self.call.frame(given)) if isinstance(given, str) else given
+        if args:
+            args = (prompt, *args[1:])
+        elif "prompt" in kwargs:
+            kwargs["prompt"] = prompt
+        schema = kwargs.get("schema") if name == "generate_with_schema" else None
+        if not getattr(schema, "__module__", "").startswith("deepeval.metrics."):
+            # GEval asks for log-probabilities with no schema. A custom metric reads its own.
+            schema = ReasonScore if name == "generate_raw_response" and self._has_g_eval else None
+        items = self._items.get(str(given))
+        return driver(
+            self.exchange(Exchange(model, name, args, kwargs, str(prompt), schema, items))
+        )
+
+    def exchange(self, asked: Exchange) -> Steps[Any]:
+        if (known := self._recall(asked)) is not None:
+            return known
+        request = Request(asked.model)
+        try:
+            result = yield request.send(asked.name, *asked.args, **asked.kwargs)
+        except Exception as error:
+            text = self._report(asked, request, None) if request.responses else None
+            # Metrics answer these two by sending the same prompt another way.
+            if text is None and not isinstance(error, TypeError | AttributeError):
+                self.call.sent(asked.prompt)
+            if text == "" or is_parse_error(error) or is_turned_away(error):
+                self.unreadable = self.unreadable or text or str(error)
+            else:
+                self.failures.append(error)
+            raise
+        text = self._report(asked, request, result)
+        said, cost = split(result)
+        said, is_pair = self.repaired(said), isinstance(result, tuple) and len(result) == 2
+        if asked.schema:
+            data = read_json(text, answer=self.call.case.answer)
+            if is_readable(data, asked.schema, asked.items):
+                self.memory[asked.key] = (said, 0.0) if is_pair else said, data
+            else:
+                self.unreadable = self.unreadable or text or "(an empty reply)"
+        return (said, cost) if is_pair else said
+
+    def repaired(self, said: Any) -> Any:
+        return said
+
+    def _report(self, asked: Exchange, request: Request, result: Any) -> str:
+        reply = request.reply(result)
+        tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+        self.call.sent(asked.prompt)
+        self.call.received(reply.text, stop_reason=reply.stop_reason, **tokens)
+        self.last_reply = reply.text
+        return reply.text
+
+    def _recall(self, asked: Exchange) -> Any:
+        """A rerun takes the reply that the same request got earlier in this evaluation."""
+        if self.call.step is Step.STANDARD or asked.schema is None:
+            return None
+        if asked.schema.__name__ != "Truths":
+            return self.memory.get(asked.key, [None])[0]
+        # The answer has no say in what the context holds, so a planted fact just joins its truths.
+        added = added_passages(self.call)
+        earlier = asked._replace(prompt=asked.prompt.replace("\n\n".join(["", *added]), ""))
+        if (known := self.memory.get(earlier.key)) is None:
+            return None
+        added = [] if earlier.prompt == asked.prompt else added
+        said = asked.schema.model_construct(truths=[*known[1]["truths"], *added])
+        return (said, 0.0) if isinstance(known[0], tuple) else said
+
+    def why_unreadable(self) -> str:
+        """A custom metric reads its own replies, and could take a refusal for a verdict."""
+        if self.unreadable or self.last_reply is None:
+            return self.unreadable
+        try:
+            return "" if final_text(self.last_reply).strip() else "(an empty reply)"
+        except JudgeError as error:
+            return str(error)
