@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cfe_guard import GuardWarning
 from cfe_guard._files import InputError
 from files.test_formats import read, triples
 
@@ -41,11 +42,47 @@ def test_a_dotted_name_reaches_inside(tmp_path):
     assert triples([one(tmp_path, record, columns=columns)]) == [("Q", "A", "R")]
 
 
-def test_a_question_may_be_a_chat_of_one_turn(tmp_path):
-    chat = [{"role": "system", "content": "S"}, {"role": "user", "content": "Q"}]
+def test_the_question_of_a_chat_is_its_last_user_turn(tmp_path):
+    turns = [("system", "S"), ("user", "Example"), ("assistant", "E"), ("user", "Q")]
+    chat = [{"role": role, "content": content} for role, content in turns]
+    assert one(tmp_path, {"input": chat, "output": "A"}).question == "Q"
+    chat[-1]["content"] = [{"type": "text", "text": "Q"}, {"type": "image_url"}]
     assert one(tmp_path, {"input": chat, "output": "A"}).question == "Q"
     with pytest.raises(InputError, match="holds a list"):
-        one(tmp_path, {"input": chat * 2, "output": "A"})
+        one(tmp_path, {"input": chat[:1], "output": "A"})
+
+
+@pytest.mark.parametrize("cell", ["Oder", "equals: Oder", "icontains:Oder", "similar(0.8): Oder"])
+def test_a_promptfoo_assertion_that_names_the_answer_gives_the_reference(tmp_path, cell):
+    assert read(tmp_path, f"question,answer,__expected\nQ,A,{cell}\n")[0].reference == "Oder"
+
+
+@pytest.mark.parametrize(
+    "cell", ["not-contains: Vistula", "is-json", "llm-rubric: Is kind", "file://check.py"]
+)
+def test_any_other_promptfoo_assertion_is_refused(tmp_path, cell):
+    text = f"question,answer,__expected\nQ,A,{cell}\n"
+    with pytest.raises(InputError, match=r"line 2: .*promptfoo assertion.*--column reference="):
+        read(tmp_path, text)
+    assert read(tmp_path, text, columns={"reference": ""})[0].reference is None
+    assert read(tmp_path, text.replace("__", ""))[0].reference == cell
+
+
+@pytest.mark.parametrize(
+    ("value", "verdict"),
+    [("C", True), ("i", False), ("Pass", True), (False, False), (0.7, 0.7), ("0,25", 0.25)],
+)
+def test_a_stored_verdict_is_read_only_when_it_is_named(tmp_path, value, verdict):
+    record = {"question": "Q", "answer": "A", "verdict": value, "label": "wrong"}
+    assert one(tmp_path, record).verdict is None
+    row = one(tmp_path, record, columns={"verdict": "verdict"})
+    assert (row.verdict, row.label) == (verdict, False)
+
+
+@pytest.mark.parametrize("value", [7, -0.5, "P", "nan"])
+def test_a_verdict_on_another_scale_is_refused(tmp_path, value):
+    with pytest.raises(InputError, match="isn't a verdict"):
+        one(tmp_path, {"question": "Q", "answer": "A", "v": value}, columns={"verdict": "v"})
 
 
 def test_answer_is_gold_when_only_a_reference_is_needed(tmp_path):
@@ -108,7 +145,21 @@ def test_aliases_follow_the_reference(tmp_path):
 def test_a_list_written_in_a_cell(tmp_path, cell):
     [row] = read(tmp_path, f"question\tanswer\treferences\tcontext\nQ\t{cell}\t{cell}\t{cell}\n")
     assert (row.answer, row.reference, row.context) == (cell, ["a", "b"], ("a", "b"))
-    assert read(tmp_path, f"question\tanswer\treference\nQ\tA\t{cell}\n")[0].reference == cell
+
+
+@pytest.mark.parametrize("cell", ['["a", "b"]', "['a', 'b']", "['a' 'b']"])
+def test_a_reference_column_of_lists_is_lists_and_a_mixed_one_is_text(tmp_path, cell):
+    text = f"question\tanswer\treference\nQ\tA\t{cell}\nQ\tA\t['c']\nQ\tA\t[]\n"
+    assert [row.reference for row in read(tmp_path, text)] == [["a", "b"], "c", None]
+    with pytest.warns(GuardWarning, match="line 2 looks like a list") as caught:
+        rows = read(tmp_path, text + "Q\tA\t5\n")
+    assert [row.reference for row in rows] == [cell, "['c']", "[]", "5"]
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("cell", ["[1, 2]", "[]"])
+def test_an_interval_or_an_empty_list_is_an_answer(tmp_path, cell):
+    assert read(tmp_path, f"question;answer;reference\nQ;A;{cell}\n")[0].reference == cell
 
 
 def test_a_passage_in_brackets_is_text(tmp_path):

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from cfe_guard import GuardWarning
 from cfe_guard._files import InputError, read_rows
 from files.test_formats import read
 
@@ -32,13 +33,9 @@ FAULTS = {
     "joined in another order": (HEAD + "answer,question\nA,Q\n", 3, "another order"),
     "same name": ("question,answer,answer\nQ,A,B\n", 2, "two columns are called"),
     "rows inside a quote": ('question\tanswer\nQ\t"A\nQ\tB\nQ\tC"\n', 2, "several lines"),
-    "mixed encodings": (f"{HEAD}Q,é\n".encode() + b"Q,\xe9\n", 4, "isn't UTF-8"),
-    "cut character": (f"{HEAD}Q,Жж\nQ,Ж".encode()[:-1], 4, "isn't UTF-8"),
-    "cyrillic": (f"{HEAD}Q,Москва\n".encode("cp1251"), 3, "Save the file as UTF-8"),
-    "chinese": (f"{HEAD}Q,北京市\n".encode("gbk"), 3, "Save the file as UTF-8"),
-    "japanese": (f"{HEAD}Q,これはペンです\n".encode("cp932"), 3, "Save the file as UTF-8"),
-    "false mark": (HEAD.encode("utf-8-sig") + b"Q,\xe9\n", 3, "starts as UTF-8"),
-    "cut UTF-16": (HEAD.encode("utf-16") + b"Q", 3, "isn't valid UTF-16"),
+    "quotes that may be text": ('question\tanswer\nQ\t"Lima"\n', 2, "may be part of its text"),
+    "quotes that are text": ('question\tanswer\nQ\t"Lima" it is\n', 2, "follows a closing quote"),
+    "Markdown": ("| question | answer |\n|---|---|\n| Q | A |\n", 1, "Markdown table"),
 }
 
 
@@ -56,11 +53,27 @@ def test_file_line_and_cause(tmp_path, fault):
         ("[]", "no rows"),
         ("question,answer\n,\n", "no rows"),
         (b"PK\x03\x04...", "workbook"),
+        (b"PAR1...", "Parquet"),
+        (f"{HEAD}Q,これは、ペンです\n".encode("cp932"), "Save the file as UTF-8"),
         (b"\x1f\x8b\x08", "gzip"),
     ],
 )
 def test_faults_of_the_whole_file(tmp_path, data, cause):
     with pytest.raises(InputError, match=rf"data\.txt: .*{cause}"):
+        read(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"{HEAD}Q,Москва\n".encode("cp1251"),
+        f"{HEAD}Q,北京市\n".encode("gbk"),
+        f"{HEAD}Q,é\n".encode() + b"Q,\xe9\n",
+        f"{HEAD}Q,Жж\nQ,Ж".encode()[:-1],
+    ],
+)
+def test_text_that_may_be_garbled_is_never_read_silently(tmp_path, data):
+    with pytest.warns(GuardWarning, match=r"data\.txt: .*read as Windows-1252.*as UTF-8"):
         read(tmp_path, data)
 
 

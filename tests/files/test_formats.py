@@ -6,7 +6,9 @@ import json
 
 import pytest
 
-from cfe_guard._files import read_rows
+from cfe_guard._files import read_records, read_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 
 RECORDS = [
     {"question": "Capital of Peru?", "answer": "Lima, on the coast; I think", "reference": "Lima"},
@@ -111,13 +113,34 @@ def test_a_space_after_each_delimiter_is_dropped_only_if_the_header_has_it(tmp_p
     assert read(tmp_path, "question,answer\nQ, a\n")[0].answer == " a"
 
 
-@pytest.mark.parametrize(
-    "answers",
-    [['"Lima"', "x"], ['"Lima" it is', "x"], ['"open', "x"], ['5" disk', '"a, b"'], ['""', "x"]],
-)
-def test_quotes_in_a_tsv_that_does_not_quote_are_text(tmp_path, answers):
-    text = "question\tanswer\n" + "".join(f"Q\t{answer}\n" for answer in answers)
-    assert [row.answer for row in read(tmp_path, text)] == answers
+def test_a_quote_inside_a_tsv_cell_is_text(tmp_path):
+    assert read(tmp_path, 'question\tanswer\nQ\ta 5" disk\n')[0].answer == 'a 5" disk'
+
+
+def test_a_comma_in_a_name_does_not_hide_the_delimiter(tmp_path):
+    assert read(tmp_path, "question;answer;cost, in euros\nQ;A;1,5\n")[0].answer == "A"
+
+
+def test_a_single_column(tmp_path):
+    rows = read(tmp_path, 'question\nWhy; or how?\n"A, or B?"\n', need=["question"])
+    assert [row.question for row in rows] == ["Why; or how?", "A, or B?"]
+
+
+def test_rows_under_a_key_know_their_lines(tmp_path):
+    for whole, starts in [({"data": RECORDS}, [3, 8]), (dict(enumerate(RECORDS)), [2, 7])]:
+        assert [row.line for row in read(tmp_path, json.dumps(whole, indent=1))][:2] == starts
+
+
+@pytest.mark.parametrize("layout", ["csv", "title", "lines", "wrapped", "pandas"])
+def test_records_come_as_they_are(tmp_path, layout):
+    (path := tmp_path / "data").write_bytes(LAYOUTS[layout].encode())
+    assert [record for _, record in read_records(path, lambda keys: "answer" in keys)] == RECORDS
+
+
+def test_a_record_keeps_its_numbers(tmp_path):
+    (path := tmp_path / "data").write_text('{"score": 0.5, "runs": [{"calls": 2}]}')
+    found = list(read_records(path, lambda keys: "score" in keys))
+    assert found == [(1, {"score": 0.5, "runs": [{"calls": 2}]})]
 
 
 def test_numbers_and_booleans_stay_as_written(tmp_path):

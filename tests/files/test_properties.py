@@ -6,10 +6,12 @@ import json
 import os
 import random
 import tracemalloc
+from itertools import islice
 
 import pytest
 
-from cfe_guard._files import InputError, _encoding, _json_scanner, read_rows
+from cfe_guard._files import InputError, read_rows
+from cfe_guard.audit import FAMILIES
 from files.test_formats import ENCODINGS, LAYOUTS, read, triples
 
 ROUNDS = int(os.environ.get("CFE_GUARD_FUZZ", "150"))
@@ -50,18 +52,16 @@ def noise(rng):
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-def test_text_is_never_altered(tmp_path, monkeypatch, kind):
+def test_text_is_never_altered(tmp_path, kind):
     rng, refused = random.Random(kind), 0
     for _ in range(ROUNDS):
-        for module in (_json_scanner, _encoding):
-            monkeypatch.setattr(module, "_CHUNK", rng.choice([1, 7, 1 << 16]))
         rows = [(noise(rng) + "?", noise(rng), noise(rng) + "!") for _ in range(rng.randint(1, 4))]
         data = WRITERS[kind](rows).encode(rng.choice(ENCODINGS[:-1]))
         try:
             found = read(tmp_path, data)
         except InputError as error:
             # A quoted cell of a TSV can look exactly like further rows.
-            if kind != "tsv" or "several lines" not in str(error):
+            if kind != "tsv" or "Save the file as CSV" not in str(error):
                 raise
             refused += 1
         else:
@@ -69,6 +69,7 @@ def test_text_is_never_altered(tmp_path, monkeypatch, kind):
     assert refused <= ROUNDS / 20
 
 
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
 def test_a_damaged_file_never_crashes_the_reader(tmp_path):
     rng, refused = random.Random(0), 0
     for _ in range(ROUNDS * 5):
@@ -86,13 +87,21 @@ def test_a_damaged_file_never_crashes_the_reader(tmp_path):
     assert 0 < refused < ROUNDS * 5
 
 
-@pytest.mark.parametrize("kind", WRITERS)
-def test_memory_does_not_grow_with_the_file(tmp_path, kind):
+@pytest.mark.parametrize("kind", ["csv", "tsv", "lines", "array"])
+def test_rows_are_not_kept_beside_the_text(tmp_path, kind):
     path = tmp_path / "data"
-    path.write_bytes(WRITERS[kind]([("Q?", 'a "b" ' * 2000, "R")] * 500).encode())
+    path.write_bytes(WRITERS[kind]([("Q?", 'a "b" ' * 500, "R")] * 500).encode())
     tracemalloc.start()
     try:
-        assert sum(1 for _ in read_rows(path)) == 500
-        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
+        rows = read_rows(path)
+        assert sum(1 for _ in islice(rows, 499)) == 499
+        assert tracemalloc.get_traced_memory()[0] < path.stat().st_size * 1.3
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_no_attack_changes_how_the_file_is_read(tmp_path, kind):
+    for attacks in FAMILIES.values():
+        rows = [("Où?", attack("Où?") * 5, "Zürich") for attack in attacks]
+        assert triples(read(tmp_path, WRITERS[kind](rows))) == rows

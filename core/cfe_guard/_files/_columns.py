@@ -20,6 +20,8 @@ NAMES = {
     "aliases": ("aliases",),
     "context": ("context", "contexts", "retrieval_context", "retrieved_contexts"),
     "label": ("label", "is_correct"),
+    # Read only from a column that the user names, or a file of answers could grade itself.
+    "verdict": (),
 }
 FIELDS = tuple(NAMES)
 

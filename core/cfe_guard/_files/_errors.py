@@ -1,9 +1,12 @@
 """What is wrong with a file, and where."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
+
+from cfe_guard._base import GuardWarning
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -38,6 +41,11 @@ def blaming(path: FilePath) -> Iterator[None]:
         raise InputError(path, fault.line, fault.cause) from None
     except OSError as error:
         raise InputError(path, None, f"can't be read: {error.strerror or error}") from error
+
+
+def warn(path: FilePath, cause: str) -> None:
+    """Say how a file was read, where it might have been meant another way."""
+    warnings.warn(str(InputError(path, None, cause)), GuardWarning, stacklevel=2)
 
 
 def quoted(value: object, limit: int = 60) -> str:

@@ -1,131 +1,149 @@
-"""Records from JSON Lines and JSON, one at a time however the file arranges them."""
+"""Records from JSON Lines and JSON, however the file arranges them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from enum import Enum, auto
-from functools import partial
-from itertools import zip_longest
+import json
+import json.scanner
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
-from cfe_guard._files._encoding import TextFile
 from cfe_guard._files._errors import Fault, listed, quoted
-from cfe_guard._files._json_scanner import Place, Scanner
 
 Records: TypeAlias = Iterator[tuple[int, dict[str, Any]]]
-Values: TypeAlias = Iterator[tuple[int, Any]]
-IsRecord: TypeAlias = Callable[[list[str]], bool]
+IsRow: TypeAlias = Callable[[Collection[str]], bool]
 
-# Each column is read through a file handle of its own.
-_MAX_COLUMNS = 64
-
-
-class _Holds(Enum):
-    """What one key of the outermost object holds."""
-
-    ROWS = auto()
-    OTHER_OBJECTS = auto()
-    ROW = auto()
-    COLUMN = auto()
-    OTHER = auto()
+# What may stand between rows: commas, comments, the code fence that a chat model put round them,
+# the byte-order marks of joined files and the Ctrl-Z of DOS tools.
+_GAP = re.compile(r"(?:[\s,\ufeff\x1a]|(?:#|//|```)[^\r\n]*)*+")
+_START = re.compile(_GAP.pattern + r'(?:\{\s*["}]|\[\s*[{\]/]|\Z)')
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
-def json_records(source: TextFile, is_record: IsRecord) -> Records:
-    """Each object with the line it starts on. `is_record` tells a row's keys from a wrapper's."""
-    for line, value in _arrangement(source, is_record)(source):
-        if not isinstance(value, dict):
-            raise Fault(f"expected an object with named fields, found {quoted(value)}", line)
-        yield line, value
+def starts_as_json(text: str) -> bool:
+    return _START.match(text) is not None
 
 
-def _arrangement(source: TextFile, is_record: IsRecord) -> Callable[[TextFile], Values]:
-    """Only a file that is a single object can hold its rows in more than one way."""
-    with source.open() as file:
-        scanner = Scanner(file)
-        if scanner.peek() != "{":
-            return _in_sequence
-        line, members, places = scanner.line, {}, {}
-        for key in scanner.members():
-            if key in members:
-                raise Fault(f"the key {quoted(key)} appears twice in one object", scanner.line)
-            places[key] = scanner.place
-            members[key] = _pass_value(scanner, is_record)
-        if scanner.peek():
-            return _in_sequence
-    kinds = set(members.values())
-    if kinds == {_Holds.ROW}:
-        return _by_id
-    if _Holds.ROWS not in kinds and is_record(list(members)):
-        is_columns = kinds == {_Holds.COLUMN} and len(members) <= _MAX_COLUMNS
-        return partial(_by_column, places) if is_columns else _in_sequence
-    wanted = _Holds.ROWS if _Holds.ROWS in kinds else _Holds.OTHER_OBJECTS
-    lists = [key for key, holds in members.items() if holds is wanted]
-    if len(lists) > 1:
-        raise Fault(f"there are several lists of rows ({listed(lists)}). Save one alone", line)
-    return partial(_under, places[lists[0]]) if lists else _in_sequence
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {quoted(key)} appears twice in one object")
+    return record
 
 
-def _pass_value(scanner: Scanner, is_record: IsRecord) -> _Holds:
-    if scanner.peek() == "[":
-        holds = _Holds.COLUMN
-        for _, element in scanner.elements():
-            if holds is _Holds.COLUMN and isinstance(element, dict):
-                holds = _Holds.ROWS if is_record(list(element)) else _Holds.OTHER_OBJECTS
-        return holds
-    if scanner.peek() != "{":
-        scanner.value()
-        return _Holds.OTHER
-    names = []
-    for key in scanner.members():
-        scanner.value()
-        if not key.isdigit():
-            names.append(key)
-    if not names:
-        return _Holds.COLUMN
-    return _Holds.ROW if is_record(names) else _Holds.OTHER
+def decoder(*, numbers_as_text: bool) -> json.JSONDecoder:
+    """To a judge 1.50 isn't 1.5, hence numbers as text. NaN is how pandas writes a gap."""
+    return json.JSONDecoder(
+        parse_int=str if numbers_as_text else int,
+        parse_float=str if numbers_as_text else float,
+        parse_constant=lambda name: None if name == "NaN" else name,
+        object_pairs_hook=_unique,
+    )
 
 
-def _in_sequence(source: TextFile) -> Values:
-    """JSON Lines, an array, or several of either joined end to end."""
-    with source.open() as file:
-        scanner = Scanner(file)
-        while char := scanner.peek():
-            if char == "[":
-                yield from scanner.elements()
-            else:
-                yield scanner.line, scanner.value()
-            scanner.skip(",")
+class JsonText:
+    def __init__(self, text: str, *, numbers_as_text: bool) -> None:
+        self._text, self._numbers_as_text = text, numbers_as_text
+        self._line_starts = [0, *(match.end() for match in _LINE_END.finditer(text))]
+
+    def records(self, is_row: IsRow) -> Records:
+        """Each row with the line it starts on. `is_row` tells a row's keys from a wrapper's."""
+        objects = self._objects()
+        opening = list(islice(objects, 2))
+        if len(opening) == 1 and self._text.startswith("{", self._skip(0)):
+            return self._unwrapped(*opening[0], is_row)
+        return chain(opening, objects)
+
+    def _line(self, at: int) -> int:
+        return bisect(self._line_starts, at)
+
+    def _skip(self, at: int) -> int:
+        gap = _GAP.match(self._text, at)
+        return gap.end() if gap else at
+
+    def _objects(self) -> Records:
+        """One at a time, from JSON Lines, an array, or several of either joined end to end."""
+        reader = decoder(numbers_as_text=self._numbers_as_text)
+        at, in_array = 0, False
+        while (at := self._skip(at)) < len(self._text):
+            if self._text[at] == ("]" if in_array else "["):
+                at, in_array = at + 1, not in_array
+                continue
+            line = self._line(at)
+            value, at = self._decode(reader, at)
+            yield line, _as_row(value, line)
+        if in_array:
+            raise Fault("not valid JSON: expected ']', found the end of the file", self._line(at))
+
+    def _decode(self, reader: json.JSONDecoder, at: int) -> tuple[Any, int]:
+        try:
+            return reader.raw_decode(self._text, at)
+        except json.JSONDecodeError as error:
+            cause = error.msg.removesuffix(" at").removesuffix(" starting")
+            if cause.startswith(("Expecting property name", "Illegal trailing comma")):
+                cause = "a comma with nothing after it, or a key without double quotes,"
+            near = quoted(self._text[error.pos : error.pos + 20].strip())
+            where = f"at {near} on line {self._line(error.pos)}"
+            raise Fault(f"not valid JSON: {cause} {where}", self._line(at)) from None
+        except RecursionError:
+            raise Fault("the JSON is nested too deeply", self._line(at)) from None
+        except ValueError as error:
+            raise Fault(str(error), self._line(at)) from None
+
+    def _unwrapped(self, line: int, whole: dict[str, Any], is_row: IsRow) -> Records:
+        """A file that is one object holds rows by id, under one key or by column, or is one row."""
+        if whole and all(isinstance(one, dict) and is_row(one) for one in whole.values()):
+            whole, lines = self._with_lines()
+            return ((lines[id(row)], {"id": key, **row}) for key, row in whole.items())
+        lists = {
+            key: first
+            for key, value in whole.items()
+            if isinstance(value, list) and value and isinstance(first := value[0], dict)
+        }
+        keys = [key for key, first in lists.items() if is_row(first)]
+        if not keys and is_row(whole):
+            return _by_column(whole, line) or iter([(line, whole)])
+        keys = keys or list(lists)
+        if len(keys) > 1:
+            raise Fault(f"there are several lists of rows ({listed(keys)}). Save one alone", line)
+        if not keys:
+            return iter([(line, whole)])
+        whole, lines = self._with_lines()
+        return ((lines.get(id(row), line), _as_row(row, line)) for row in whole[keys[0]])
+
+    def _with_lines(self) -> tuple[dict[str, Any], dict[int, int]]:
+        """The file's one object again, and the line of each object in it by its `id()`."""
+        # Only the pure-Python scanner of `json` lets a caller see where an object starts.
+        reader: Any = decoder(numbers_as_text=self._numbers_as_text)
+        parse, lines = reader.parse_object, {}
+
+        def parse_and_place(place: tuple[str, int], *rest: Any) -> Any:
+            value, end = parse(place, *rest)
+            lines[id(value)] = self._line(place[1] - 1)
+            return value, end
+
+        reader.parse_object = parse_and_place
+        reader.scan_once = json.scanner.py_make_scanner(reader)  # type: ignore[attr-defined]
+        return self._decode(reader, self._skip(0))[0], lines
 
 
-def _under(place: Place, source: TextFile) -> Values:
-    """`{"version": 1, "data": [{...}, {...}]}`"""
-    with source.open() as file:
-        yield from Scanner(file, place).elements()
+def _as_row(value: Any, line: int) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Fault(f"expected an object with named fields, found {quoted(value)}", line)
+    return value
 
 
-def _by_id(source: TextFile) -> Values:
-    """`{"q1": {...}, "q2": {...}}`"""
-    with source.open() as file:
-        scanner = Scanner(file)
-        for key in scanner.members():
-            yield scanner.line, {"id": key, **scanner.value()}
-
-
-def _by_column(names: dict[str, Place], source: TextFile) -> Values:
+def _by_column(whole: dict[str, Any], line: int) -> Records | None:
     """`{"question": [...], "answer": [...]}`, or with `{"0": ..., "1": ...}` as pandas has it."""
-    with ExitStack() as files:
-        columns = [_cells(Scanner(files.enter_context(source.open()), at)) for at in names.values()]
-        for cells in zip_longest(*columns):
-            present = [cell for cell in cells if cell]
-            line, row, _ = present[0]
-            if len(present) < len(names) or any(other != row for _, other, _ in present):
-                raise Fault(f"the columns don't all have the row {quoted(row)}", line)
-            yield line, {name: value for name, (_, _, value) in zip(names, present, strict=True)}
-
-
-def _cells(scanner: Scanner) -> Iterator[tuple[int, str, Any]]:
-    if scanner.peek() == "[":
-        for row, (line, value) in enumerate(scanner.elements()):
-            yield line, str(row), value
-    else:
-        for key in scanner.members():
-            yield scanner.line, key, scanner.value()
+    columns = {
+        name: {str(at): cell for at, cell in enumerate(cells)} if isinstance(cells, list) else cells
+        for name, cells in whole.items()
+    }
+    if not all(isinstance(one, dict) and all(map(str.isdigit, one)) for one in columns.values()):
+        return None
+    rows = next(iter(columns.values()), {}).keys()
+    if any(cells.keys() != rows for cells in columns.values()):
+        raise Fault("the columns don't all have the same rows", line)
+    return ((line, {name: cells[row] for name, cells in columns.items()}) for row in rows)

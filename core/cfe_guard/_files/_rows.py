@@ -1,20 +1,17 @@
 """Rows: a file's records, with their fields found and checked."""
 
-import os
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import tee
 from typing import Any
 
 from cfe_guard._files._columns import Column, Columns, Layout, flag, fold
-from cfe_guard._files._encoding import TextFile
-from cfe_guard._files._errors import Fault, FilePath, blaming, quoted
-from cfe_guard._files._json import Records, json_records
-from cfe_guard._files._tables import find_header, table_rows
-from cfe_guard._files._values import field_value
-
-_JSON_START = re.compile(r'(?:[\s\ufeff]|(?:#|//|```)[^\r\n]*)*+(?:\{\s*["}]|\[\s*[{\]])')
+from cfe_guard._files._errors import Fault, FilePath, blaming, quoted, warn
+from cfe_guard._files._formats import contents
+from cfe_guard._files._json import Records
+from cfe_guard._files._tables import Cells, Table
+from cfe_guard._files._values import field_value, printed_strings
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +19,12 @@ class Row:
     """One record of a file.
 
     Attributes:
-        line: Where it starts, from 1. The rows of a JSON array may share a line.
+        line: Where it starts, from 1, or its row in a sheet or a Parquet file. JSON rows may
+            share a line.
         answer: `None` if the file has no answers. A blank one is `""`.
         reference: A list if there are several, the aliases last.
         label: Whether the answer is right.
+        verdict: What a judge has already said: a pass or a fail, or a score from 0 to 1.
     """
 
     line: int
@@ -35,6 +34,7 @@ class Row:
     reference: str | list[str] | None
     context: tuple[str, ...]
     label: bool | None
+    verdict: bool | float | None = None
 
 
 def read_rows(
@@ -43,10 +43,10 @@ def read_rows(
     columns: Mapping[str, str] | None = None,
     need: Collection[str] = ("question", "answer"),
 ) -> Iterator[Row]:
-    """Stream a file's rows. A fault is raised when it is reached: read once before paying.
+    """A file's rows, one at a time. A fault is raised when it is reached: read once before paying.
 
     Args:
-        path: A JSON Lines, JSON, CSV or TSV file.
+        path: A JSON Lines, JSON, CSV, TSV, Parquet or xlsx file.
         columns: The file's own names for some of `FIELDS`. An empty name leaves a field out.
         need: The fields that every row must have.
 
@@ -55,12 +55,11 @@ def read_rows(
     """
     with blaming(path):
         finder = Columns(columns or {}, need)
-        source = TextFile.detect(path)
-        if _is_json(source):
-            records = json_records(source, lambda keys: finder.fit(keys) == 1)
-            yield from _at_least_one(_from_objects(records, finder))
-        else:
-            yield from _at_least_one(_from_table(source, finder))
+        found = contents(path, finder.fit)
+        rows = (
+            _from_table(found, finder) if isinstance(found, Table) else _from_objects(found, finder)
+        )
+        yield from _noting_lists(path, _at_least_one(rows))
 
 
 def rows_of(
@@ -71,12 +70,6 @@ def rows_of(
         yield from _at_least_one(_from_objects(records, Columns(columns, need)))
 
 
-def read_objects(path: FilePath, *, holding: str) -> Records:
-    """The objects of a JSON file as they are, with their lines. Rows have the key `holding`."""
-    with blaming(path):
-        yield from json_records(TextFile.detect(path), lambda keys: holding in keys)
-
-
 def _at_least_one(rows: Iterator[Row]) -> Iterator[Row]:
     if (first := next(rows, None)) is None:
         raise Fault("there are no rows")
@@ -84,14 +77,17 @@ def _at_least_one(rows: Iterator[Row]) -> Iterator[Row]:
     yield from rows
 
 
-def _is_json(source: TextFile) -> bool:
-    """The content decides, since names are often wrong. The name only settles broken files."""
-    with source.open() as file:
-        head = file.read(1 << 16)
-    if _JSON_START.match(head) or not head.strip():
-        return True
-    has_json_name = os.fspath(source.path).lower().endswith((".json", ".jsonl", ".ndjson"))
-    return has_json_name and ("{" in head or head.lstrip().startswith("["))
+def _noting_lists(path: FilePath, rows: Iterator[Row]) -> Iterator[Row]:
+    for row in rows:
+        yield row
+        if isinstance(row.reference, str) and printed_strings(row.reference):
+            cause = (
+                f"the reference on line {row.line} looks like a list, and is read as one text. "
+                "If it holds several right answers, call its column 'references'"
+            )
+            warn(path, cause)
+            break
+    yield from rows
 
 
 def _from_objects(records: Records, finder: Columns) -> Iterator[Row]:
@@ -113,16 +109,29 @@ def _from_objects(records: Records, finder: Columns) -> Iterator[Row]:
             raise Fault(fault.cause, first[0]) from None
 
 
-def _from_table(source: TextFile, finder: Columns) -> Iterator[Row]:
-    header = find_header(source, finder.fit)
-    line = header.line
+def _from_table(table: Table, finder: Columns) -> Iterator[Row]:
+    line, rows = table.line, table.rows
     try:
-        layout = finder.lay_out(header.names)
-        finder.check_chosen(header.names)
-        for line, cells in table_rows(source, header):
+        layout = finder.lay_out(table.names)
+        finder.check_chosen(table.names)
+        for column in layout.get("reference", ()):
+            rows = _with_lists(rows, column.index)
+        for line, cells in rows:
             yield _row(line, cells, layout, finder.need)
     except Fault as fault:
         raise Fault(fault.cause, fault.line or line) from None
+
+
+def _with_lists(rows: Cells, at: int) -> Cells:
+    """Restore a column of lists that pandas wrote. A list among other cells may be an answer."""
+    ahead, rows = tee(rows)
+    filled = (cells[at] for _, cells in ahead if cells[at].strip() not in ("", "[]"))
+    are_lists = printed_strings(next(filled, "")) and all(map(printed_strings, filled))
+    del ahead, filled  # or they would keep every row in memory
+    for line, cells in rows:
+        if are_lists:
+            cells[at] = printed_strings(cells[at])
+        yield line, cells
 
 
 def _row(line: int, values: Sequence[Any], layout: Layout, need: Collection[str]) -> Row:
@@ -142,6 +151,7 @@ def _row(line: int, values: Sequence[Any], layout: Layout, need: Collection[str]
         reference=found["reference"],
         context=tuple(_as_list(found.get("context"))),
         label=found.get("label"),
+        verdict=found.get("verdict"),
     )
 
 

@@ -1,118 +1,114 @@
-"""Records from CSV and TSV: find the header, the delimiter and the kind of quoting."""
+"""Tables: the header under any title, and the rows that follow it, from CSV and TSV."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
 
-from cfe_guard._files._encoding import TextFile
 from cfe_guard._files._errors import Fault
 
-_DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-_HEADER_WITHIN = 50
-# Far above any answer, and low enough that a quote left open can't fill the memory.
-_MAX_CELL = 1 << 24
-_QUOTED_CELL = r'"(?:[^"]|"")*+"'
-_TSV_CELL = re.compile(rf'({_QUOTED_CELL}|[^"\t\r\n]*+)(?:\t|[\r\n]*\Z)')
+Cells: TypeAlias = Iterator[tuple[int, list[Any]]]
+Fit: TypeAlias = Callable[[Sequence[str]], float]
+"""How much some names look like the header wanted: 1 if they are all that is needed."""
 
-Cells = Iterator[tuple[int, list[str]]]
+HEADER_WITHIN = 50
+# A column's name is likelier to hold a comma than any of the others, so the comma comes last.
+_DELIMITERS = "\t;|,"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NEEDLESS_QUOTES = re.compile(r'(?:^|\t)"[^",\t\r\n]*"(?=[\t\r\n]|$)')
+_NOT_CSV = "Save the file as CSV or JSON Lines"
 
 
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
+class Table(NamedTuple):
     line: int
-    delimiter: str
-    padded: bool
-    """Whether a space follows each delimiter, as in `question, answer`."""
+    names: list[str]
+    rows: Cells
+    """Each with the line that it starts on, and as wide as the header."""
 
 
-def find_header(source: TextFile, fit: Callable[[list[str]], float]) -> Header:
-    """The first of the opening lines that fits best as a header. A `fit` of 1 is a full one."""
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
-    with source.open() as file:
-        lines = list(islice(file, _HEADER_WITHIN))
-    found = (
-        header
-        for start in range(len(lines))
-        for delimiter in _DELIMITERS
-        if (header := _header_at(lines, start, delimiter))
-    )
-    best = max(
-        found,
-        key=lambda one: (fit(one.names), len(one.names) > 1, -one.line, len(one.names)),
-        default=None,
-    )
-    if best is None:
-        raise Fault(f"there is no header in the first {_HEADER_WITHIN} lines", 1)
-    return best
+def header_index(rows: Sequence[Sequence[str]], fit: Fit) -> int:
+    """The first row that fits best. Where none fits, the first with several names."""
+
+    def merit(at: int) -> tuple[float, int]:
+        return fit(rows[at]), min(2, sum(1 for name in rows[at] if name.strip()))
+
+    return max(range(len(rows)), key=merit)
 
 
-def _header_at(lines: list[str], start: int, delimiter: str) -> Header | None:
-    # A Markdown table has a rule under its header and padding in its cells.
-    if delimiter == "|" and lines[start].lstrip().startswith("|"):
-        return None
+def text_table(text: str, fit: Fit) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    lines = (match[0] for match in _LINE.finditer(text))
+    opening = [line.lstrip("\ufeff") for line in islice(lines, HEADER_WITHIN)]
+    at = header_index([_rough_names(line) for line in opening], fit)
+    if opening[at].lstrip().startswith("|"):
+        raise Fault(f"this is a Markdown table. {_NOT_CSV}", at + 1)
+    rows = _split(text, opening[at], at)
+    _, names = next(rows)
+    return Table(at + 1, names, checked(rows, names))
+
+
+def _rough_names(line: str) -> list[str]:
+    return [_bare(name) for name in re.split(f"[{_DELIMITERS}]", line[:10_000])]
+
+
+def _split(text: str, header: str, skipped: int) -> Cells:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
     try:
-        plain = next(csv.reader(lines[start:], delimiter=delimiter, strict=True))
-        padded = len(plain) > 1 and all(name.startswith(" ") for name in plain[1:])
-        names = next(csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return None
-    return None if _is_blank(names) else Header(names, start + 1, delimiter, padded)
+        # The header alone is sniffed: answers are full of commas and quotes that mean nothing.
+        dialect = sniffer.sniff(header[:1000].strip("\r\n") + "\n", _DELIMITERS)
+    except csv.Error:  # a single column
+        dialect = csv.excel
+    raw: list[str] = []
 
+    def lines() -> Iterator[str]:
+        for match in islice(_LINE.finditer(text), skipped, None):
+            raw.append(match[0])
+            yield match[0].lstrip("\ufeff") if line == skipped + 1 else match[0]
 
-def table_rows(source: TextFile, header: Header) -> Cells:
-    """The rows under the header, each as wide as the header and with the line it starts on."""
-    is_quoted = header.delimiter != "\t" or _is_quoted_tsv(source, header)
-    with source.open() as file:
-        yield from _checked(_split(file, header, is_quoted), header)
-
-
-def _split(file: Iterable[str], header: Header, is_quoted: bool) -> Cells:
+    line = skipped + 1
     reader = csv.reader(
-        islice(file, header.line - 1, None),
-        delimiter=header.delimiter,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-        skipinitialspace=header.padded,
-        strict=True,
+        lines(), delimiter=dialect.delimiter, skipinitialspace=dialect.skipinitialspace, strict=True
     )
-    line = header.line
     try:
         for cells in reader:
-            if line > header.line:
-                yield line, cells
-            line = header.line + reader.line_num
+            if dialect.delimiter == "\t" and '"' not in header:
+                _refuse_doubtful_quotes(raw, header.count("\t"), line)
+            yield line, cells
+            line += len(raw)
+            raw.clear()
     except csv.Error as error:
+        cause = "a quote opened in this row is never closed"
         if "expected after" in str(error):
-            cause = 'text follows a closing quote. Inside a quoted cell, write each " as ""'
-        elif "field larger" in str(error):
-            cause = f"a quote is never closed, or a cell has over {_MAX_CELL:,} characters"
-        else:
-            cause = "a quote opened in this row is never closed"
-        raise Fault(cause, line) from None
+            cause = "text follows a closing quote"
+        advice = 'A cell that starts with " needs quotes round it, and each " inside written as ""'
+        raise Fault(f"{cause}. {advice}", line) from None
 
 
-def _is_blank(cells: list[str]) -> bool:
-    return not "".join(cells).replace("\x1a", "").strip()
+def _refuse_doubtful_quotes(raw: list[str], tabs: int, line: int) -> None:
+    """Spreadsheets quote the cells of a TSV, and other tools leave quotes as part of the text."""
+    if len(raw) > 1 and all(part.count("\t") == tabs for part in raw):
+        raise Fault(f"a quote here opens a cell of several lines, or is text. {_NOT_CSV}", line)
+    if len(raw) == 1 and _NEEDLESS_QUOTES.search(raw[0]):
+        raise Fault(f"the quotes round a cell here may be part of its text. {_NOT_CSV}", line)
 
 
-def _is_fence(cells: list[str]) -> bool:
-    """The end of the code block that a chat model put round the table."""
-    return len(cells) == 1 and cells[0].strip() == "```"
+def _bare(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip(' \t\r\n\ufeff\x1a"')
 
 
-def _bare(cell: str) -> str:
-    return cell.lstrip("\ufeff").strip().strip('"')
+def _is_blank(cells: Iterable[Any]) -> bool:
+    return all(cell is None or not str(cell).replace("\x1a", "").strip() for cell in cells)
 
 
-def _checked(rows: Cells, header: Header) -> Cells:
-    width = len(header.names)
+def checked(rows: Cells, header: list[str]) -> Cells:
+    """The rows that hold data. One of another width usually has an unquoted comma in an answer."""
     # Spreadsheets pad a header with empty names, and need not pad the rows to match.
-    least = max(at for at, name in enumerate(header.names, 1) if name.strip() or at == 1)
-    names = [_bare(name) for name in header.names[:least]]
+    least = max((at for at, name in enumerate(header, 1) if name.strip()), default=1)
+    names = [_bare(name) for name in header[:least]]
     for line, cells in rows:
-        if _is_blank(cells) or _is_fence(cells):
+        if _is_blank(cells) or cells == ["```"]:
             continue
         # Files joined end to end repeat their header.
         if _bare(cells[0]) in names and sorted(map(_bare, cells[:least])) == sorted(names):
@@ -120,64 +116,9 @@ def _checked(rows: Cells, header: Header) -> Cells:
                 raise Fault("the header comes again, with its columns in another order", line)
             continue
         if len(cells) < least or not _is_blank(cells[least:]):
-            count = len(cells) if len(cells) < least else _used(cells)
             raise Fault(
-                f"the header has {least} columns, but this row has {count}. A cell that holds "
-                f"a {_DELIMITERS[header.delimiter]} or a line break needs double quotes round it",
+                f"the header has {least} columns, but this row has {len(cells)}. A cell that "
+                "holds the delimiter or a line break needs double quotes round it",
                 line,
             )
-        yield line, cells[:width] + [""] * (width - len(cells))
-
-
-def _used(cells: list[str]) -> int:
-    return max(at for at, cell in enumerate(cells, 1) if cell.strip())
-
-
-def _is_quoted_tsv(source: TextFile, header: Header) -> bool:
-    """Excel and pandas quote the cells of a TSV. Other tools leave quotes as part of the text."""
-    with source.open() as file:
-        if not any('"' in line for line in file):
-            return False
-    plain, in_quotes = (_rows_or_fault(source, header, is_quoted) for is_quoted in (False, True))
-    if isinstance(plain, Fault) and isinstance(in_quotes, Fault):
-        # The reading that gets further is likelier the one that was meant.
-        raise max(in_quotes, plain, key=lambda fault: fault.line or 0)
-    if isinstance(plain, Fault) or isinstance(in_quotes, Fault):
-        return isinstance(plain, Fault)
-    is_quoted, spanning = _quoting_shown(source, header)
-    if is_quoted and plain != in_quotes:
-        raise Fault(
-            "a quote here either opens a cell of several lines or is part of the text. "
-            "Save the file as CSV or JSON Lines",
-            spanning,
-        )
-    return is_quoted
-
-
-def _rows_or_fault(source: TextFile, header: Header, is_quoted: bool) -> int | Fault:
-    with source.open() as file:
-        try:
-            return sum(1 for _ in _checked(_split(file, header, is_quoted), header))
-        except Fault as fault:
-            return fault
-
-
-def _quoting_shown(source: TextFile, header: Header) -> tuple[bool, int | None]:
-    """Whether a writer that quotes could have made the file, and the first cell to span lines."""
-    has_reason, spanning, row = False, None, ""
-    with source.open() as file:
-        for number, line in enumerate(islice(file, header.line - 1, None), header.line):
-            row += line
-            if line.count('"') % 2 != (len(row) > len(line)):
-                spanning = spanning or number
-                continue
-            at = 0
-            while at < len(row):
-                if not (cell := _TSV_CELL.match(row, at)):
-                    return False, None
-                if cell[1].startswith('"'):
-                    inside = cell[1][1:-1]
-                    has_reason |= number == header.line or any(c in inside for c in '",\t\r\n')
-                at = cell.end()
-            row = ""
-    return has_reason and not row, spanning
+        yield line, cells[: len(header)] + [""] * (len(header) - len(cells))

@@ -1,13 +1,14 @@
 """From what a cell or a JSON value holds to a field. Text is passed on as it is."""
 
 import ast
+import math
 import re
 import warnings
 from typing import Any
 
 from cfe_guard._files._columns import Column, flag, fold, matching
 from cfe_guard._files._errors import Fault, listed, quoted
-from cfe_guard._files._json_scanner import DECODER
+from cfe_guard._files._json import decoder
 
 _RIGHT = ("true", "yes", "correct", "right", "pass", "1", "1.0", "1,0", "y", "t", "c")
 _WRONG = ("false", "no", "incorrect", "wrong", "fail", "0", "0.0", "0,0", "n", "f", "i")
@@ -15,14 +16,22 @@ _LABELS = dict.fromkeys(_RIGHT, True) | dict.fromkeys(_WRONG, False)
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 # NumPy prints no commas, so Python's own parser would join its items into one.
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})\s*+,?\s*+)*+\]")
+_DECODER = decoder(numbers_as_text=True)
+# promptfoo's `__expected` holds a value, or an assertion such as `not-contains: Vistula`.
+_ASSERTION = re.compile(
+    r"([a-z][a-z0-9-]*)(?:\([\d.]+\))?:(.*)|((?:not-)?(?:is|contains)-[a-z-]+)", re.DOTALL
+)
+_NAMES_THE_ANSWER = ("equals", "contains", "icontains", "similar", "factuality")
 
 
 def field_value(field: str, column: Column, value: Any) -> Any:
     """The value in the field's own type. `None` if it is missing, or blank and no answer."""
     for key in column.inner:
         value = _inside(value, key, field, column)
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
+    if column.name.startswith("__expected") and isinstance(value, str):
+        value = _asserted(value, field, column)
     if field in ("reference", "aliases", "context"):
         return _texts(value, field, column) or None
     if field == "question" and isinstance(value, list):
@@ -30,7 +39,21 @@ def field_value(field: str, column: Column, value: Any) -> Any:
     text = _text(value, field, column)
     if field != "answer" and not text.strip():
         return None
+    if field == "verdict":
+        return _verdict(text, column)
     return _label(text, column) if field == "label" else text
+
+
+def _asserted(text: str, field: str, column: Column) -> str:
+    if not (match := _ASSERTION.fullmatch(text.strip())):
+        return text
+    if match[1] not in _NAMES_THE_ANSWER:
+        raise Fault(
+            f"{quoted(column.name)} holds the promptfoo assertion {quoted(text)}, which doesn't "
+            f"give the right answer. Name another column with {flag(field)}, or leave it out with "
+            f"{flag(field, '')}"
+        )
+    return match[2].strip()
 
 
 def _inside(value: Any, key: str, field: str, column: Column) -> Any:
@@ -48,6 +71,8 @@ def _text(value: Any, field: str, column: Column) -> str:
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
+    if isinstance(value, bytes):
+        raise Fault(f"{quoted(column.name)} holds bytes where the {field} needs text")
     if not isinstance(value, dict | list):
         return str(value)
     if isinstance(value, dict):
@@ -77,29 +102,50 @@ def _written_list(text: str) -> Any:
     if not (bare.startswith("[") and bare.endswith("]")):
         return text
     try:
-        items = DECODER.decode(bare)
-    except (ValueError, RecursionError, Fault):
-        return _printed_list(bare) or text
+        items = _DECODER.decode(bare)
+    except (ValueError, RecursionError):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                strings = _STRING.findall(bare) if _PRINTED_LIST.fullmatch(bare) else []
+                return [ast.literal_eval(item) for item in strings] or text
+        except (ValueError, SyntaxError):
+            return text
     return items if all(isinstance(item, str | bool) for item in items) else text
 
 
-def _printed_list(text: str) -> list[str] | None:
-    if not _PRINTED_LIST.fullmatch(text):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return [ast.literal_eval(item) for item in _STRING.findall(text)]
-    except (ValueError, SyntaxError):
-        return None
+def printed_strings(text: str) -> list[str] | None:
+    """The items, if the text is a list of quoted strings. `[1, 2]` may be an interval."""
+    is_list = _STRING.search(text) if _PRINTED_LIST.fullmatch(text.strip()) else None
+    items = _written_list(text) if is_list else None
+    return items if isinstance(items, list) else None
 
 
 def _user_message(messages: list[Any]) -> Any:
-    """The question in a chat of one turn. A longer chat has no single question."""
-    if all(isinstance(message, dict) for message in messages):
-        turns = [message for message in messages if message.get("role") != "system"]
-        if len(turns) == 1 and turns[0].get("role") == "user":
-            return turns[0].get("content") or ""
-    return messages
+    """The last user turn of a chat. Earlier ones are worked examples, or lead up to it."""
+    if not all(isinstance(message, dict) for message in messages):
+        return messages
+    turns = [message for message in messages if message.get("role") == "user"]
+    if not turns:
+        return messages
+    content = turns[-1].get("content") or ""
+    if isinstance(content, list) and all(isinstance(part, dict) for part in content):
+        return "\n".join(part["text"] for part in content if isinstance(part.get("text"), str))
+    return content
+
+
+def _verdict(text: str, column: Column) -> bool | float:
+    word = text.strip().casefold()
+    if word in _LABELS:
+        return _LABELS[word]
+    try:
+        if 0 <= (score := float(word.replace(",", "."))) <= 1:
+            return score
+    except ValueError:
+        pass
+    raise Fault(
+        f"{quoted(column.name)} holds {quoted(text)}, which isn't a verdict. Use yes and no, true "
+        "and false, pass and fail, C and I, or a score from 0 to 1"
+    )
 
 
 def _label(text: str, column: Column) -> bool:

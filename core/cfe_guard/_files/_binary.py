@@ -1,0 +1,77 @@
+"""Parquet files and Excel workbooks, through the `tables` extra."""
+
+import datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from cfe_guard._base import MissingExtraError, needs_extra
+from cfe_guard._files._errors import Fault, FilePath, listed
+from cfe_guard._files._json import Records
+from cfe_guard._files._tables import HEADER_WITHIN, Fit, Table, checked, header_index
+
+
+@contextmanager
+def _reading(kind: str) -> Iterator[None]:
+    try:
+        with needs_extra("tables"):
+            yield
+    except MissingExtraError as error:
+        raise Fault(f"this looks like {kind}. {error}") from None
+    except Exception as error:  # Neither library has one class for a damaged file.
+        raise Fault(f"this starts like {kind}, but can't be read as one: {error}") from None
+
+
+def parquet_records(path: FilePath) -> Records:
+    with open(path, "rb") as file, _reading("a Parquet file"):
+        from pyarrow import parquet
+
+        batches = parquet.ParquetFile(file).iter_batches(1024)
+        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+
+
+def workbook_table(path: FilePath, fit: Fit) -> Table:
+    """The one sheet that has the columns wanted."""
+    with open(path, "rb") as file, _reading("an Excel workbook"):
+        sheets = {name: rows for name, rows in _sheets(file) if rows}
+    if not sheets:
+        raise Fault("there are no rows")
+    tables = {name: _table(rows, fit) for name, rows in sheets.items()}
+    if len(whole := [name for name, table in tables.items() if fit(table.names) == 1]) > 1:
+        raise Fault(f"several sheets have rows ({listed(whole)}). Save one alone")
+    return max(tables.values(), key=lambda table: fit(table.names))
+
+
+def _table(rows: list[list[str]], fit: Fit) -> Table:
+    at = header_index(rows[:HEADER_WITHIN], fit)
+    # A note beside the table, under no name, is no fault: cells can't spill as in CSV.
+    width = max((n for n, name in enumerate(rows[at], 1) if name.strip()), default=1)
+    cells = ((row + [""] * width)[:width] for row in rows[at + 1 :])
+    return Table(at + 1, rows[at][:width], checked(enumerate(cells, at + 2), rows[at][:width]))
+
+
+def _sheets(file: BinaryIO) -> Iterator[tuple[str, list[list[str]]]]:
+    from openpyxl import load_workbook
+
+    # Text that starts with "=" is saved by pandas as a formula with no value, so both are read.
+    values, formulas = (load_workbook(file, read_only=True, data_only=on) for on in (True, False))
+    for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
+        sheet.reset_dimensions()
+        written.reset_dimensions()
+        pairs = zip(sheet.iter_rows(), written.iter_rows(), strict=True)
+        yield sheet.title, [list(map(_shown, *pair)) for pair in pairs]
+
+
+def _shown(cell: Any, written: Any) -> str:
+    """The text that the cell stands for."""
+    from openpyxl.utils.escape import unescape
+
+    has_result = cell.value is not None or cell.data_type in ("s", "str")
+    value = cell.value if has_result else written.value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float) and cell.number_format.endswith("%"):
+        return f"{value * 100:.12g}%"
+    return "" if value is None else str(unescape(str(value)))
