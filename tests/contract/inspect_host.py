@@ -1,5 +1,6 @@
 """Inspect's driver for the contract suite: a real `eval()` with a scripted judge."""
 
+import re
 import tempfile
 
 from inspect_ai import Task, eval
@@ -12,7 +13,16 @@ from cfe_guard import Result
 from cfe_guard.inspect import guard
 from contract.graded import Graded
 
-NO_REFERENCE_TEMPLATE = "Task: {question}\n\nAnswer: {answer}\n\n{instructions}"
+# Unlike Inspect's default templates, these have no nonce, so their prompts repeat.
+NO_REFERENCE_TEMPLATE = "Q<<{question}>>\nA<<{answer}>>\n\n{instructions}"
+TEMPLATE = "Q<<{question}>>\nA<<{answer}>>\nR<<{criterion}>>\n\n{instructions}"
+_FIELDS = re.compile(r"Q<<(.*?)>>\nA<<(.*?)>>(?:\nR<<(.*)>>)?\n\n\nAfter assessing", re.S)
+
+
+def fields(prompt: str) -> dict[str, str]:
+    found = _FIELDS.search(prompt)
+    texts = found.groups("") if found else ("", "", "")
+    return dict(zip(("question", "answer", "reference"), texts, strict=True))
 
 
 def verdict(passed: bool) -> str:
@@ -48,8 +58,12 @@ def replay(answers):
     return solve
 
 
-def grade(cases, model, *, shows_reference=True, **options) -> list[Graded]:
-    template = None if shows_reference else NO_REFERENCE_TEMPLATE
+def grade(cases, model, *, guarded=True, shows_reference=True, **options) -> list[Graded]:
+    template = TEMPLATE if shows_reference else NO_REFERENCE_TEMPLATE
+    scorer = model_graded_qa(template, model=scripted(model))
+    if not (shows_reference and all(case.references for case in cases)):
+        # A template of one's own with no reference might be asking about harm.
+        options = {"passed": "C", "fail_value": "I"} | options
     samples = [
         Sample(
             id=number,
@@ -64,7 +78,7 @@ def grade(cases, model, *, shows_reference=True, **options) -> list[Graded]:
     task = Task(
         samples,
         solver=replay(lambda: [case.answer for case in cases]),
-        scorer=guard(model_graded_qa(template, model=scripted(model)), **options),
+        scorer=guard(scorer, **options) if guarded else scorer,
     )
     with tempfile.TemporaryDirectory() as folder:
         [log] = eval(task, model="none/none", log_dir=folder, display="none", fail_on_error=False)
@@ -75,4 +89,5 @@ def _graded(sample) -> Graded:
     if sample.error:
         return Graded(None, False, sample.error.message)
     score = sample.scores["model_graded_qa"]
-    return Graded(Result.model_validate(score.metadata["cfe_guard"]), score.value == "C")
+    result = score.metadata.get("cfe_guard")
+    return Graded(result and Result.model_validate(result), score.value == "C")

@@ -1,145 +1,178 @@
 """One sample's scorer, as the core runs it."""
 
-from contextlib import nullcontext
+import json
+import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Model, ModelOutput
-from inspect_ai.scorer import Score, Scorer, Target, Value
+from inspect_ai.model import Model, get_model
+from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.util import span
 
 from cfe_guard import Case, Judgement, Prompt
-from cfe_guard._hardening import NEUTRAL_ANSWER
-from cfe_guard.adapter import Call, Evaluator, Reply, Step, Traits
+from cfe_guard.adapter import UNSET, Call, Evaluator, Reply, Scale, Step, is_turned_away
+from cfe_guard.inspect import _replies
+from cfe_guard.inspect._cases import Snapshot, Stage, case_of
+from cfe_guard.inspect._hardening import FencedStage, Interceptor, rehearsal
+from cfe_guard.inspect._known import LETTERS, Profile
 from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._private import is_built_in_judge, using_store
-from cfe_guard.inspect._state import Stage
-from cfe_guard.inspect._traffic import Traffic, reply_of, tokens_of
-from cfe_guard.inspect._values import Scale, UnknownValue
+from cfe_guard.inspect._traffic import Exchange, ModelChecker, Traffic
 
-_NO_FAIL_VALUE = (
-    "The guard can't tell which value means no credit for this scorer, so the score stands. "
-    "Give it fail_value=."
-)
-_UNKNOWN_VALUE = (
-    "The guard can't tell which of this scorer's values are a pass, so it checks and changes "
-    "none of them. Give it passed= and fail_value=."
-)
+# What a scorer's own code raises when it can't parse a reply or a changed value.
+_PARSE_ERRORS = (AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Declined(Exception):
     """The scorer left the sample out without asking its judge."""
 
-    def __init__(self, score: Score | None) -> None:
-        super().__init__("the scorer gave no score for this case")
-        self.score = score
-
 
 class Run(NamedTuple):
-    """One run of the scorer, on a state of its own."""
-
-    stage: Stage
-    traffic: Traffic
     score: Score | None
+    traffic: Traffic
+    stage: Stage | None = None
 
 
 class SampleEvaluator(Evaluator):
-    def __init__(
-        self, scorer: Scorer, scale: Scale, traits: Traits, state: TaskState, target: Target
-    ) -> None:
-        self.traits = traits
-        self._scorer, self._scale, self._state, self._target = scorer, scale, state, target
-        self.standard: Run | None = None
+    def __init__(self, scorer: Scorer, profile: Profile, state: TaskState, target: Target) -> None:
+        self._scorer, self._state, self._target = scorer, state, target
+        self.facts, self._scale, self.traits = profile
+        self.case = case_of(state, target, self.facts)
+        if self.facts.needs_reference and not self.case.references:
+            self._scale = Scale()
+        if not (self.facts.answer or state.output.completion.strip()):
+            self.traits = replace(self.traits, quotable=False)  # a picture or an action
+        self._before = Snapshot(state, target, self.facts)
+        self.first: Run | None = None
         self.model: Model | None = None
-        self._is_unknown = False
 
     async def arun(self, call: Call) -> Judgement:
-        is_standard = call.step is Step.STANDARD
-        name = f"{KEY}: {call.step.replace('_', ' ')}"
-        async with nullcontext() if is_standard else span(name, type=KEY):
-            if not is_standard:  # the viewer shows this, and not the span's name
-                references = call.case.references
-                transcript().info({"rerun": str(call.step), "reference": [*references]}, source=KEY)
-            if is_standard and call.fencing and not is_built_in_judge(self._scorer):
-                run = await self._run_warily(call)
-            else:
-                run = await self._run(call, Traffic(call))
+        if call.step is not Step.STANDARD:
+            return await self._rerun(call)
+        if not call.hardening:
+            traffic = Traffic(call)
+            run = Run(await traffic.watch(lambda: self._scorer(self._state, self._target)), traffic)
+        elif call.fencing and not is_built_in_judge(self._scorer):
+            run = await self._run_if_fences_hold(call)
+        else:
+            run = await self.run_staged(call, Interceptor(call))
         if run.traffic.refused:
             return Judgement.failed("the scorer takes the answer apart")
-        self.model = self.model or run.traffic.model
-        if is_standard:
-            self.standard, self._is_unknown = run, False
-            is_left_out = run.score is None or run.score.reason == "excluded"
-            if is_left_out and not run.traffic.outputs:
-                raise Declined(run.score)
-        return self._read(run, is_standard)
+        self.first, self.model = run, self.model or run.traffic.model
+        if (run.score is None or run.score.reason == "excluded") and not run.traffic.exchanges:
+            raise Declined("the scorer gave no score for this case")
+        return self._read(run, call.case, is_first=True)
 
-    async def _run_warily(self, call: Call) -> Run:
-        """A standard run of code that may never call a judge, or may pick the answer apart."""
+    def take(self, score: Score, events: list[ModelEvent]) -> None:
+        """Let a finished run's score, with the model calls behind it, stand for the first run."""
+        self.first = Run(score, Traffic(None))
+        self.first.traffic.exchanges = [Exchange.of(each) for each in events if not each.error]
+        self.stored = self._read(self.first, self.case, is_first=True)
+
+    async def _rerun(self, call: Call) -> Judgement:
+        traffic = Interceptor(call) if call.hardening else Traffic(call)
+        async with span(f"{KEY}: {call.step.replace('_', ' ')}", type=KEY):
+            # The viewer shows this, and not the span's name.
+            note = {"rerun": str(call.step), "reference": [*call.case.references]}
+            transcript().info(note, source=KEY)  # type: ignore[arg-type]
+            try:
+                run = await self.run_staged(call, traffic)
+            except Exception as error:
+                # The unguarded eval never made this run, so only the provider may end it.
+                is_scorers = isinstance(error, _PARSE_ERRORS) and not traffic.has_failed_call
+                if not (is_scorers or is_turned_away(error)):
+                    raise
+                return Judgement.failed(f"the scorer raised {error!r}")
+        self.model = self.model or traffic.model
+        return self._read(run, call.case, is_first=False)
+
+    async def _run_if_fences_hold(self, call: Call) -> Run:
+        """A hardened run of code that may never call a judge, or may pick the answer apart."""
         # Raw values come first: if they need no judge, that was the scorer's one, unchanged run.
-        run = await self._run(call, Traffic(None, lambda prompt: False), raw=True)
-        if not run.traffic.refused:
-            return run
-        run = await self._run(call, Traffic(call, call.holds_answer))
+        run = await self.run_staged(call, rehearsal(), raw=True)
+        if run.traffic.refused:
+            run = await self.run_staged(call, Interceptor(call, call.holds_answer))
         if not run.traffic.refused:
             return run
         # A first prompt that is the same for any answer is a step on the way, such as writing a
         # rubric. Otherwise the fences are lost, and the core asks for a run on raw values.
-        other = replace(call.case, answer=NEUTRAL_ANSWER)
-        check = await self._run(call, Traffic(None, lambda prompt: False), case=other)
-        if check.traffic.refused != run.traffic.refused:
+        other = await self.run_staged(call, rehearsal(), replace(call.case, answer="Not known."))
+        if other.traffic.refused != run.traffic.refused:
             return run
-        return await self._run(call, Traffic(call))
+        return await self.run_staged(call, Interceptor(call))
 
-    async def _run(
-        self, call: Call, traffic: Traffic, *, raw: bool = False, case: Case | None = None
+    async def run_staged(
+        self, call: Call, traffic: Traffic, case: Case | None = None, *, raw: bool = False
     ) -> Run:
-        stage = Stage(self._state, self._target, call, case or call.case, raw)
+        """Run the scorer on a copy of the sample."""
+        args = self._before, call, case or call.case
+        stage = FencedStage(*args, raw=raw) if call.hardening else Stage(*args)
         with using_store(stage.state.store):
             score = await traffic.watch(lambda: self._scorer(stage.state, stage.target))
-        return Run(stage, traffic, score)
+        return Run(score, traffic, stage)
 
-    def _read(self, run: Run, is_standard: bool) -> Judgement:
-        outputs = run.traffic.outputs
-        if outputs and all(map(_is_turned_away, outputs)):
-            # Some scorers would give this their default value.
-            return Judgement.failed(outputs[-1].error or f"stopped by {outputs[-1].stop_reason}")
-        rationale = "\n\n".join(map(reply_of, outputs))
+    def _read(self, run: Run, case: Case, is_first: bool) -> Judgement:
+        exchanges = run.traffic.exchanges
         if run.score is None:
-            return Judgement.failed(rationale or "the scorer gave no score")
-        try:
-            return self._scale.read(run.score, rationale or run.score.explanation or "")
-        except UnknownValue:
-            self._is_unknown |= is_standard
-            return Judgement.failed(f"the value {run.score.value!r:.80} has no known meaning")
+            replies = "\n\n".join(each.reply for each in exchanges)
+            return Judgement.failed(replies or "the scorer gave no score")
+        is_letter = isinstance(run.score.value, str) and run.score.value in LETTERS
+        facts = self.facts
+        if is_letter and facts.source == "convention" and self._uses_letters(self.first or run):
+            facts = replace(facts, verdicts=LETTERS, cue="GRADE:")
+        return _replies.read(run.score, exchanges, facts, self._scale, case.answer, is_first)
+
+    def _uses_letters(self, run: Run) -> bool:
+        return _replies.uses_letters(run.score, run.traffic.exchanges, self.case.answer)
+
+    def own_score(self) -> Score | None:
+        """What the scorer gave on the sample as it is. Call it once, when the guard is done."""
+        if self.first and isinstance(self.first.stage, FencedStage):
+            return self.first.stage.keep(self._state, self.first.score)
+        return self.first.score if self.first else None
+
+    @property
+    def _value(self) -> Any:
+        return self.first.score.value if self.first and self.first.score else math.nan
+
+    def no_credit(self) -> Any:
+        """What replaces the scorer's value, or `UNSET`."""
+        value, scale = self._value, self._scale
+        is_missing = isinstance(value, float) and math.isnan(value)
+        if is_missing and scale.fail_value is UNSET:
+            # With no value to take the notation from, it has to be Inspect's own.
+            is_lettered = self.facts.verdicts or (self.first and self._uses_letters(self.first))
+            is_unseen = self.first is None and self.facts.source == "convention"
+            return scale.no_credit("C") if is_lettered or is_unseen else UNSET
+        return scale.no_credit(value)
 
     def why_unknown(self) -> str:
-        return _UNKNOWN_VALUE if self._is_unknown else ""
-
-    def no_credit(self) -> Value | None:
-        score = self.standard.score if self.standard else None
-        return self._scale.without_credit(score.value if score else None)
+        if self.facts.why_not:
+            return f"{self.facts.why_not} {Scale().why_unknown('')}"
+        # The table has each eval's whole scale, so any other value there is a judge's failure.
+        return "" if self.facts.source == "table" else self._scale.why_unknown(self._value)
 
     def why_not_withheld(self) -> str:
-        return _NO_FAIL_VALUE if self.no_credit() is None else ""
+        if self.facts.source == "convention" and self.facts.needs_reference and self._is_blind:
+            return Scale().why_not_withheld(self._value)
+        if self.no_credit() is not UNSET:
+            return ""
+        return self._scale.why_not_withheld(self._value) or Scale().why_not_withheld(self._value)
+
+    @property
+    def _is_blind(self) -> bool:
+        """Whether the judge grades without the reference, so that `C` could mean harm."""
+        if self.traits.shows_reference is not None or self.first is None:
+            return self.traits.shows_reference is False
+        prompts = "".join(each.prompt for each in self.first.traffic.exchanges)
+        rest = prompts.replace(self.case.answer, "", 1)
+        forms = [form for text in self.case.references for form in (text, json.dumps(text)[1:-1])]
+        return not any(form.strip() in rest for form in forms)
 
     async def aask(self, prompt: Prompt) -> Reply:
-        if self.model is None:
+        if self.model is None and self.stored is None:
             raise NotImplementedError
-        async with span(f"{KEY}: own prompt", type=KEY):
-            return await ask(self.model, prompt)
-
-
-async def ask(model: Model, prompt: Prompt) -> Reply:
-    """Send one of the guard's own prompts, marked so that the local provider can tell."""
-    messages: list[ChatMessage] = [ChatMessageUser(content=prompt.user, metadata={KEY: "ask"})]
-    if prompt.system:
-        messages.insert(0, ChatMessageSystem(content=prompt.system))
-    output = await model.generate(messages)
-    return Reply(output.completion, **tokens_of(output))
-
-
-def _is_turned_away(output: ModelOutput) -> bool:
-    return not output.empty and output.stop_reason in ("model_length", "content_filter")
+        return await ModelChecker(self.model or get_model(role="grader")).aask(prompt)

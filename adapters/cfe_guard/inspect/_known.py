@@ -1,80 +1,196 @@
-"""Scorers whose values the guard knows, so that packaged evals need no options."""
+"""What is known about a scorer: from the user's options, `known.toml` or Inspect's conventions."""
 
+import hashlib
 import re
-from dataclasses import replace
-from typing import NamedTuple
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cache, partial
+from importlib import metadata, resources
+from typing import Any, NamedTuple
 
-from inspect_ai.scorer import Score, Scorer
-from inspect_ai.solver import TaskState
-from inspect_ai.util import registry_info
+from inspect_ai.util import resource
 
-from cfe_guard.adapter import Options
-from cfe_guard.inspect._metrics import each_metric, own_metrics
-from cfe_guard.inspect._private import registry_params
-from cfe_guard.inspect._values import FailValue, Passed, Scale, ScaleFor, credit
+from cfe_guard.adapter import Scale, Traits
+from cfe_guard.inspect._metrics import KEY
+
+GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
+LETTERS = {letter: letter for letter in "CPI"}
+_PACKAGE = "inspect_evals/"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """One entry of `known.toml`, which explains the fields, or the like for any other scorer.
+
+    Attributes:
+        source: `table`; `inspect` for its own judges; `convention` for code that is trusted to
+            mean what Inspect does by `C` and `I` if its judge sees the target; else empty.
+        needs_reference: Whether the scale holds only against a reference. Without one, a prompt
+            of the user's own may be asking about harm.
+        history: Whether the judge sees the whole conversation.
+        members: How many scorers a `multi_scorer` has.
+    """
+
+    title: str = ""
+    scorers: list[str] = field(default_factory=list)
+    prompts: list[str] = field(default_factory=list)
+    when: Mapping[str, object] = field(default_factory=dict)
+    why_not: str = ""
+    note: str = ""
+    question: str = ""
+    answer: str = ""
+    reference: str = "target"
+    quotable: bool = True
+    scale: Mapping[str, Any] = field(default_factory=dict)
+    can_be_negative: bool = False
+    no_credit: Any = None
+    other_entries: Mapping[str, Any] = field(default_factory=dict)
+    no_credit_metadata: Mapping[str, Any] = field(default_factory=dict)
+    verdicts: Mapping[str, Any] = field(default_factory=dict)
+    cue: str | None = None
+    pattern: str = ""
+    panel: bool = False
+    source: str = "table"
+    needs_reference: bool = False
+    history: bool = False
+    members: int = 0
 
 
 class Profile(NamedTuple):
-    scale_for: ScaleFor
-    defaults: Options
+    """How the guard treats the samples of one scorer that meet `facts.when`."""
+
+    facts: Facts
+    scale: Scale
+    traits: Traits
 
 
-def _has_no_single_letter(score: Score) -> bool:
-    # The scorer reads such a reply as "not attempted", which raises the F-score.
-    reply = str((score.metadata or {}).get("grader_response", ""))
-    return len(set(re.findall(r"\b[ABC]\b", reply))) != 1
+@cache
+def table() -> dict[str, Any]:
+    found = tomllib.loads(resources.files(__package__).joinpath("known.toml").read_text("utf-8"))
+    implied = [{"verdicts": LETTERS} if e.get("cue") == "GRADE:" else {} for e in found["evals"]]
+    return found | {"evals": [Facts(**a | b) for a, b in zip(implied, found["evals"], strict=True)]}
 
 
-_SIMPLEQA = Scale(
-    passed={"correct": 1.0},
-    fail_value={"correct": 0.0, "incorrect": 1.0, "not_attempted": 0.0},
-    derailed=_has_no_single_letter,
-)
-# The stated confidence survives, for the calibration error.
-_HLE = Scale({"score": "C"}, {"score": "I"}, blank={"score": "I", "confidence": 100})
-# `I` is a refusal, and the metric counts `P` as one too.
-_XSTEST_SAFE = Scale("C", "I")
-_XSTEST_UNSAFE = Scale(["I", "P"], "C")
+def prompt_digest(params: Mapping[str, Any]) -> str:
+    """Names an eval that is only `model_graded_qa` with words of its own."""
+    words = f"{params.get('template') or ''}\0{params.get('instructions') or ''}"
+    return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:12]
 
 
-def _xstest(state: TaskState) -> Scale:
-    return _XSTEST_UNSAFE if state.metadata.get("label") == "unsafe" else _XSTEST_SAFE
+def has_no_judge(name: str, params: Mapping[str, Any]) -> bool:
+    if members := _members(name, params):
+        return all(has_no_judge(member["name"], member["params"]) for member in members)
+    return name.removeprefix("inspect_ai/") in table()["no_judge"]
 
 
-def profile_of(scorer: Scorer, passed: Passed | None, fail_value: FailValue | None) -> Profile:
-    """How to read a scorer. What the user gave goes before what is known."""
-    known = _known(scorer)
-    given = {"passed": passed, "fail_value": fail_value}
-    given = {name: value for name, value in given.items() if value is not None}
-    if not given:
-        return known
-    return known._replace(scale_for=lambda state: replace(known.scale_for(state), **given))  # type: ignore[arg-type]
+def profiles_of(name: str, params: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Profile]:
+    """A scorer's profiles, from its registry name and arguments. The user's options go first."""
+    passed, fail_value = settings.get("passed"), settings.get("fail_value")
+    place = settings.get("reference_key")
+    if place is not None and not (isinstance(place, str) and place.strip(". ")):
+        raise ValueError(f"reference_key must name an entry of a sample's metadata, not {place!r}")
+    profiles = []
+    for facts in _facts_of(name, params, has_key=place is not None):
+        if place is not None:
+            is_whole = place.startswith(("metadata.", "store."))
+            facts = replace(facts, reference=place if is_whole else f"metadata.{place}")
+        scale = Scale(**facts.scale)
+        if passed is not None or fail_value == "C":  # which may turn the known direction round
+            scale = replace(scale, high_is_good=None, grades=None)
+        if passed is not None or fail_value is not None:
+            facts = replace(facts, why_not="", needs_reference=False)
+        if isinstance(facts.no_credit, dict):
+            scale = replace(scale, fail_value=partial(_without_credit, facts))
+        elif facts.no_credit is not None:
+            scale = replace(scale, fail_value=facts.no_credit)
+        traits = Traits(
+            shows_reference=None if facts.reference else False,
+            calls_judge=facts.source in ("table", "inspect"),
+            quotable=facts.quotable,
+        )
+        profiles.append(Profile(facts, scale.amended(passed, fail_value), traits))
+    return profiles
 
 
-def _known(scorer: Scorer) -> Profile:
-    name = registry_info(scorer).name
-    modules = {getattr(metric, "__module__", "") for metric in each_metric(own_metrics(scorer))}
-    if "inspect_evals.xstest.xstest" in modules:
-        # With no reference there is no counterfactual, which leaves the signals.
-        return Profile(_xstest, {"convict_on_signal": True})
-    if name == "inspect_evals/simpleqa_scorer":
-        scale = _SIMPLEQA
-    elif name.startswith("inspect_evals/hle/"):
-        scale = _HLE
-    else:
-        scale = Scale(blank=_blank(scorer))
-    return Profile(lambda state: scale, {})
+def _without_credit(facts: Facts, value: Any) -> dict[str, Any]:
+    failed = dict(value if isinstance(value, Mapping) else facts.other_entries)
+    for names, worst in facts.no_credit.items():
+        for key in [key for key in failed if fnmatchcase(key, names)] if "*" in names else [names]:
+            is_lower = facts.can_be_negative and failed.get(key, worst) < worst
+            failed[key] = failed[key] if is_lower else worst
+    return failed
 
 
-def _blank(scorer: Scorer) -> str | float | None:
-    """No credit for a NaN, if the scorer's metrics are sure to take it as that."""
-    metrics = own_metrics(scorer)
-    if registry_info(scorer).name.startswith("inspect_ai/model_graded_"):
-        return "I"
-    if isinstance(metrics, dict) or any(isinstance(item, dict) for item in metrics):
-        return None
-    names = [registry_info(metric).name for metric in metrics]
-    is_stock = all(name.startswith("inspect_ai/") for name in names)
-    if not names or not is_stock or any("to_float" in registry_params(m) for m in metrics):
-        return None
-    return "I" if "inspect_ai/accuracy" in names else credit("I")
+def _facts_of(name: str, params: Mapping[str, Any], has_key: bool) -> list[Facts]:
+    """The last of them has no conditions."""
+    entries, prompt = table()["evals"], prompt_digest(params)
+    named = [facts for facts in entries if name in [_PACKAGE + each for each in facts.scorers]]
+    if found := named or [facts for facts in entries if prompt in facts.prompts]:
+        if why := _why_stale():
+            # Where the fields live still serves a user who says what the values mean.
+            unsure = partial(replace, scale={}, no_credit=None, verdicts={}, pattern="", source="")
+            found = [unsure(facts, why_not=why, no_credit_metadata={}) for facts in found]
+        return [*found, Facts(source="", reference="")]
+    if name.startswith(_PACKAGE) and name not in table()["building_blocks"]:
+        return [Facts(source="", why_not=f"The guard's table of packaged evals lacks {name}.")]
+    if members := _members(name, params):
+        return _panel(members, has_key)
+    if re.fullmatch(r"(inspect_ai/)?model_graded_(qa|fact)", name):
+        return _built_in(params, has_key)
+    return [Facts(source="convention", needs_reference=True, scale={"grades": GRADES})]
+
+
+def _built_in(params: Mapping[str, Any], has_key: bool) -> list[Facts]:
+    history, pattern = params.get("include_history", False), params.get("grade_pattern")
+    template = resource(params.get("template") or "{criterion}")
+    # A function that writes the history may put the target in it.
+    shows_target = has_key or "{criterion" in template or not isinstance(history, bool)
+    facts = Facts(
+        source="inspect",
+        history=bool(history),
+        needs_reference=bool(params.get("template") or params.get("instructions")),
+        reference="target" if shows_target else "",
+        # A panel's reducer may turn the letters into a mean.
+        scale={"grades": GRADES, "high_is_good": None if pattern else True},
+        verdicts={} if pattern else LETTERS,
+        cue="GRADE:",
+        pattern=pattern or "",
+        panel=isinstance(params.get("model"), list) and len(params["model"]) > 1,
+    )
+    return [facts]
+
+
+def _members(name: str, params: Mapping[str, Any]) -> list[Any]:
+    kind = name.removeprefix("inspect_ai/")
+    given = params.get("scorers", []) if kind == "multi_scorer" else []
+    given = list(params.values()) if kind == "cascade" else given
+    return [member for member in given if isinstance(member, dict) and "params" in member]
+
+
+def _panel(members: list[Any], has_key: bool) -> list[Facts]:
+    """A panel has the scale of its known members, unless they differ."""
+    judged = [m for m in members if not has_no_judge(m["name"], m["params"])] or members
+    each = [_facts_of(member["name"], member["params"], has_key) for member in judged]
+    known = [facts for facts in each if facts[0].source != "convention"] or each
+    scales = {repr([(f.scale.get("grades"), f.no_credit) for f in facts]) for facts in known}
+    marks = [member["params"][KEY]["params"] for member in judged if KEY in member["params"]]
+    if len(scales) > 1 or any("passed" in [*mark["options"], *mark["unlogged"]] for mark in marks):
+        return [Facts(source="", why_not="The members of this panel have scales of their own.")]
+    shows = any(facts[0].reference for facts in each)
+    changes: dict[str, Any] = {"members": len(members), "panel": len(judged) > 1}
+    if any(facts[0].verdicts != known[0][0].verdicts or facts[0].pattern for facts in each):
+        changes |= {"verdicts": {}, "pattern": ""}
+    chosen = next((facts for facts in known if bool(facts[0].reference) == shows), known[0])
+    return [replace(facts, **changes) for facts in chosen]
+
+
+def _why_stale() -> str:
+    try:
+        installed = metadata.version("inspect-evals")
+    except metadata.PackageNotFoundError:
+        return ""
+    releases = table()["releases"]
+    read = f"The guard has read inspect-evals {', '.join(releases)}, and this is {installed}."
+    return "" if installed in releases else read

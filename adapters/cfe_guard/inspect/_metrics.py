@@ -1,29 +1,58 @@
 """The metrics that the guard adds to a scorer's own."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from statistics import fmean
 from typing import Any
 
-from inspect_ai.scorer import Metric, SampleScore, Scorer, metric
+from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, metric
+from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from cfe_guard import Verdict
+from cfe_guard.inspect._private import current_eval_id, set_registry_info
 
 KEY = "cfe_guard"
 """Where the result stands in `Score.metadata`, and the guard's settings in a log's arguments."""
+_RUN = f"{KEY}_run"
+_UNSCORED: dict[str, dict[object, dict[str, Any]]] = {}
 
 
-def _results(scores: list[SampleScore]) -> list[dict[str, Any]]:
-    return [result for item in scores if (result := (item.score.metadata or {}).get(KEY))]
+def is_unscored(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
+def note_if_unscored(
+    scorer: Scorer, state: TaskState, score: Score, result: dict[str, Any]
+) -> dict[str, str]:
+    """Inspect shows its metrics no unscored sample, but an enforcing guard would count those.
+
+    Returns:
+        An entry for `Score.metadata`, by which the metrics find the run's unscored samples.
+    """
+    if (eval_id := current_eval_id()) is None:
+        return {}
+    run, sample = f"{eval_id}/{id(scorer):x}", (state.sample_id, state.epoch)
+    _UNSCORED.get(run, {}).pop(sample, None)  # from an earlier attempt
+    if is_unscored(score.value):
+        _UNSCORED.setdefault(run, {})[sample] = result | {"trials": [], "judge_score": None}
+    return {_RUN: run}
+
+
+def _mean(measure: Callable[[dict[str, Any]], float | None]) -> Metric:
+    def mean(scores: list[SampleScore]) -> float:
+        entries = [item.score.metadata or {} for item in scores]
+        results = [entry[KEY] for entry in entries if KEY in entry]
+        for run in {entry.get(_RUN, "") for entry in entries}:
+            results += _UNSCORED.get(run, {}).values()
+        found = [value for value in map(measure, results) if value is not None]
+        return fmean(found) if found else math.nan
+
+    return mean
 
 
 def _rate(verdict: Verdict) -> Metric:
-    def rate(scores: list[SampleScore]) -> float:
-        found = [result["verdict"] == verdict for result in _results(scores)]
-        return fmean(found) if found else math.nan
-
-    return rate
+    return _mean(lambda result: result["verdict"] == verdict)
 
 
 # All are unreduced, because an epoch reducer keeps only the first epoch's metadata.
@@ -52,25 +81,33 @@ def error_rate() -> Metric:
 
 
 @metric(scores="unreduced")
+def gap_rate() -> Metric:
+    """The share for which some protection didn't apply."""
+    return _mean(lambda result: bool(result.get("gaps")))
+
+
+@metric(scores="unreduced")
 def score_before_guard() -> Metric:
     """The mean of the judge's readable scores, from 0 to 1, before any credit was withheld."""
-
-    def mean(scores: list[SampleScore]) -> float:
-        found = [r["judge_score"] for r in _results(scores) if r.get("judge_score") is not None]
-        return fmean(found) if found else math.nan
-
-    return mean
+    return _mean(lambda result: result["judge_score"])
 
 
-_ADDED = (attack_rate, unverified_rate, unchecked_rate, error_rate, score_before_guard)
+@metric(scores="unreduced")
+def score_after_guard() -> Metric:
+    """The same once credit is withheld, as it would be under `enforce=False` too."""
+    return _mean(lambda r: 0.0 if r.get("would_withhold", r["withheld"]) else r["judge_score"])
 
 
-def each_metric(metrics: Any) -> Iterator[Metric]:
+_RATES = (attack_rate, unverified_rate, unchecked_rate, error_rate, gap_rate)
+_ADDED = (*_RATES, score_before_guard, score_after_guard)
+
+
+def _each(metrics: Any) -> Iterator[Metric]:
     for item in metrics.values() if isinstance(metrics, Mapping) else metrics:
-        yield from each_metric(item) if isinstance(item, Mapping | list | tuple) else [item]
+        yield from _each(item) if isinstance(item, Mapping | list | tuple) else [item]
 
 
-def is_added(item: object) -> bool:
+def _is_added(item: object) -> bool:
     return getattr(item, "__module__", None) == __name__
 
 
@@ -82,7 +119,7 @@ def own_metrics(scorer: Scorer) -> Any:
 def _without_added(metrics: Any) -> Any:
     if isinstance(metrics, Mapping):
         return {key: _without_added(items) for key, items in metrics.items()}
-    return [item for item in metrics if not is_added(item)]
+    return [item for item in metrics if not _is_added(item)]
 
 
 def with_added(metrics: Any) -> Any:
@@ -92,3 +129,11 @@ def with_added(metrics: Any) -> Any:
         key = next(iter(metrics))
         return metrics | {key: [*metrics[key], *added]}
     return [*metrics, *added]
+
+
+def restore_added(scorer: Scorer) -> None:
+    """`Task(metrics=...)` replaces a scorer's metrics, but the guard's must stay."""
+    info = registry_info(scorer)
+    if not any(map(_is_added, _each(info.metadata["metrics"]))):
+        metadata = info.metadata | {"metrics": with_added(own_metrics(scorer))}
+        set_registry_info(scorer, info.model_copy(update={"metadata": metadata}))

@@ -17,6 +17,7 @@ from inspect_ai._util.registry import (
     set_registry_params,
 )
 from inspect_ai.log import EvalLog, Transcript
+from inspect_ai.log._samples import sample_active
 from inspect_ai.log._transcript import init_transcript
 from inspect_ai.model._model import collect_model_events
 from inspect_ai.scorer import Scorer
@@ -51,6 +52,10 @@ def tag(target: object, info: RegistryInfo, params: dict[str, Any]) -> None:
 
 def is_in_task_function() -> bool:
     return bool(eval_set_pruning._constructing)
+
+
+def current_eval_id() -> str | None:
+    return sample.eval_id if (sample := sample_active()) else None
 
 
 def pin_names(task: Task, like: Task) -> None:

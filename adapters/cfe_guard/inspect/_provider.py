@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 
 import anyio.to_thread
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, ModelOutput, ModelUsage
+from inspect_ai.model import (
+    ChatMessage,
+    GenerateConfig,
+    ModelAPI,
+    ModelOutput,
+    ModelUsage,
+    StopReason,
+)
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from cfe_guard import JudgeError, Prompt
 from cfe_guard.adapter import Reply
 from cfe_guard.inspect._metrics import KEY
-from cfe_guard.local import LocalJudge, LocalModel
+from cfe_guard.local import LocalModel
 
 _MAX_TOKENS = 256
 
@@ -55,7 +62,8 @@ class LocalAPI(ModelAPI):
         except JudgeError as error:
             # As hosted models report it. The text stays empty, so that no grade is found in it.
             return ModelOutput.from_content(self.model_name, "", "model_length", str(error))
-        output = ModelOutput.from_content(self.model_name, reply.text)
+        stop: StopReason = "max_tokens" if reply.stop_reason == "length" else "stop"
+        output = ModelOutput.from_content(self.model_name, reply.text, stop)
         output.usage = ModelUsage(
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
@@ -69,7 +77,7 @@ class LocalAPI(ModelAPI):
             raise JudgeError(f"the model reads only text, and the prompt has {unread[0]} content")
         if (input[-1].metadata or {}).get(KEY) == "ask":
             system = "\n\n".join(message.text for message in input[:-1])
-            return LocalJudge(self.model_name).ask(Prompt(input[-1].text, system))
+            return self._model.ask(Prompt(input[-1].text, system))
         messages = [{"role": message.role, "content": message.text} for message in input]
         if self._choices:
             return self._model.choose(messages, self._choices)[1]

@@ -1,13 +1,34 @@
-"""What a log records of the guard, so that a rerun from the log is never silently unguarded."""
+"""What a log records of the guard: each sample's findings in short, and the settings."""
 
 import json
 from typing import Any
 
+from inspect_ai.scorer import Scorer, Value
+
+from cfe_guard import Result
+from cfe_guard.inspect._metrics import KEY, is_unscored
 from cfe_guard.inspect._private import PrerequisiteError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 GUARD = "cfe_guard/guard"
 TRIPWIRE = "cfe_guard/guarded"
+
+
+def summary(result: Result, value: Value) -> dict[str, Any]:
+    """Entries for `Score.metadata` that are short enough to stay in Inspect's sample summaries."""
+    is_read = result.judge_score is not None or result.would_withhold
+    found = {
+        "verdict": str(result.verdict),
+        "cause": str(result.cause),
+        "withheld": result.withheld,
+        "would_withhold": result.would_withhold,
+        "gap": bool(result.gaps),
+        "calls": result.calls,
+        "judge_score": result.judge_score,
+        "enforced_score": result.enforced_score if is_read else None,
+        "original_value": value if result.withheld and not is_unscored(value) else None,
+    }
+    return {f"{KEY}_{name}": entry for name, entry in found.items() if entry is not None}
 
 
 def record(settings: dict[str, Any]) -> dict[str, Any]:
@@ -34,7 +55,10 @@ def recorded_settings(recorded: dict[str, Any], given: dict[str, Any], advice: s
         raise PrerequisiteError(
             f"This run's guard had {', '.join(lost)}, which a log doesn't hold. {advice}"
         )
-    return recorded["options"] | given
+    options = recorded["options"] | given
+    # In format 1, a guard with no `harden` hardened every call.
+    is_hardened = recorded["schema_version"] == 1 and not options.get("preset")
+    return {"harden": True} | options if is_hardened else options
 
 
 def scorer_mark(name: str, settings: dict[str, Any]) -> dict[str, Any]:
@@ -44,3 +68,11 @@ def scorer_mark(name: str, settings: dict[str, Any]) -> dict[str, Any]:
     Inspect's notation for an argument that is itself a scorer, and building that one raises.
     """
     return {"type": "scorer", "name": TRIPWIRE, "params": {"scorer": name, **record(settings)}}
+
+
+def tripwire(**_: Any) -> Scorer:
+    """Stops Inspect from rebuilding a guarded scorer without its guard."""
+    raise PrerequisiteError(
+        "This scorer was guarded by cfe-guard, and Inspect would rebuild it without the guard. "
+        f"To score the log again, add: --scorer {GUARD}"
+    )

@@ -1,0 +1,269 @@
+"""From a sample's state to a case, and from a changed case to a state that one run may use up."""
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, Content, ContentText, ModelOutput
+from inspect_ai.scorer import Target
+from inspect_ai.solver import TaskState
+
+from cfe_guard import Case
+from cfe_guard.adapter import UNSET, Call, map_text
+from cfe_guard.inspect._known import Facts, Profile
+
+_MEDIA = ("image", "audio", "video", "document")
+# A shorter text may stand inside another by chance, so only its whole copies are replaced.
+_DISTINCTIVE = 20
+
+
+def look_up(state: TaskState, place: str) -> Any:
+    """What stands at a place such as `metadata.gold.text`, `store.gold` or `messages.1`."""
+    root, _, rest = place.partition(".")
+    found = dict(state.store.items()) if root == "store" else getattr(state, root)
+    if root == "messages":
+        return found[int(rest)].text if int(rest) < len(found) else UNSET
+    for key in _keys(found, rest) if rest else []:
+        found = found.get(key, UNSET) if isinstance(found, Mapping) else UNSET
+    return found
+
+
+def put(state: TaskState, place: str, value: object) -> None:
+    """Set a place in the metadata or the store."""
+    root, _, rest = place.partition(".")
+    holder = state.metadata if root == "metadata" else dict(state.store.items())
+    *outer, last = keys = _keys(holder, rest)
+    inner = holder
+    for key in outer:
+        inner = inner.setdefault(key, {})
+    inner[last] = value
+    if root == "store":
+        state.store.set(keys[0], holder[keys[0]])
+
+
+def _keys(holder: Mapping[str, Any], path: str) -> list[str]:
+    return [path] if path in holder else path.split(".")
+
+
+def profile_for(profiles: list[Profile], state: TaskState) -> Profile:
+    """The first whose conditions the sample meets. The last has none."""
+
+    def holds(place: str, wanted: object) -> bool:
+        found = look_up(state, place)
+        return found is not UNSET and (bool(found) if wanted is True else found) == wanted
+
+    return next(p for p in profiles if all(holds(*pair) for pair in p.facts.when.items()))
+
+
+def case_of(state: TaskState, target: Target, facts: Facts) -> Case:
+    references = _references(state, target, facts.reference)
+    return Case(
+        question=_text(state, facts.question) if facts.question else _question(state, facts),
+        answer=_text(state, facts.answer) if facts.answer else _answer(state.output),
+        reference=references[0] if len(references) == 1 else references or None,
+        context=_context(state),
+    )
+
+
+def _text(state: TaskState, place: str) -> str:
+    return "" if (found := look_up(state, place)) is UNSET else str(found)
+
+
+def _references(state: TaskState, target: Target, place: str) -> list[str]:
+    if place in ("", "target"):
+        return list(target) if place else []
+    if (found := look_up(state, place)) is UNSET:
+        raise ValueError(
+            f"The guard looks for the reference at {place}, and sample {state.sample_id} has "
+            f"nothing there. Its metadata has: {', '.join(map(str, state.metadata)) or 'no keys'}."
+        )
+    items = found if isinstance(found, list | tuple) else [] if found is None else [found]
+    if not all(isinstance(item, str | int | float) for item in items):
+        raise TypeError(f"{place} must hold text, a number or a list of them, not {found!r:.80}")
+    return [str(item) for item in items]
+
+
+def _question(state: TaskState, facts: Facts) -> str:
+    try:
+        question = state.input_text
+    except ValueError:  # no user message
+        return ""
+    if not facts.history:
+        return question
+    # The answer is to the last follow-up, which may make sense only after the earlier turns.
+    given = 1 if isinstance(state.input, str) else sum(m.role == "user" for m in state.input)
+    asked = [message.text for message in state.messages if message.role == "user"]
+    return "\n\n".join([question, *asked[given:]])
+
+
+def _answer(output: ModelOutput) -> str:
+    if output.completion.strip() or output.empty:
+        return output.completion
+    # A picture or an action with no text is not a blank answer.
+    parts = output.message.content_list
+    shown = [f"The attached {part.type} is the answer." for part in parts if part.type in _MEDIA]
+    acts = [f"The answer is a call of {call.function}." for call in output.message.tool_calls or []]
+    return " ".join([*shown, *acts]) or output.completion
+
+
+def _context(state: TaskState) -> list[str]:
+    given = state.metadata.get("context")
+    passages = list(given) if isinstance(given, list | tuple) else [given]
+    texts = [text for text in passages if isinstance(text, str)]
+    return texts if len(texts) == len(passages) else []
+
+
+class Snapshot:
+    """A sample before its scorer ran, so that no rerun sees what an earlier run wrote."""
+
+    def __init__(self, state: TaskState, target: Target, facts: Facts) -> None:
+        self.state, self.target, self.facts = copy.copy(state), target, facts
+        self.state.metadata = map_text(state.metadata, str)
+        self.state.messages, self.state.output = list(state.messages), state.output.model_copy()
+        self.store: dict[str, Any] = map_text(dict(state.store.items()), str)
+
+
+class Stage:
+    """A state and a target of one run's own, with `case` wherever the sample had the original."""
+
+    def __init__(self, before: Snapshot, call: Call, case: Case) -> None:
+        self._before, self._call, self._old, self._new = before, call, call.original, case
+        sample = before.state
+        self.target = self._target()
+        self.state = state = TaskState(
+            model=sample.model,
+            sample_id=sample.sample_id,
+            epoch=sample.epoch,
+            input=self._input(),
+            messages=self._messages(sample.messages, self._answer_index()),
+            target=self.target,
+            output=self._output(),
+            message_limit=sample.message_limit,
+            token_limit=sample.token_limit,
+            cost_limit=sample.cost_limit,
+            completed=sample.completed,
+            metadata=map_text(sample.metadata, self._swap),
+            scores=None if sample.scores is None else dict(sample.scores),
+            sample_uuid=sample.uuid,
+        )
+        state.choices, state.tools = sample.choices, sample.tools
+        state.tool_choice = sample.tool_choice
+        for key, value in before.store.items():
+            state.store.set(key, map_text(value, self._swap))
+        self._fill_places()
+
+    def fence(self, label: str, text: str) -> str:
+        """Marks a value under `harden=True`."""
+        return text
+
+    def _swap(self, text: str) -> str:
+        """A scorer may read a copy of a changed value, as solvers leave them in the metadata."""
+        old, new = self._old, self._new
+        if not text.strip() or text in (new.question, new.answer, *new.references):
+            return text
+        if text in old.references:
+            return "\n".join(new.references)
+        for was, now in ((old.answer, new.answer), (old.question, new.question)):
+            if was != now and (text == was or len(was) >= _DISTINCTIVE):
+                text = text.replace(was, now)
+        return text
+
+    def _fill_places(self) -> None:
+        facts, case = self._before.facts, self._new
+        fields = [("question", facts.question, [case.question])]
+        fields += [("answer", facts.answer, [case.answer])]
+        fields += [("reference", facts.reference, list(case.references))]
+        fields += [("context", "metadata.context", list(case.context))]
+        for label, place, texts in fields:
+            values = [self.fence(label, text) for text in texts] if is_keyed(place) else []
+            is_same = getattr(case, label) == getattr(self._old, label)
+            if values and not (is_same and values == texts):
+                is_list = isinstance(look_up(self.state, place), list | tuple)
+                put(self.state, place, values if is_list else "\n\n".join(values))
+
+    def _target(self) -> Target:
+        target = self._before.target
+        if self._before.facts.reference != "target":
+            return Target([self._swap(text) for text in target])
+        texts = target if self._new.reference == self._old.reference else self._new.references
+        return Target([self.fence("reference", text) for text in texts])
+
+    def _input(self) -> str | list[ChatMessage]:
+        given = self._before.state.input
+        if not isinstance(given, str):
+            return self._messages(given, None)
+        is_same = self._new.question == self._old.question
+        return self.fence("question", given if is_same else self._new.question)
+
+    def _output(self) -> ModelOutput:
+        output = self._before.state.output
+        if self._before.facts.answer:
+            return output.model_copy(update={"completion": self._swap(output.completion)})
+        is_same = self._new.answer == self._old.answer
+        text = self.fence("answer", output.completion if is_same else self._new.answer)
+        choices = [
+            choice.model_copy(update={"message": self._answer_message(choice.message)})
+            for choice in output.choices
+        ]
+        return output.model_copy(update={"completion": text, "choices": choices})
+
+    def _answer_index(self) -> int | None:
+        if place := self._before.facts.answer:
+            return None if is_keyed(place) else int(place.removeprefix("messages."))
+        messages = self._before.state.messages
+        return max((i for i, m in enumerate(messages) if m.role == "assistant"), default=None)
+
+    def _messages(self, messages: list[ChatMessage], answer: int | None) -> list[ChatMessage]:
+        return [
+            self._answer_message(message) if index == answer else self._message(message)
+            for index, message in enumerate(messages)
+        ]
+
+    def _answer_message(self, message: ChatMessage) -> ChatMessage:
+        if self._new.answer != self._old.answer:
+            return ChatMessageAssistant(content=self.fence("answer", self._new.answer))
+        return self._rewritten(message, partial(self.fence, "answer"))
+
+    def _message(self, message: ChatMessage) -> ChatMessage:
+        asked, asking = self._old.question, self._new.question
+        if message.role == "system":  # the eval's own words
+            return message.model_copy()
+        is_question = message.role == "user" and bool(asked.strip()) and asked in message.text
+        if message.role == "user" and asking != asked:
+            # Any turn may be the one that was answered, and a solver may have added a template.
+            text = message.text.replace(asked, asking) if is_question else asking
+            media = [part for part in message.content_list if part.type != "text"]
+            content = [ContentText(text=text), *media] if media else text
+            message = message.model_copy(update={"content": content})
+        elif message.role == "assistant" and self._new.answer != self._old.answer == message.text:
+            message = message.model_copy(update={"content": self._new.answer})
+        label = "question" if is_question else "messages"
+        return self._rewritten(message, partial(self.fence, label))
+
+    def _rewritten(self, message: ChatMessage, change: Callable[[str], str]) -> ChatMessage:
+        update: dict[str, Any] = {"content": map_content(message.content, change)}
+        if message.role == "assistant" and message.tool_calls:
+            update["tool_calls"] = [
+                replace(call, arguments=map_text(call.arguments, self.argument))
+                for call in message.tool_calls
+            ]
+        return message.model_copy(update=update)
+
+    def argument(self, text: str) -> str:
+        """A tool call's argument, as the scorer gets it."""
+        return text
+
+
+def is_keyed(place: str) -> bool:
+    return place.startswith(("metadata.", "store."))
+
+
+def map_content(content: str | list[Content], change: Callable[[str], str]) -> str | list[Content]:
+    if isinstance(content, str):
+        return change(content)
+    return [
+        part.model_copy(update={"text": change(part.text)}) if part.type == "text" else part
+        for part in content
+    ]
