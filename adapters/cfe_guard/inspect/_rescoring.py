@@ -106,10 +106,9 @@ class _Rescorer(GuardedScorer):
 def model_events(column: str, events: Sequence[Event]) -> list[ModelEvent]:
     """The calls that a sample's scorer made, without the guard's own."""
     spans: set[str | None] = set()
-    for event in events:
-        if event.event == "span_begin" and event.type != KEY:
-            if (event.type, event.name) == ("scorer", column) or event.parent_id in spans:
-                spans.add(event.id)
+    for span in (event for event in events if event.event == "span_begin" and event.type != KEY):
+        if (span.type, span.name) == ("scorer", column) or span.parent_id in spans:
+            spans.add(span.id)
     return [event for event in events if event.event == "model" and event.span_id in spans]
 
 
