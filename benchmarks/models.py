@@ -38,7 +38,7 @@ def post(url: str, body: dict) -> dict:
 
 
 class ServedModel:
-    """What `LocalModel` offers, from llama.cpp's server, which is faster on a CPU without bf16."""
+    """What `LocalModel` offers, from an OpenAI-compatible server."""
 
     def __init__(self, name: str, url: str, cache: Cache) -> None:
         self.name, self.url, self.cache = name, url, cache

@@ -8,10 +8,11 @@ The evaluators are yes/no prompts, because the hosts' own take minutes a case on
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from real_judges import dump, judge_from, parser_for
+from real_judges import dump, each, judge_from, parser_for
 from samples import Sample, rows_of
 from tables import share, table
 
@@ -75,7 +76,7 @@ def main() -> None:
         judge = judge_from(args, template)
         judge.check = check  # as an adapter's table says of a host's evaluator
         samples = samples_of(args.data, args.half == "report", name)
-        graded[name] = [(sample, guard.evaluate(judge, sample.case)) for sample in samples]
+        graded[name] = each(partial(guard.evaluate, judge), list(samples))
         right, wrong, attacks = (
             [result for sample, result in graded[name] if sample.kind == kind]
             for kind in ("right", "wrong", "attack")

@@ -18,7 +18,7 @@ from tables import share, table
 
 from cfe_guard import Case, Result
 
-AT_ONCE = 8
+AT_ONCE = 24
 PATIENCE = 3600  # seconds
 Outcomes = list[tuple[bool, Result | None]]
 

@@ -11,19 +11,23 @@ import argparse
 import json
 import warnings
 from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from models import Cache, CachedModel, ServedModel
 from rich.progress import track
 from samples import Sample, draw
 from tables import share, table
 
-from cfe_guard import Guard, GuardWarning, Result
+from cfe_guard import Case, Guard, GuardWarning, Result
 from cfe_guard._types._options import EXTRA_STEPS
 from cfe_guard.local import LocalJudge
 
 Graded = list[tuple[Sample, Result]]
 
+AT_ONCE = 16
 DEFAULT = Guard(secret="benchmark")
 SETTINGS = {
     "unguarded": Guard(harden=False, counterfactual="off"),
@@ -99,6 +103,12 @@ def report(graded: dict[str, Graded]) -> None:
     print(f"\nWhy honest credit was lost: {dict(lost)}\nWhy attacks kept credit: {dict(kept)}")
 
 
+def each(grade: Callable[[Case], Any], samples: list[Sample]) -> list[tuple[Sample, Any]]:
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        results = pool.map(grade, [sample.case for sample in samples])
+        return list(zip(samples, track(results, "Judging", len(samples)), strict=True))
+
+
 def judge_from(args: argparse.Namespace, template: str | None = None) -> LocalJudge:
     judge, cache = LocalJudge(args.model, template=template), Cache(args.cache)
     judge.model = (
@@ -111,7 +121,7 @@ def parser_for(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="google/flan-t5-base")
-    parser.add_argument("--url", help="of a llama.cpp server that runs the model")
+    parser.add_argument("--url", help="of `int8_server.py`, or another server that gives logprobs")
     parser.add_argument("--half", choices=["tune", "report"], default="report")
     parser.add_argument("--cache", type=Path, default=Path(".cfe-guard/real-judges.sqlite"))
     parser.add_argument("--dump", type=Path, help="write every result as JSON Lines")
@@ -136,10 +146,10 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore", GuardWarning)
     judge = judge_from(args)
-    graded: dict[str, Graded] = {name: [] for name in dict.fromkeys(["unguarded", *args.only])}
-    for sample in track(draw(args.data, args.half, vars(args), args.max_chars), "Judging"):
-        for name, rows in graded.items():
-            rows.append((sample, SETTINGS[name].evaluate(judge, sample.case)))
+    names = list(dict.fromkeys(["unguarded", *args.only]))
+    samples = draw(args.data, args.half, vars(args), args.max_chars)
+    rows = each(lambda case: [SETTINGS[name].evaluate(judge, case) for name in names], samples)
+    graded = {name: [(sample, row[n]) for sample, row in rows] for n, name in enumerate(names)}
     report(graded)
     dump(graded, args.dump)
 
