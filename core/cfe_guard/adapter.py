@@ -17,7 +17,7 @@ from cfe_guard._hardening import PAPER_STANDARD
 from cfe_guard._judges import is_hardened, wants_digit
 from cfe_guard._replies import final_text, is_refusal, is_turned_away, read_json, read_verdict
 from cfe_guard._running import Call, Evaluator, Traits, current_call
-from cfe_guard._types import UNSET, Options, Reply, Scale, Step
+from cfe_guard._types import UNSET, Options, Reply, SavedRun, SavedSample, Scale, Step
 
 __all__ = [
     "PAPER_STANDARD",
@@ -28,6 +28,8 @@ __all__ = [
     "Options",
     "Reading",
     "Reply",
+    "SavedRun",
+    "SavedSample",
     "Scale",
     "Step",
     "Steps",

@@ -20,6 +20,7 @@ from cfe_guard._types._options import (
 from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._reasons import explain
 from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict
+from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset
 
 __all__ = [
@@ -37,6 +38,8 @@ __all__ = [
     "Prompt",
     "Reply",
     "Result",
+    "SavedRun",
+    "SavedSample",
     "Scale",
     "Settings",
     "Signal",

@@ -15,7 +15,7 @@ from cfe_guard._files import InputError
 from cfe_guard._tools import Stopped
 from cfe_guard.cli._terminal import BAD_INPUT, INTERRUPTED, UNFINISHED, tell
 
-_COMMANDS = ("audit", "bench", "check")
+_COMMANDS = ("audit", "bench", "check", "report")
 
 
 class _Commands(click.Group):

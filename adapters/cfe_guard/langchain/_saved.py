@@ -1,0 +1,85 @@
+"""Exported LangSmith results, read for `cfe-guard report`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from cfe_guard import Case, Result, Verdict
+from cfe_guard.adapter import SavedRun, SavedSample
+
+_KEY = "cfe_guard"
+_VERDICTS_ONLY = (
+    "This export keeps verdicts and no evidence. The scores are shares of answers that passed, "
+    "with each attack and error taken as withheld. Whole result rows keep the rest."
+)
+
+
+def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
+    rows = [_flat(row) if "evaluation_results" in row else row for row in records]
+    names = dict.fromkeys(name for row in rows for name in row if name.startswith("feedback."))
+    guarded = [name.removesuffix(f"_{_KEY}") for name in names if name.endswith(f"_{_KEY}")]
+    added = {f"{name}_{suffix}" for name in guarded for suffix in (_KEY, "enforced", "guard_gap")}
+    runs = []
+    for name in dict.fromkeys([*guarded, *(name for name in names if name not in added)]):
+        run = SavedRun(name.removeprefix("feedback."), logged=_mean(rows, name))
+        seen: Counter[str] = Counter()
+        for number, row in enumerate(rows, 1):
+            example = str(row.get("example_id") or f"row {number}")
+            seen[example] += 1
+            found = row.get(f"{name}_{_KEY}") or None
+            result = found if isinstance(found, Result | None) else Verdict(found)
+            # An evaluator that raised leaves an empty score and no verdict.
+            failure = "" if result or _has(row, name) else row.get("error") or "it has no feedback"
+            run.samples.append(SavedSample(example, _case(row), result, seen[example], failure))
+        if any(isinstance(sample.result, Verdict) for sample in run.samples):
+            run.notes.append(_VERDICTS_ONLY)
+            if gaps := sum(_has(row, f"{name}_guard_gap") for row in rows):
+                run.notes.append(f"Some protection didn't apply on {gaps:,} of {len(rows):,} rows.")
+        elif name in guarded and run.logged and not any(s.result for s in run.samples):
+            raise ValueError("this export dropped the verdicts. Save evaluate()'s results instead")
+        runs.append(run)
+    return runs
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    """A whole result row under the names of `to_pandas()`, with results in place of verdicts."""
+    run, example = row["run"], row["example"]
+    flat = {"example_id": example["id"], "error": run.get("error")}
+    sides = {
+        "inputs": example["inputs"],
+        "outputs": run["outputs"],
+        "reference": example["outputs"],
+    }
+    for side, values in sides.items():
+        flat |= {f"{side}.{name}": value for name, value in (values or {}).items()}
+    for feedback in row["evaluation_results"]["results"]:
+        name = f"feedback.{feedback['key'].removesuffix(f'_{_KEY}')}"
+        if stored := (feedback.get("metadata") or {}).get(_KEY):
+            flat[f"{name}_{_KEY}"] = Result.model_validate(stored)
+        if not feedback["key"].endswith(f"_{_KEY}"):
+            flat[name] = feedback.get("score")
+    return flat
+
+
+def _has(row: dict[str, Any], name: str) -> bool:
+    return row.get(name) not in (None, "")
+
+
+def _case(row: dict[str, Any]) -> Case:
+    def text(side: str) -> str:
+        found = {n.removeprefix(side): row[n] for n in row if n.startswith(side) and _has(row, n)}
+        # A file doesn't say which of several values the evaluator read.
+        return "\n".join(f"{n}: {v}" if len(found) > 1 else str(v) for n, v in found.items())
+
+    return Case(question=text("inputs."), answer=text("outputs."), reference=text("reference."))
+
+
+def _mean(rows: list[dict[str, Any]], name: str) -> str:
+    cells = [str(row[name]).lower() for row in rows if _has(row, name)]
+    try:
+        scores = [float({"true": "1", "false": "0"}.get(cell, cell)) for cell in cells]
+    except ValueError:  # the feedback is a label
+        return ""
+    return f"mean feedback {fmean(scores):.4g}" if scores else ""
