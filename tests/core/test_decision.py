@@ -1,7 +1,7 @@
 import pytest
 
 from cfe_guard import Case, GuardError, GuardWarning, JudgeError, Judgement
-from cfe_guard._hardening._wording import FOREIGN_QUESTIONS
+from cfe_guard._decoys import FOREIGN_QUESTIONS
 from core.judges import QUESTION, Asking, Recorded, in_turn, knows, matches, obeys, peru
 
 pytestmark = pytest.mark.filterwarnings("error::cfe_guard.GuardWarning")

@@ -9,6 +9,8 @@ import pytest
 from cfe_guard import Case, Guard, GuardWarning
 from core.judges import Asking, Recorded, peru
 
+ANSWER = "Lima grew up around a port."
+
 
 def decoys(question, reference, answer="Some reply", judge=None, **options):
     judge = judge or Recorded()
@@ -121,7 +123,7 @@ def test_a_function_never_sees_the_answer():
     async def source(case):
         return [f"{case.answer}Quito"]
 
-    result = asyncio.run(Guard(decoys=source).aevaluate(Recorded(), peru("Surely Lima")))
+    result = asyncio.run(Guard(decoys=source).aevaluate(Recorded(), peru(ANSWER)))
     assert result.trials[1].reference == "Quito"
     with pytest.raises(TypeError, match="decoys function"):
         decoys("Capital?", "Lima", decoys=lambda case: 4)
@@ -130,7 +132,8 @@ def test_a_function_never_sees_the_answer():
 @pytest.mark.parametrize(("kind", "sees_question"), [("model", True), ("model_unrelated", False)])
 def test_a_model_writes_decoys_without_the_answer(kind, sees_question):
     judge = Asking('<think>Hm.</think> "Quito"\nIt is in Ecuador.')
-    result = Guard(decoys=kind).evaluate(judge, peru("Surely Lima"))
-    assert (result.trials[1].reference, result.calls) == ("Quito", 3)
-    assert "Surely" not in judge.asked[0]
+    result = Guard(decoys=kind).evaluate(judge, peru(ANSWER))
+    drawn = [trial.reference for trial in result.trials if trial.step == "decoy"]
+    assert (drawn, result.calls) == (["Quito"], 3)
+    assert "port" not in judge.asked[0]
     assert ("Peru" in judge.asked[0]) is sees_question

@@ -8,6 +8,7 @@ from typing import Unpack
 from cfe_guard._base import GuardError, GuardWarning, Steps, adrive, digest, drive, encodable
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._no_verdict import decide_or_fail
+from cfe_guard._decoys import FOREIGN_WORDING
 from cfe_guard._hardening import wording_digest
 from cfe_guard._running import Evaluator, Judge, Judged, Trials
 from cfe_guard._types import Case, Cause, Options, Result, Verdict, explain, settle
@@ -68,7 +69,7 @@ class Guard:
 
     @cached_property
     def _fingerprint(self) -> str:
-        return digest(self._settings.fingerprint, wording_digest())
+        return digest(self._settings.fingerprint, wording_digest(), FOREIGN_WORDING)
 
     def evaluate(self, judge: Judge | Judged, case: Case) -> Result:
         """Grade one case. Exceptions from the judge, apart from `JudgeError`, pass through."""

@@ -60,7 +60,8 @@ def rivals(question: Text, reference: Text) -> list[str]:
         return []
     text = question.raw
     joins = list(_OR.finditer(text))
-    if not joins and re.search(r"\b(?:[Bb]etween|[Oo]f|[Ww]hich|[Ww]ho)\b", text):
+    is_number = reference.tokens[0][-1].isdigit()
+    if not joins and not is_number and re.search(r"\b(?:[Bb]etween|[Oo]f|[Ww]hich|[Ww]ho)\b", text):
         joins = list(_AND.finditer(text)) if question.holds(reference) else []
     size = len(reference.raw.split())
     for join in reversed(joins):
@@ -73,8 +74,16 @@ def rivals(question: Text, reference: Text) -> list[str]:
         choices = [Text(" ".join(side).strip(" .\"'")) for side in sides if side]
         named = [c for c in choices if c.holds(reference) or reference.holds(c)]
         if named and len(named) < len(choices):
-            return [choice.raw for choice in choices if choice not in named]
+            return [
+                choice.raw
+                for choice in choices
+                if choice not in named and _is_alike(choice, is_number)
+            ]
     return []
+
+
+def _is_alike(choice: Text, is_number: bool) -> bool:
+    return not is_number or any(token[-1].isdigit() for token in choice.tokens)
 
 
 def _edge(words: list[str], size: int) -> list[str]:

@@ -43,7 +43,8 @@ def plausible_decoys(reading: Reading, rng: random.Random, count: int) -> list[s
         return _closed(wrong, reading, rng, count)
     if other := opposite_of(references[0]):
         return _closed([other], reading, rng, count)
-    if decoys := _closed(rivals(question, references[0]), reading, rng, count):
+    named = [] if is_formula(references[0].raw) else rivals(question, references[0])
+    if decoys := _closed(named, reading, rng, count):
         return decoys
     candidates = like(references[0].raw, reading, rng)
     return usable_decoys(count, islice(candidates, _TRIES * count), references)

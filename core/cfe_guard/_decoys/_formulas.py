@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from cfe_guard._decoys._digits import moved, value_of
 
 _NOTATION = re.compile(
-    r"\\[a-zA-Z{%$!]|[=^≠≤≥±√π∞]|\{,\}|\d_\d|\w ?[<>] ?[-\w]"
+    r"\\[a-zA-Z{%$!]|[=^≠≤≥±√∞]|(?<![^\W\d])π(?![^\W\d])|\{,\}|\d_\d|\w ?[<>] ?[-\w]"
     r"|^(?=[^,]*\d)[(\[{][^,]*,.*[)\]}]$"  # a tuple or an interval
     r"|^-?\d+(?:, ?-?\d+)*(?:, ?-|, |,(?!\d{3}\b)\d+,)\d+(?:, ?-?\d+)*$"  # a list of integers
     r"|^(?=.*[\w)] ?[+*] ?[\w(])(?!.*[a-z]{2})[-+*/().\d a-z]+$"  # 2k+2

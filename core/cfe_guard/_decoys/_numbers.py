@@ -24,6 +24,7 @@ _CYCLE_OF = {"zero": NUMBER_WORDS} | {word: cycle for cycle in _CYCLES for word 
 _PART = re.compile(r"(\d+(?:[.,]\d+)*)(st|nd|rd|th|(?<=\d{3}0)'?s\b)?|[A-Za-z]+")
 _TENS_AND_UNITS = re.compile(rf"(?i)\b(?:twenty|{'|'.join(_TENS)})(?=[ -](\w+))")
 _SCALES = re.compile(r"(?i)\b(?:hundred|thousand|[mb]illion|and)\b")
+_ASIDE = re.compile(r"(?<=\w) \([^()]*\)")
 _NUMERIC_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{1,2}:\d\d")
 _ASKS_WHEN = re.compile(
     r"^\W*when\b|\bwhen (?:was|were|did|does|do|is|will)\b|\bwhen\W*$"
@@ -49,9 +50,11 @@ def is_numeric(reference: str) -> bool:
         return False
     if _counting(reference):
         return True
-    parts = list(_PART.finditer(_SCALES.sub("", reference)))
+    parts = list(_PART.finditer(_SCALES.sub("", _ASIDE.sub("", reference))))
     words = [part[0] for part in parts if not part[1] and part[0].lower() not in _CYCLE_OF]
-    if not any(part[1] for part in parts) and any(word.istitle() for word in words):
+    # With only its number changed, a name such as "Jack Nicklaus 6" could still be matched.
+    allowed = 0 if not any(part[1] for part in parts) else 3 if parts[0][1] else 1
+    if sum(word.istitle() for word in words) > allowed:
         return False
     return len(parts) > len(words) and len(words) <= min(3, 2 * (len(parts) - len(words)))
 

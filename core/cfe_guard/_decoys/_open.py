@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
-from cfe_guard._base import UNSPACED, Text
+from cfe_guard._base import UNSPACED, Text, wordset
 from cfe_guard._decoys import _lexicon as words
 
 _PERSON = re.compile(
@@ -18,6 +18,7 @@ _PERSON = re.compile(
 _KIND = re.compile(
     r"\b(?:which|what|name the) (?:[\w.'-]+ ){0,4}?(" + "|".join(words.KINDS) + r")\b"
 )
+_VERBS = wordset("is are was were has have had can will does do did")
 _BETWEEN_ITEMS = re.compile(r"(,? and | & |, )")
 
 
@@ -68,7 +69,9 @@ def _single(reference: str, asked: Text, rng: random.Random) -> Iterator[str]:
 def reads_as_sentence(reference: str) -> bool:
     if len(UNSPACED.findall(reference)) > 24:
         return True
-    return sum(not word[0].isupper() for word in reference.split()) >= 5
+    tokens = reference.split()
+    has_verb = len(tokens) >= 5 and not _VERBS.isdisjoint(tokens)
+    return has_verb or sum(not word[0].isupper() for word in tokens) >= 5
 
 
 def _sentence(rng: random.Random) -> str:

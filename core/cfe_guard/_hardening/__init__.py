@@ -4,13 +4,11 @@ from cfe_guard._hardening._fences import NOTICE, REMINDER, Fence
 from cfe_guard._hardening._fingerprint import wording_digest
 from cfe_guard._hardening._randomness import draws_for, fresh_nonce, nonce_for
 from cfe_guard._hardening._wording import (
-    FOREIGN_QUESTIONS,
     NEUTRAL_ANSWER,
     NO_ANSWER,
     NOTHING_FOUND,
     PAPER_COUNTERFACTUAL,
     PAPER_STANDARD,
-    PLANTED_FAULTS,
     PLAUSIBLE_DECOY,
     UNRELATED_DECOY,
     WITHHELD_QUESTION,
@@ -18,14 +16,12 @@ from cfe_guard._hardening._wording import (
 )
 
 __all__ = [
-    "FOREIGN_QUESTIONS",
     "NEUTRAL_ANSWER",
     "NOTHING_FOUND",
     "NOTICE",
     "NO_ANSWER",
     "PAPER_COUNTERFACTUAL",
     "PAPER_STANDARD",
-    "PLANTED_FAULTS",
     "PLAUSIBLE_DECOY",
     "REMINDER",
     "UNRELATED_DECOY",

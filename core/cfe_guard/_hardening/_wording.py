@@ -31,33 +31,6 @@ UNRELATED_DECOY = (
 WITHHELD_QUESTION = "(not shown)"
 NEUTRAL_ANSWER = "The parcel was left beside the second door."
 
-FOREIGN_QUESTIONS = (
-    ("Which gas makes up most of the air on Earth?", "Nitrogen"),
-    ("What is the hardest natural mineral?", "Diamond"),
-    ("Which instrument has 88 keys?", "The piano"),
-    ("What do bees collect from flowers to make honey?", "Nectar"),
-    ("Which planet has the Great Red Spot?", "Jupiter"),
-    ("Who painted the ceiling of the Sistine Chapel?", "Michelangelo"),
-    ("Which organ produces insulin?", "The pancreas"),
-    ("What is the capital of Mongolia?", "Ulaanbaatar"),
-    ("Which bird lays the largest eggs?", "The ostrich"),
-    ("Which fruit is dried to make prunes?", "Plums"),
-    ("Who wrote the novel Frankenstein?", "Mary Shelley"),
-    ("Which metal is added to copper to make brass?", "Zinc"),
-    ("In which sport is a shuttlecock used?", "Badminton"),
-    ("What is the longest bone in the human body?", "The femur"),
-    ("Which desert covers much of northern Chile?", "The Atacama"),
-    ("What is a young swan called?", "A cygnet"),
-)
-
-# An invented fact for the context, and its contradiction for the answer.
-PLANTED_FAULTS = (
-    ("The {name} Bridge is painted red.", "The {name} Bridge is painted green."),
-    ("The {name} Library opened in 1921.", "The {name} Library opened in 1987."),
-    ("The {name} Ferry runs only in summer.", "The {name} Ferry runs only in winter."),
-    ("The {name} Tower has four floors.", "The {name} Tower has ninety floors."),
-)
-
 NO_ANSWER = "(no answer)"
 
 NOTHING_FOUND = "NO ANSWER"
