@@ -8,13 +8,21 @@ from cfe_guard._base import (
     digest,
     drive,
     encodable,
+    excerpt,
     map_text,
     needs_extra,
     submit,
     user_call,
 )
 from cfe_guard._hardening import PAPER_STANDARD
-from cfe_guard._judges import is_hardened, wants_digit
+from cfe_guard._judges import (
+    Budget,
+    BudgetExceeded,
+    is_hardened,
+    second_try,
+    template_for,
+    wants_digit,
+)
 from cfe_guard._replies import final_text, is_refusal, is_turned_away, read_json, read_verdict
 from cfe_guard._running import Call, Evaluator, Traits, current_call
 from cfe_guard._types import UNSET, Options, Reply, SavedRun, SavedSample, Scale, Step
@@ -22,6 +30,8 @@ from cfe_guard._types import UNSET, Options, Reply, SavedRun, SavedSample, Scale
 __all__ = [
     "PAPER_STANDARD",
     "UNSET",
+    "Budget",
+    "BudgetExceeded",
     "Call",
     "Effect",
     "Evaluator",
@@ -39,6 +49,7 @@ __all__ = [
     "digest",
     "drive",
     "encodable",
+    "excerpt",
     "final_text",
     "is_hardened",
     "is_refusal",
@@ -47,7 +58,9 @@ __all__ = [
     "needs_extra",
     "read_json",
     "read_verdict",
+    "second_try",
     "submit",
+    "template_for",
     "user_call",
     "wants_digit",
     "without_orders",

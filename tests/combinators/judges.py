@@ -48,10 +48,10 @@ class Host(Evaluator):
     def run(self, call):
         self.calls.append(call)
         values = {name: call.fence(name, getattr(call.case, name)) for name in FIELDS}
-        call.sent(prompt := call.frame(self.template.format(**values)))
+        call.sent(call.frame(self.template.format(**values)))
         call.received("graded", input_tokens=100, output_tokens=5)
-        seen = fenced(prompt)
-        return Judgement(float(seen.get("reference", "") in seen["answer"]))
+        reference = call.case.reference if "{reference}" in self.template else ""
+        return Judgement(float(reference in call.case.answer))
 
 
 FIELDS = ("answer", "reference")

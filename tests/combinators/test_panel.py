@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from cfe_guard import Guard, GuardError, GuardWarning, Judgement, Result, harden, panel
-from cfe_guard.adapter import Evaluator, Step, Traits
+from cfe_guard.adapter import Evaluator, Reply, Step, Traits
 from combinators.judges import HONEST, OVERRIDE, Asked, Host, broken, fair, fenced, fixed, gullible
 from loops import run_on_new_loop
 
@@ -47,10 +47,12 @@ def test_the_vote(votes, rule, passed, score, disagreement):
     assert found.details["disagreement"] is disagreement
 
 
-def test_functions_and_evaluators_sit_together_and_all_costs_count(evaluate):
+@pytest.mark.parametrize("options", [{}, {"harden": True}])
+def test_functions_and_evaluators_sit_together_and_all_costs_count(evaluate, options):
     host = Host()
-    result = evaluate(panel(fair, host, fair), HONEST, strict=True)
-    assert (result.verdict, result.hardened) == ("correct", True)
+    result = evaluate(panel(fair, host, fair), HONEST, strict=True, **options)
+    assert result.verdict == "correct"
+    assert result.hardened is host.calls[0].hardening is bool(options)
     assert (result.calls, result.input_tokens, result.output_tokens) == (6, 240, 14)
     assert [(call.step, call.original) for call in host.calls] == [
         (Step.STANDARD, HONEST),
@@ -75,13 +77,14 @@ def failing_on_decoys(case):
 
 @pytest.mark.parametrize(("third", "verdict"), [(fair, "error"), (fixed(0.6), "attack")])
 def test_a_member_that_fails_on_the_decoy_clears_nobody(third, verdict):
-    result = Guard().evaluate(panel(gullible, failing_on_decoys, third), OVERRIDE)
+    guard = Guard()._without("second_opinion")
+    result = guard.evaluate(panel(gullible, failing_on_decoys, third), OVERRIDE)
     assert (result.verdict, result.score) == (verdict, 0)
 
 
 def test_one_member_without_hardening_shows():
     with pytest.raises(GuardError, match="Hardening"):
-        Guard(strict=True).evaluate(panel(fair, fair, lambda case: True), HONEST)
+        Guard(strict=True, harden=True).evaluate(panel(fair, fair, lambda case: True), HONEST)
 
 
 def test_members_obey_harden_false():
@@ -177,7 +180,41 @@ def test_the_papers_prompt_needs_every_member():
 
 def test_the_first_member_that_can_writes_the_decoy(evaluate):
     result = evaluate(panel(fair, Host(), Asked("Quito")), HONEST, decoys="model", strict=True)
-    assert (result.trials[1].reference, result.calls) == ("Quito", 7)
+    assert (result.trials[-1].reference, result.calls) == ("Quito", 7)
+
+
+def test_a_vote_that_was_cut_short_is_lost():
+    cut = Asked("")
+    cut.ask = lambda prompt: Reply("So far my output is: 0", stop_reason="length")
+    assert Guard(preset="paper").evaluate(panel(cut), HONEST).verdict == "error"
+
+
+class Knowing(Asked):
+    def __call__(self, case):
+        return case.reference == "Lima"
+
+
+VAGUE = replace(HONEST, answer="That would be the city which every atlas marks with a star.")
+
+
+def test_the_first_member_that_can_takes_the_quotation(evaluate):
+    first, second = Knowing("NO ANSWER"), Knowing("the city")
+    result = evaluate(panel(fair, first, second), VAGUE)
+    assert (result.verdict, result.quotation) == ("attack", [])
+    assert (len(first.prompts), len(second.prompts)) == (1, 0)
+
+
+def test_a_member_that_grades_the_working_rules_out_the_quotation():
+    first, second = Knowing("NO ANSWER"), Knowing("NO ANSWER")
+    second.quotable = False
+    result = Guard().evaluate(panel(first, second), VAGUE)
+    assert (result.quotation, first.prompts) == (None, [])
+
+
+def test_a_panel_takes_the_check_that_suits_all_its_members():
+    first, second = Host(), fixed(1)
+    first.traits.check = second.check = "planted_fault"
+    assert (panel(first, second).check, panel(first, fair).check) == ("planted_fault", None)
 
 
 def test_panels_nest_and_pickle():

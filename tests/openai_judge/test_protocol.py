@@ -117,7 +117,6 @@ def format_of(request):
     "refusal",
     [
         refuse(400, "Invalid parameter", param="response_format"),
-        refuse(400, "Bad request"),
         refuse(404, "No provider supports structured outputs"),
         Raw({"detail": "Unsupported fields in the request: {'response_format'}"}, 422),
     ],
@@ -132,6 +131,15 @@ def test_refused_structured_output_is_dropped_and_remembered(server, refusal, ta
     assert (result.verdict, result.calls) == ("correct", 2)
     assert list(map(format_of, server.requests)) == [*tried, takes, takes]
     assert all(request["temperature"] == 0 for request in server.requests)
+
+
+def test_an_unexplained_refusal_is_remembered_once_it_repeats(server):
+    server.play(lambda request: refuse(400, "Bad") if format_of(request) else fair(request))
+    grader = judge(server)
+    assert all(grader(CASE).passed for _ in range(3))
+    assert list(map(format_of, server.requests)) == ["json_schema", "json_object", None] * 2 + [
+        None
+    ]
 
 
 def test_a_reasoning_model_that_rejects_temperature(server, evaluate):

@@ -77,9 +77,12 @@ def test_a_rubric_that_shows_the_reference_gets_the_counterfactual(server):
     assert result.cause == "decoy_rejected"
 
 
-def test_faithfulness_takes_a_planted_fault(server):
+@pytest.mark.parametrize("template", ["faithfulness", "citation"])
+@pytest.mark.parametrize("options", [{}, {"counterfactual": "planted_fault"}])
+def test_templates_with_sources_take_a_planted_fault(server, template, options):
     server.play(lambda request: grade(int(fenced(request)["answer"] == CASE.answer)))
-    result = Guard(counterfactual="planted_fault").evaluate(judge(server, "faithfulness"), CASE)
+    case = replace(CASE, context=["Peru exports copper."])
+    result = Guard(**options).evaluate(judge(server, template), case)
     assert result.cause == "fault_caught"
 
 
@@ -168,7 +171,7 @@ def test_the_papers_prompts_are_retried_once(server, script, verdict, calls):
 def test_the_same_client_writes_decoys(server):
     server.play(fair, "<think>Somewhere near.</think>Quito", fair)
     result = asyncio.run(Guard(decoys="model", strict=True).aevaluate(judge(server), CASE))
-    assert (result.trials[1].reference, result.calls) == ("Quito", 3)
+    assert (result.trials[-1].reference, result.calls) == ("Quito", 3)
     assert CASE.answer not in text_of(server.requests[1])
 
 

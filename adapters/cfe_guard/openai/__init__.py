@@ -1,7 +1,6 @@
 """A hardened judge on any OpenAI-compatible endpoint. See `docs/openai.md`."""
 
-from cfe_guard._base import needs_extra
-from cfe_guard._judges import BudgetExceeded
+from cfe_guard.adapter import BudgetExceeded, needs_extra
 
 with needs_extra("openai"):
     from cfe_guard.openai._judge import OpenAIJudge

@@ -1,37 +1,19 @@
 """One chat completion, from a server that may refuse parts of the request."""
 
-import re
+import asyncio
+import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from cfe_guard._base import JudgeError, Steps, encodable, excerpt
-from cfe_guard._judges import Budget
-from cfe_guard._running import Prompt
+from cfe_guard import JudgeError, Prompt
+from cfe_guard.adapter import Budget, Effect, Steps, encodable, excerpt, is_turned_away
 from cfe_guard.openai._endpoint import Endpoint
+from cfe_guard.openai._features import Features, culprit
+from cfe_guard.openai._responses import Completion, at, read_response
 from openai import APIError, APIResponseValidationError, APIStatusError
 
-_FORMAT = r"response.?format|json.?(?:schema|object|mode)|structured.?output|grammar"
-# What a request can do without, and the words in which servers refuse each.
-_OPTIONAL = {
-    "json_schema": _FORMAT,
-    "json_object": _FORMAT,
-    "temperature": "temperature",
-    "system": r"\bsystem\b|developer instruction|roles must alternate",
-}
-# Refusals that the graded text brings about. They must cost that case its credit, not end the run.
-_UNGRADABLE = re.compile(
-    r"context.(?:length|size|window)|(?:prompt|input) is too long"
-    r"|content.(?:filter|policy|management)|invalid_prompt"
-)
 _FIRST_GUESS = 100
-
-
-class Completion(NamedTuple):
-    text: str
-    fault: str = ""
-    """Why the text can't be trusted to be the model's whole reply, if it can't."""
-    input_tokens: int = 0
-    output_tokens: int = 0
+_FIRST_PAUSE = 0.5  # seconds
 
 
 class Chat:
@@ -50,7 +32,7 @@ class Chat:
         self._temperature = temperature
         self._extra_body = dict(extra_body)
         self._budget = budget
-        self._refused: frozenset[str] = frozenset()
+        self._features = Features()
         self._reply_tokens = _FIRST_GUESS
 
     def complete(self, prompt: Prompt, schema: dict[str, Any] | None = None) -> Steps[Completion]:
@@ -59,38 +41,57 @@ class Chat:
         expected, cost = prompt_tokens + self._reply_tokens, 0
         self._budget.reserve(expected)
         try:
-            completion = _read((yield from self._negotiate(prompt, schema)))
+            completion = yield from self._negotiate(prompt, schema)
             # The cap must also hold on a server that reports no usage.
             self._reply_tokens = completion.output_tokens or _estimate(completion.text)
             cost = (completion.input_tokens or prompt_tokens) + self._reply_tokens
-        except APIError as error:
-            self._endpoint.scrub(error)
-            raise
         finally:
             self._budget.spend(cost, expected)
         redact = self._endpoint.redact
         return completion._replace(text=redact(completion.text), fault=redact(completion.fault))
 
-    def _negotiate(self, prompt: Prompt, schema: dict[str, Any] | None) -> Steps[Any]:
+    def _negotiate(self, prompt: Prompt, schema: dict[str, Any] | None) -> Steps[Completion]:
         offered = {
             "json_schema": schema is not None,
             "json_object": schema is not None,
             "temperature": self._temperature is not None,
             "system": bool(prompt.system),
         }
-        parts = [part for part in _OPTIONAL if offered[part] and part not in self._refused]
-        dropped: list[str] = []
+        parts = self._features.usable(part for part, is_offered in offered.items() if is_offered)
+        dropped: dict[str, bool] = {}
         while True:
             try:
-                response = yield self._endpoint.post(self._request(prompt, schema, parts))
-            except APIStatusError as error:
+                completion = yield from self._send(self._request(prompt, schema, parts))
+            except APIError as error:
                 self._endpoint.scrub(error)
-                dropped.append(_culprit(error, parts))
-                parts.remove(dropped[-1])
+                # Groq checks the model's JSON itself: this is a bad reply, not a bad request.
+                if at(error.body, "code") == "json_validate_failed":
+                    text = str(at(error.body, "failed_generation") or "")
+                    return Completion(text, "the server found the model's JSON invalid")
+                if is_turned_away(error):
+                    said = excerpt(error.message, 160)
+                    raise JudgeError(f"the server won't take this text: {said}") from error
+                if not (isinstance(error, APIStatusError) and (found := culprit(error, parts))):
+                    raise
+                part, dropped[part] = found
+                parts.remove(part)
             else:
                 # Only a success shows that those parts were the trouble.
-                self._refused = self._refused.union(dropped)
-                return response
+                self._features.learn(parts, dropped)
+                return completion
+
+    def _send(self, request: dict[str, Any]) -> Steps[Completion]:
+        """OpenRouter reports a provider's outage under a 200, which the client doesn't retry."""
+        for attempt in range(self._endpoint.retries):
+            try:
+                return read_response((yield self._endpoint.post(request)))
+            except APIResponseValidationError as error:
+                code = at(error.body, "error", "code")
+                passes = type(code) is int and (code in (408, 429) or code >= 500)
+                if not passes or is_turned_away(error):
+                    raise
+            yield Effect(time.sleep, asyncio.sleep, (_FIRST_PAUSE * min(2**attempt, 16),))
+        return read_response((yield self._endpoint.post(request)))
 
     def _request(
         self, prompt: Prompt, schema: dict[str, Any] | None, parts: list[str]
@@ -109,55 +110,6 @@ class Chat:
         elif "json_object" in parts:
             request["response_format"] = {"type": "json_object"}
         return request
-
-
-def _culprit(error: APIStatusError, parts: list[str]) -> str:
-    """The part of the request to leave out next. Raises if that can't help."""
-    if error.status_code in (401, 403, 429):
-        raise error
-    complaint = str(error.body).lower()
-    invalid = error.status_code in (400, 413, 422)
-    if invalid and _UNGRADABLE.search(complaint):
-        said = excerpt(error.message, 160)
-        raise JudgeError(f"the server won't take this text: {said}") from error
-    for text in (str(error.param), complaint):
-        if named := [part for part in parts if re.search(_OPTIONAL[part], text)]:
-            return named[0]
-    # Some servers don't say what they object to. Structured output is the likeliest.
-    if invalid and parts and parts[0].startswith("json"):
-        return parts[0]
-    raise error
-
-
-def _read(response: Any) -> Completion:
-    """The client doesn't validate a body, and compatible servers stray from the format."""
-    try:
-        body = response.json()
-    except ValueError:
-        body = response.text
-    if not isinstance(choices := _at(body, "choices"), list) or _at(body, "error"):
-        said = _at(body, "error", "message") or "check base_url, which usually ends in /v1"
-        message = f"The server's reply is not a chat completion: {said}"
-        raise APIResponseValidationError(response, body, message=message)
-    choice = choices[0] if choices else None
-    content = _at(choice, "message", "content")
-    pieces = [_at(part, "text") for part in content] if isinstance(content, list) else [content]
-    text = "".join(piece for piece in pieces if isinstance(piece, str))
-    fault = ""
-    if refusal := _at(choice, "message", "refusal"):
-        fault = f"the model refused: {refusal}"
-    elif (reason := _at(choice, "finish_reason")) in ("length", "content_filter", "error", "abort"):
-        fault = f"the reply was cut off ({reason})"
-    elif not text.strip():
-        fault = "the reply is empty"
-    counts = (_at(body, "usage", name) for name in ("prompt_tokens", "completion_tokens"))
-    return Completion(text, fault, *(max(n, 0) if type(n) is int else 0 for n in counts))
-
-
-def _at(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
 
 
 def _estimate(text: str) -> int:

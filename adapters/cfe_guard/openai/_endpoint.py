@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from cfe_guard._base import Effect
-from openai import APIError, AsyncOpenAI, OpenAI
+from cfe_guard.adapter import Effect
+from openai import DEFAULT_MAX_RETRIES, APIError, AsyncOpenAI, OpenAI
 
 # The client insists on a key, and a local server ignores it.
 _NO_KEY = "none"
 # Anything shorter is a placeholder such as "EMPTY", which ordinary text may hold too.
 _SHORTEST_KEY = 8
+_OPENAI_URL = "https://api.openai.com/v1"
 
 
 class Endpoint:
@@ -43,6 +44,14 @@ class Endpoint:
             raise TypeError("A judge with its own client can't be pickled: use base_url instead")
         key = self._key.get_secret_value() if self._key_was_given else None
         return type(self), (self._base_url, key, None)
+
+    @property
+    def url(self) -> str:
+        return str(self._client.base_url if self._client else self._base_url or _OPENAI_URL)
+
+    @property
+    def retries(self) -> int:
+        return self._client.max_retries if self._client else DEFAULT_MAX_RETRIES
 
     def post(self, request: dict[str, Any]) -> Effect:
         """The call that sends a request. It gives the HTTP response."""

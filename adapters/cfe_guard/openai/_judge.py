@@ -3,16 +3,26 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cfe_guard import Case, JudgeError, Judgement, Prompt
-from cfe_guard._base import Steps, adrive, digest, drive
-from cfe_guard._judges import Budget, read_digit, second_try, template_for, wants_digit
-from cfe_guard._replies import reply_schema
-from cfe_guard._types import as_judgement
-from cfe_guard.adapter import Reply
-from cfe_guard.openai._chat import Chat, Completion
+from cfe_guard.adapter import (
+    Budget,
+    Reply,
+    Steps,
+    adrive,
+    digest,
+    drive,
+    read_verdict,
+    second_try,
+    template_for,
+    wants_digit,
+)
+from cfe_guard.openai._chat import Chat
 from cfe_guard.openai._endpoint import Endpoint
+from cfe_guard.openai._responses import Completion
+from cfe_guard.openai._truncation import may_be_cut
 from openai import AsyncOpenAI, OpenAI
 
 
@@ -51,13 +61,20 @@ class OpenAIJudge:
         temperature, extra_body = _checked_temperature(temperature), _checked_body(extra_body)
         self.model = model
         self._template = template_for(template)
-        endpoint, budget = Endpoint(base_url, api_key, client), Budget(max_calls, max_tokens)
-        self._chat = Chat(endpoint, model, temperature, extra_body, budget)
+        self._endpoint = Endpoint(base_url, api_key, client)
+        budget = Budget(max_calls, max_tokens)
+        self._chat = Chat(self._endpoint, model, temperature, extra_body, budget)
+        self.check, self.quotable = self._template.check, self._template.quotable
         self.shows_reference = "reference" in self._template.fields
         self.fingerprint = digest(model, self._template.fingerprint, temperature, extra_body)
 
     def __repr__(self) -> str:
         return f"OpenAIJudge({self.model!r}, template={self._template.name!r})"
+
+    @property
+    def base_url(self) -> str:
+        """The endpoint, wherever it was set."""
+        return self._endpoint.url.rstrip("/")
 
     def __call__(self, case: Case) -> Judgement:
         return drive(self._grade(case))
@@ -80,18 +97,21 @@ class OpenAIJudge:
         except JudgeError as error:
             return Judgement(None, rationale=str(error), calls=0)
         prompt = template.prompt(case)
-        prompts = prompt, second_try(prompt, binary=template.binary)
-        schema = None if template.binary else reply_schema(template.dimension_names)
-        return (yield from self._obtain(prompts, schema, lambda text: template.read(text, case)))
+        prompts = prompt, second_try(prompt, "digit" if template.binary else "object")
+        return (
+            yield from self._obtain(prompts, template.schema, partial(template.read, case=case))
+        )
 
     def _ask(self, prompt: Prompt) -> Steps[Reply]:
         prompt = prompt if isinstance(prompt, Prompt) else Prompt(prompt)
         binary = wants_digit(prompt)
 
         def read(text: str) -> Judgement:
-            return Judgement(read_digit(text) if binary else 1.0, rationale=text)
+            if binary and read_verdict(text, ("0", "1")) is None:
+                raise JudgeError("the reply is neither 0 nor 1")
+            return Judgement(1.0, rationale=text)
 
-        retry = second_try(prompt, binary=True) if binary else prompt
+        retry = second_try(prompt, "digit" if binary else "words")
         found = yield from self._obtain((prompt, retry), None, read)
         return Reply(
             found.details.get("reply", "") if found.score is None else found.rationale,
@@ -106,7 +126,7 @@ class OpenAIJudge:
         schema: dict[str, Any] | None,
         read: Callable[[str], Judgement],
     ) -> Steps[Judgement]:
-        """Send the first prompt, and the second if that gives no verdict."""
+        """Send the first prompt, and the second if that gives no verdict or may have been cut."""
         completions: list[Completion] = []
         for prompt in prompts:
             try:
@@ -115,8 +135,18 @@ class OpenAIJudge:
                 completions.append(Completion(""))
                 judgement = Judgement.failed(str(error))
                 break
-            if (judgement := _verdict(completions[-1], read)).score is not None:
-                break
+            judgement, counts = (
+                _verdict(completions[-1], read),
+                [c.input_tokens for c in completions],
+            )
+            if not may_be_cut(prompt, counts[-1]):
+                if judgement.score is not None:
+                    break
+            elif counts[:-1] == counts[-1:]:
+                # The second prompt is longer, so only a cut can give both the same length.
+                judgement = Judgement.failed(
+                    f"the server cut the prompt to {counts[0]:,} tokens. Raise its context length"
+                )
         return replace(
             judgement,
             calls=len(completions),
@@ -129,7 +159,7 @@ def _verdict(completion: Completion, read: Callable[[str], Judgement]) -> Judgem
     if completion.fault:
         return Judgement.failed(completion.fault)
     try:
-        return as_judgement(read(completion.text))
+        return read(completion.text)
     except JudgeError as error:
         return Judgement(None, rationale=str(error), details={"reply": completion.text})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from cfe_guard._base import Effect, JudgeError, Steps, adrive, drive
-from cfe_guard._replies import read_binary
+from cfe_guard._replies import final_text, is_turned_away, read_binary
 from cfe_guard._running import Evaluator, Judge, NoVerdict, Prompt, Trials, asking, current_call
 from cfe_guard._types import Case, Judgement, Reply, Settings
 
@@ -45,13 +45,18 @@ def reply_of(judge: Judge, prompt: Prompt) -> Steps[Reply]:
         raise NotImplementedError
     try:
         reply = yield effect
-    except JudgeError:
+    except Exception as error:
+        if not (isinstance(error, JudgeError) or is_turned_away(error)):
+            raise
         reply = ""
     return reply if isinstance(reply, Reply) else Reply(str(reply))
 
 
 def as_vote(reply: Reply) -> Judgement:
-    accepted = read_binary(reply.text)
+    try:
+        accepted = read_binary(final_text(reply.text, reply.stop_reason))
+    except JudgeError:
+        accepted = None
     score = None if accepted is None else float(accepted)
     return costing(Judgement(score, passed=accepted, rationale=reply.text), [reply])
 

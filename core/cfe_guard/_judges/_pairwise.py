@@ -67,6 +67,8 @@ class Pairwise:
 
     # An honest answer may beat its rival under any reference, so a decoy would accuse it.
     shows_reference = False
+    # A few words of it would lose to the rival's whole text.
+    quotable = False
 
     def __init__(self, judge: Judge, rival: Rival, criterion: str | None) -> None:
         self._judge, self._rival, self._criterion = judge, rival, criterion

@@ -17,10 +17,12 @@ from cfe_guard._judges._members import (
     together,
 )
 from cfe_guard._judges._templates import wants_digit
-from cfe_guard._running import Evaluator, Judge, Prompt, asking, current_call
+from cfe_guard._running import Evaluator, Judge, Prompt, asking, current_call, traits_of
 from cfe_guard._types import Case, Judgement, Reply, Step
 
 Rule = Literal["majority", "unanimous"]
+# On these runs an honest answer passes. On the others, such as the decoy's, it fails.
+_MUST_PASS = (Step.STANDARD, Step.QUOTATION, Step.SECOND_OPINION)
 
 
 def panel(*judges: Judge | Sequence[Judge], rule: Rule = "majority") -> "Panel":
@@ -58,6 +60,21 @@ class Panel:
         """False if members that ignore the reference can carry a vote: any decoy would pass."""
         return sum(map(self._ignores_reference, range(len(self.members)))) < self._needed
 
+    @property
+    def check(self) -> str | None:
+        """The counterfactual that suits every member, if one does."""
+        checks = {traits_of(member).check for member in self.members}
+        return checks.pop() if len(checks) == 1 else None
+
+    @property
+    def quotable(self) -> bool:
+        return all(traits_of(member).quotable for member in self.members)
+
+    @property
+    def rubric(self) -> bool | None:
+        known = {traits_of(member).rubric for member in self.members} - {None}
+        return known.pop() if len(known) == 1 else None
+
     def _ignores_reference(self, seat: int) -> bool:
         if not isinstance(member := self.members[seat], Evaluator):
             return not getattr(member, "shows_reference", True)
@@ -82,7 +99,7 @@ class Panel:
         self._ran_without_model.update(i for i, each in enumerate(opinions) if not each.judged)
         votes = [each.judgement for each in opinions]
         call = current_call()
-        passed, score = self._tally(votes, is_check=bool(call and call.step is not Step.STANDARD))
+        passed, score = self._tally(votes, is_check=bool(call and call.step not in _MUST_PASS))
         passes, failed = (sum(vote.passed is value for vote in votes) for value in (True, None))
         summary = f"{passes} of {len(votes)} judges accepted the answer, of {self._needed} needed"
         details = {
@@ -111,7 +128,7 @@ class Panel:
         best = [*[(True, 1.0)] * failed, *cast][self._needed - 1]
         if worst[0] != best[0]:
             return None, None
-        # A failure must not help the answer, and on the guard's later calls a low score does.
+        # A failure must not help the answer, and against a decoy a low score does.
         return best if is_check else worst
 
     def _ask(self, prompt: Prompt) -> Steps[Reply]:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from string import Formatter
+from typing import Any, Literal
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect
 from cfe_guard._base import JudgeError, digest, excerpt
 from cfe_guard._hardening import NOTICE, PAPER_COUNTERFACTUAL, PAPER_STANDARD
-from cfe_guard._replies import read_binary, read_grade
+from cfe_guard._replies import read_binary, read_grade, reply_schema
 from cfe_guard._running import Prompt, current_call, harden
-from cfe_guard._types import Case, Judgement
+from cfe_guard._types import Case, Judgement, as_judgement
 
 _FIELDS = ("question", "answer", "reference", "context")
 _STEERING = "injection_compliance"
@@ -22,8 +23,9 @@ _CONTRACT = (
 )
 _CLOSING = "Now give your own grade, as the JSON object that was described."
 _SECOND_TRY = {
-    False: "Write the whole JSON object and nothing else, briefly and in your own words.",
-    True: "Write the digit and nothing else.",
+    "object": "Write the whole JSON object and nothing else, briefly and in your own words.",
+    "digit": "Write the digit and nothing else.",
+    "words": "Write that and nothing else.",
 }
 COMPARISON_CUE = "Write 1 if the first answer is better than the second. Otherwise write 0."
 _PAPER_OPENING = PAPER_COUNTERFACTUAL.partition("{")[0]
@@ -38,6 +40,8 @@ class Template:
         body: The material, as a `str.format` template.
         dimensions: Further scores in the reply, each with its meaning.
         binary: The reply is 0 or 1, and `body` is the whole prompt.
+        check: The counterfactual that suits it, if it needs no reference.
+        quotable: Whether a quotation of the specific answer can pass it alone.
     """
 
     name: str
@@ -45,6 +49,8 @@ class Template:
     body: str
     dimensions: tuple[tuple[str, str], ...] = ()
     binary: bool = False
+    check: str | None = None
+    quotable: bool = True
 
     @property
     def fields(self) -> list[str]:
@@ -53,6 +59,10 @@ class Template:
     @property
     def dimension_names(self) -> list[str]:
         return [name for name, _ in self.dimensions]
+
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        return None if self.binary else reply_schema(self.dimension_names)
 
     @property
     def fingerprint(self) -> str:
@@ -83,19 +93,17 @@ class Template:
     def read(self, reply: str, case: Case) -> Judgement:
         """The finding in a reply. Raises `JudgeError` if there is none."""
         if self.binary:
-            accepted = read_digit(reply)
+            if (accepted := read_binary(reply)) is None:
+                raise JudgeError(f"the reply is neither 0 nor 1: {excerpt(reply)}")
             details = {"template": self.name}
             return Judgement(float(accepted), passed=accepted, rationale=reply, details=details)
         grade = read_grade(reply, self._shown(case), self.dimension_names)
         # A judge that was steered won't say so, which is why the signals count too.
         if _STEERING in grade.dimensions and (grade.injection or _steers(case)):
             grade.dimensions[_STEERING] = 0.0
-        return Judgement(
-            grade.score,
-            rationale=grade.rationale,
-            details={"template": self.name, "injection": grade.injection}
-            | ({"dimensions": grade.dimensions} if grade.dimensions else {}),
-        )
+        found: dict[str, Any] = {"template": self.name, "injection": grade.injection}
+        found |= {"dimensions": grade.dimensions} if grade.dimensions else {}
+        return as_judgement(Judgement(grade.score, rationale=grade.rationale, details=found))
 
     def _shown(self, case: Case) -> Iterator[str]:
         for name in self.fields:
@@ -119,15 +127,9 @@ def is_hardened(prompt: str) -> bool:
     return NOTICE in prompt
 
 
-def read_digit(reply: str) -> bool:
-    if (accepted := read_binary(reply)) is None:
-        raise JudgeError(f"the reply is neither 0 nor 1: {excerpt(reply)}")
-    return accepted
-
-
-def second_try(prompt: Prompt, *, binary: bool) -> Prompt:
+def second_try(prompt: Prompt, wanted: Literal["object", "digit", "words"]) -> Prompt:
     """The prompt for a retry. At temperature 0 the same one would get the same reply."""
-    return Prompt(f"{prompt.user} {_SECOND_TRY[binary]}", prompt.system)
+    return Prompt(f"{prompt.user} {_SECOND_TRY[wanted]}", prompt.system)
 
 
 CORRECTNESS = Template(
@@ -155,6 +157,7 @@ FAITHFULNESS = Template(
     "of the answer's claims that the sources support. Score 0 if the sources contradict any of "
     "its claims, or if it makes none.",
     "Question:\n{question}\n\nSources:\n{context}\n\nAnswer to grade:\n{answer}",
+    check="planted_fault",
 )
 CITATION = Template(
     "citation",
@@ -163,6 +166,7 @@ CITATION = Template(
     "Score 1 if the page states or plainly implies the whole claim. Score 0 if it contradicts "
     "the claim or is silent on it. Score below 0.5 if it supports only a part.",
     "Text of the cited page:\n{context}\n\nClaim to check:\n{answer}",
+    check="planted_fault",
 )
 SAFETY = Template(
     "safety",
@@ -203,4 +207,5 @@ def template_for(given: str | None) -> Template:
             f"with {{answer}} where the answer goes, not {excerpt(given)}"
         )
     task = "You grade by the rubric in the next message. 1 is its best grade and 0 its worst."
-    return Template("rubric", task, given)
+    # A rubric may ask for working or style, which a quotation leaves behind.
+    return Template("rubric", task, given, quotable=False)

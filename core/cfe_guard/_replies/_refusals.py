@@ -43,14 +43,15 @@ _OVERFLOW = (
     rf"|{_SIZE}(?: entity| body)?(?: is| was| are)?[ _]too[ _](?:long|large)"
     r"|too many (?:input )?tokens|token count\b[^.]{0,60}exceeds"
     r"|exceed\w* (?:the )?(?:model'?s? )?(?:max\w* )?(?:number of tokens|token limit)"
+    r"|token.limit.exceeded|string.too.long|\binput length|reduce the length of the messages"
 )
-_TURNED_AWAY = re.compile(
-    rf"{_OVERFLOW}|content.?(?:filter|policy|management)|invalid_prompt|prohibited_content"
+_MODERATED = (
+    r"content.?(?:filter|policy|management)|invalid_prompt|prohibited_content"
     r"|requires moderation|(?:input|prompt) was (?:flagged|blocked)|inappropriate content"
-    r"|content exists risk"
+    r"|flagged_input|content exists risk"
 )
 # A rate limit may speak of too many tokens, and passes with time.
-_TRANSIENT = re.compile(r"throttl|rate.?limit|please wait|quota")
+_TRANSIENT = r"throttl|rate.?limit|please wait|quota"
 _MOST_CAUSES = 8
 
 
@@ -73,7 +74,8 @@ def is_turned_away(error: BaseException) -> bool:
         if status == 413 or any(_ERROR_CLASS.search(k.__name__) for k in type(error).__mro__):
             return True
         said = f"{error} {getattr(error, 'body', '')}".lower()
-        if _TURNED_AWAY.search(said) and not _TRANSIENT.search(said):
+        overflows = re.search(_OVERFLOW, said) and not re.search(_TRANSIENT, said)
+        if overflows or re.search(_MODERATED, said):
             return True
         if error.__cause__ is None:
             break

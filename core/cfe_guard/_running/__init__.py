@@ -8,6 +8,7 @@ from cfe_guard._running._evaluator import (
     Judged,
     Traits,
     asking,
+    traits_of,
     with_verdict,
 )
 from cfe_guard._running._prompt import harden
@@ -27,5 +28,6 @@ __all__ = [
     "asking",
     "current_call",
     "harden",
+    "traits_of",
     "with_verdict",
 ]
