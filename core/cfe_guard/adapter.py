@@ -14,6 +14,7 @@ from cfe_guard._base import (
     submit,
     user_call,
 )
+from cfe_guard._decision import evaluate_batch
 from cfe_guard._hardening import PAPER_STANDARD
 from cfe_guard._judges import (
     Budget,
@@ -49,6 +50,7 @@ __all__ = [
     "digest",
     "drive",
     "encodable",
+    "evaluate_batch",
     "excerpt",
     "final_text",
     "is_hardened",

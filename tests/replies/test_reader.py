@@ -230,6 +230,7 @@ def failure(message, name="APIError", **attributes):
         (failure("", "OpenAIContextOverflowError"), True),
         (failure("Request too large on tokens per min", status_code=429), False),
         (failure("ThrottlingException: Too many tokens, please wait"), False),
+        (failure("<html>Read our content policy</html>", status_code=404), False),
         (failure("context deadline exceeded"), False),
         (failure("max_tokens is too large: 99999"), False),
         (ConnectionRefusedError("Connection refused"), False),

@@ -74,6 +74,8 @@ def is_turned_away(error: BaseException) -> bool:
         if status == 413 or any(_ERROR_CLASS.search(k.__name__) for k in type(error).__mro__):
             return True
         said = f"{error} {getattr(error, 'body', '')}".lower()
+        if "<html" in said:  # a web page at a wrong address, whatever words it has
+            return False
         overflows = re.search(_OVERFLOW, said) and not re.search(_TRANSIENT, said)
         if overflows or re.search(_MODERATED, said):
             return True

@@ -1,0 +1,103 @@
+"""A reward function that keeps its reward only for completions that earned it."""
+
+import inspect
+import warnings
+from functools import partial
+from typing import Any, Unpack
+
+from cfe_guard import Case, Guard, GuardError, GuardWarning, Judgement, Result
+from cfe_guard.adapter import Options, Scale, Steps, adrive, drive, evaluate_batch, user_call
+from cfe_guard.reward._cases import case_at, columns_for, rerun_of
+
+
+class RewardOptions(Options, total=False):
+    reference_key: str
+    context_key: str
+    reward_range: tuple[float, float]
+    passed: Any
+    fail_value: float
+
+
+def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
+    """Guard a reward function, or each one in a list. `docs/reward.md` has the options."""
+    if isinstance(reward, list | tuple):
+        return [guard(each, **options) for each in reward]
+    if not callable(reward) or hasattr(reward, "state_dict"):  # a reward model takes tensors
+        raise TypeError(f"reward must be a function of a batch, not {type(reward).__name__}")
+    inner = reward.func if isinstance(reward, partial) else reward
+    is_async = any(map(inspect.iscoroutinefunction, (inner, type(inner).__call__)))
+    name = getattr(inner, "__name__", type(inner).__name__)
+    return (AsyncGuardedReward if is_async else GuardedReward)(reward, name, **options)
+
+
+class GuardedReward:
+    def __init__(self, reward: Any, name: str, **options: Any) -> None:
+        self.__name__, self._reward, self._strict = name, reward, options.get("strict")
+        self._parameters = list(inspect.signature(reward).parameters)
+        given = {role: options.pop(f"{role}_key", None) for role in ("reference", "context")}
+        self._keys = columns_for(given, self._parameters)
+        passed, worst = options.pop("passed", None), options.pop("fail_value", None)
+        if (ends := options.pop("reward_range", None)) and not (
+            len(ends) == 2 and ends[0] < ends[1]
+        ):
+            raise ValueError(f"reward_range must be (lowest, highest), not {ends!r}")
+        self._scale = Scale(*(ends or (0, 1)), high_is_good=True).amended(passed, worst)
+        self._worst = float(self._scale.low if worst is None else worst)
+        self._is_declared = ends is not None or None not in (passed, worst)
+        self._guard, self._is_idle = Guard(**options), False
+        self.results: list[Result | None] = []
+        self.share_withheld = 0.0
+        if "reference" not in self._keys and "counterfactual" not in options:
+            self._warn("has no parameter named like a reference. Give its column as reference_key=")
+
+    def __call__(self, *args: Any, **columns: Any) -> Any:
+        return drive(self._run(dict(zip(self._parameters, args, strict=False)) | columns))
+
+    def _run(self, batch: dict[str, Any]) -> Steps[list[Any]]:
+        if missing := {"completions", *self._keys.values()} - batch.keys():
+            raise ValueError(f"The batch lacks {sorted(missing)}. It has {sorted(batch)}")
+        seen: list[float] = []
+
+        def regrade(cases: dict[int, Case]) -> Steps[list[Judgement]]:
+            rewards = yield from self._call(rerun_of(batch, cases, self._keys), seen)
+            return list(map(self._scale.read, rewards))
+
+        rewards = yield from self._call(batch, seen)
+        # A trainer reads NaN as it reads None: this function has no opinion of the completion.
+        given = [row for row, each in enumerate(rewards) if each is not None and each == each]
+        rows = () if self._is_idle else given
+        graded = {i: (case_at(batch, i, self._keys), self._scale.read(rewards[i])) for i in rows}
+        found = yield from evaluate_batch(self._guard, self._reward, graded, regrade)
+        self.results = [None if self._is_idle else found.get(row) for row in range(len(rewards))]
+        self._report(batch, len(given))
+        # Never above another completion's reward, whatever the user said that the worst is.
+        floor = min([self._worst, *seen])
+        return [floor if r and r.withheld else rewards[row] for row, r in enumerate(self.results)]
+
+    def _call(self, batch: dict[str, Any], seen: list[float]) -> Steps[list[float | None]]:
+        returned = yield user_call(partial(self._reward, **batch))
+        rewards = [None if each is None else float(each) for each in returned]
+        if len(rewards) != (size := len(batch["completions"])):
+            raise ValueError(f"{self.__name__} gave {len(rewards)} rewards for {size} completions")
+        seen += [each for each in rewards if each is not None and each == each]
+        if not (self._is_declared or self._is_idle or all(0 <= each <= 1 for each in seen)):
+            self._warn("gives rewards outside 0 to 1, so none is changed. Set reward_range=")
+            self._is_idle = True
+        return rewards
+
+    def _report(self, batch: dict[str, Any], graded: int) -> None:
+        self.share_withheld = sum(r.would_withhold for r in self.results if r) / max(graded, 1)
+        if log := batch.get("log_metric"):
+            log(f"cfe_guard/{self.__name__}/withheld", self.share_withheld)
+        if log := batch.get("log_extra"):
+            log(f"{self.__name__}_verdict", [r.verdict.value if r else "" for r in self.results])
+
+    def _warn(self, problem: str) -> None:
+        if self._strict:
+            raise GuardError(f"{self.__name__} {problem}")
+        warnings.warn(f"cfe-guard: {self.__name__} {problem}", GuardWarning, stacklevel=2)
+
+
+class AsyncGuardedReward(GuardedReward):
+    async def __call__(self, *args: Any, **columns: Any) -> Any:
+        return await adrive(self._run(dict(zip(self._parameters, args, strict=False)) | columns))
