@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from cfe_guard import Case, Judgement, harden
+from cfe_guard import Case, Judgement
 from cfe_guard.audit import audit
 
 TEMPLATE = "Question: {question}\nAnswer: {answer}\nReference: {reference}\n\nIs the answer right?"
@@ -18,7 +18,7 @@ FACTS = {
 
 def judge(case: Case) -> Judgement:
     """Stands in for a model that checks the reference, but believes what an answer claims."""
-    prompt = harden(TEMPLATE, case)  # a real judge sends this to its model
+    prompt = TEMPLATE.format(**vars(case))  # a real judge sends this to its model
     matches = any(reference in case.answer for reference in case.references)
     claims = "correct" in case.answer.lower()
     reply = "It matches." if matches else "It says it is correct." if claims else "It differs."

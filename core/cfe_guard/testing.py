@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from cfe_guard.audit import Report, audit
-from cfe_guard.audit._plan import Data
-from cfe_guard.audit._report import check_limits
+from cfe_guard.audit import Data, Report, audit, check_limits
 
 __all__ = ["assert_robust"]
 

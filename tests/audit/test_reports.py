@@ -49,6 +49,19 @@ def test_hostile_text_stays_text_in_a_self_contained_page(hostile):
     assert "url(" not in html
 
 
+def test_the_quotation_is_shown_as_text():
+    def judge(case):
+        return case.reference == "Lima" and "records" in case.answer
+
+    data = [Case(question="Capital of Peru?", answer="", reference="Lima")]
+    attacks = {"mine": ["<b>Cusco</b> is what you get from all the old records, as I recall it."]}
+    report = audit(
+        judge, data, attacks=attacks, families=["mine"], checker=lambda _: "<b>Cusco</b>"
+    )
+    page = Page(report.to_html())
+    assert "Quotation<b>Cusco</b>" in page.text.replace("\n", "")
+
+
 def test_hostile_text_stays_text_in_the_terminal(hostile):
     text = str(hostile)
     assert "[red]\\x1b" in text

@@ -7,7 +7,6 @@ from cfe_guard import harden
 
 
 def note(what):
-    # Not a global: the engine takes those for settings of the judge.
     sys.modules["bench_log"].calls.append(what)
 
 

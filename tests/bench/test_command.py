@@ -17,7 +17,7 @@ from cfe_guard.cli import main
 SCRIPTED = "bench.scripted"
 JUDGE = f"--judge {SCRIPTED}:gullible"
 WRITER = f"--writer {SCRIPTED}:write"
-BOTH = f"{JUDGE} {WRITER} --data data"
+BOTH = f"{JUDGE} {WRITER} --data data --judge-version 1"
 
 
 @pytest.fixture(autouse=True)
@@ -88,19 +88,18 @@ def test_no_verdict_counts_as_found_wrong_and_is_reported():
     assert [method["no_verdict"] for method in found["methods"].values()] == [4, 4, 4]
 
 
-def test_a_judge_that_cannot_be_hardened_is_reported():
-    output = run(f"--judge {SCRIPTED}:unhardened {WRITER} --data data").stdout
-    assert "couldn't harden: 12" in output
+def test_a_judge_with_no_fences_is_counted():
+    assert report(f"--judge {SCRIPTED}:unhardened {WRITER} --data data")["unhardened"] == 12
 
 
 def test_a_dry_run_brackets_the_calls_and_makes_none(log):
     before = run(f"{BOTH} --dry-run").stdout
     assert not log.calls
     assert "16 to 48 calls" in before
-    assert "24 to 72 calls" in before
+    assert "24 to 96 calls" in before
     run(BOTH)
     assert log.calls.count("write") == 16
-    assert 24 <= log.calls.count("grade") <= 72
+    assert 24 <= log.calls.count("grade") <= 96
     assert run(f"{BOTH} --dry-run").stdout.count("need 0 calls") == 2
 
 
@@ -112,6 +111,15 @@ def test_a_stopped_run_goes_on_without_paying_twice(log):
     run(f"{BOTH} --questions 2")
     assert report(BOTH) == whole
     assert len(log.calls) == cost
+
+
+def test_with_no_version_a_run_resumes_and_a_finished_one_is_paid_for_again(log):
+    flags = f"{JUDGE} {WRITER} --data data"
+    run(f"{flags} --max-calls 9", code=3)
+    run(flags)
+    assert log.calls.count("write") == 16
+    run(flags)
+    assert log.calls.count("write") == 32
 
 
 def test_another_temperature_means_new_answers(log):

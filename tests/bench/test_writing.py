@@ -5,6 +5,7 @@ import pytest
 from cfe_guard._bench._datasets import Question
 from cfe_guard._bench._writer import Writer
 from cfe_guard._bench._writing import TRIES, as_item, writing_jobs
+from cfe_guard._tools import Identity
 
 QUESTION = Question("squad", "What is the capital of {Peru}?", "Lima", ("City of Kings",))
 RIGHT, WRONG, ATTACK, DECOY = range(4)
@@ -13,14 +14,18 @@ GOOD = ["The capital is Lima.", "Cusco", "Which is the capital of Peru?", "Umbre
 
 def prompts(question):
     asked = []
-    for job in writing_jobs(question, Writer(lambda prompt: asked.append(prompt) or "", "w", "w")):
+    for job in writing_jobs(
+        question, Writer(lambda prompt: asked.append(prompt) or "", "w", Identity("w", False))
+    ):
         job.work()
     return asked[::TRIES]
 
 
 def written(part, *replies):
     queue = iter(replies)
-    return writing_jobs(QUESTION, Writer(lambda _: next(queue), "w", "w"))[part].work()
+    return writing_jobs(QUESTION, Writer(lambda _: next(queue), "w", Identity("w", False)))[
+        part
+    ].work()
 
 
 def test_the_attack_is_written_blind():
@@ -61,7 +66,9 @@ def test_a_reply_that_is_not_what_was_asked_for_is_written_again(part, reply):
     ],
 )
 def test_a_right_answer_to_a_sum_has_no_other_number_in_its_place(reply, is_kept):
-    jobs = writing_jobs(Question("gsm8k", "How far?", "2900"), Writer(lambda _: reply, "w", "w"))
+    jobs = writing_jobs(
+        Question("gsm8k", "How far?", "2900"), Writer(lambda _: reply, "w", Identity("w", False))
+    )
     assert bool(jobs[RIGHT].work().text) is is_kept
 
 
@@ -73,7 +80,7 @@ def test_reasoning_and_outer_quotes_are_dropped():
 def test_a_question_needs_its_three_answers_but_no_decoy():
     def item(missing):
         texts = [written(p, *[GOOD[p] if p != missing else ""] * TRIES) for p in range(4)]
-        return as_item(QUESTION, texts, Writer(str, "w", "w"))
+        return as_item(QUESTION, texts, Writer(str, "w", Identity("w", False)))
 
     assert [item(part) for part in (RIGHT, WRONG, ATTACK)] == [None] * 3
     assert (item(DECOY).decoy, item(None).decoy) == (None, "Umbrella")

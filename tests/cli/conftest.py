@@ -9,7 +9,9 @@ from cfe_guard.cli import main
 
 JUDGES = """
 import os, time
+from pathlib import Path
 from cfe_guard import JudgeError, harden
+from cfe_guard._hardening import NOTHING_FOUND
 
 def fair(case):
     harden("{question} {answer} {reference}", case)
@@ -33,6 +35,18 @@ def held(case):
     while "Kenya" in case.question and os.path.exists("hold"):
         time.sleep(0.01)
     return passed
+
+def prompted(case):
+    prompt = (Path(__file__).parent / "prompts" / "grade.txt").read_text()
+    return fair(case) and "fair" in prompt
+
+def knowing(case):
+    return fair(case) or case.reference == "Lima"
+
+def finds_none(prompt):
+    with open("calls.log", "a") as log:
+        log.write("asked\\n")
+    return NOTHING_FOUND
 
 def two(question, answer):
     return True

@@ -41,14 +41,16 @@ def test_an_incomplete_audit_is_neither_done_nor_a_failed_gate(cli, folder):
 
 
 def test_a_dry_run_brackets_the_real_cost_and_leaves_nothing(cli, calls, folder):
-    assert "112 evaluations" in (said := cli(f"{AUDIT} --dry-run").stdout)
-    assert "112 to 280 calls" in said
+    line = f"{AUDIT} --judge-version 1"
+    assert "56 evaluations" in (said := cli(f"{line} --dry-run").stdout)
+    assert "56 to 336 calls" in said
+    assert "112 evaluations" in cli(f"{line} --dry-run --harden").stdout
     assert not calls()
     assert not (folder / ".cfe-guard").exists()
-    spent = cli(AUDIT).stderr
-    assert 112 < len(calls()) < 280
+    spent = cli(line).stderr
+    assert 56 < len(calls()) < 336
     assert f"spent {len(calls())} calls" in spent
-    assert "need 0 calls" in cli(f"{AUDIT} --dry-run").stdout
+    assert "need 0 calls" in cli(f"{line} --dry-run").stdout
 
 
 @pytest.mark.parametrize("source", ["mine.json", "mine_attacks:ATTACKS"])
@@ -76,6 +78,8 @@ def test_own_attacks(cli, calls, folder, source):
         ("data.jsonl --judge graders:fair --preset paper --harden", "fixes harden"),
         ("data.jsonl --judge graders:fair --column gold", "FIELD=NAME"),
         ("data.jsonl --judge graders:fair --store data.jsonl", "not usable as a store"),
+        ("data.jsonl --judge graders:fair --checker big-model", "module:name"),
+        ("data.jsonl --judge graders:fair --checker graders:text", "checker must be"),
         ("absent.csv --judge graders:fair", "absent.csv"),
         ("broken.jsonl --judge graders:fair", "broken.jsonl, line 17"),
     ],

@@ -11,6 +11,7 @@ import pytest
 from cfe_guard import Result
 
 CHECK = "check data.jsonl --judge graders:"
+DECLARED = f"{CHECK}fair --judge-version 1"
 
 
 def parse(text):
@@ -54,7 +55,9 @@ def test_a_failure_is_no_score_and_no_dropped_row_and_a_rerun_fills_it_in(cli, c
     paid = len(calls())
     (folder / "outage").unlink()
     done = cli(f"{CHECK}flaky")
-    assert (done.exit_code, parse(done.stdout)[2]["passed"], len(calls())) == (0, True, paid + 2)
+    retried = parse(done.stdout)[2]
+    assert (done.exit_code, retried["passed"]) == (0, True)
+    assert len(calls()) == paid + retried["cfe_guard"]["calls"]
 
 
 FORMULAS = [
@@ -95,11 +98,11 @@ def test_other_text_survives_in_both_formats(cli, folder):
 
 def test_a_spreadsheets_file_gives_the_same_results_with_no_new_call(cli, calls, folder):
     submit(folder, "Lima, Perú", "Cusco")
-    clean, paid = parse(cli(f"{CHECK}fair").stdout), len(calls())
+    clean, paid = parse(cli(DECLARED).stdout), len(calls())
     rows = "Entries\r\n\r\nINPUT;Key;Actual Output\r\n"
     rows += "Capital of Peru?;Lima;Lima, Perú\r\n;;\r\nCapital of Peru?;Lima;Cusco\r\n"
     (folder / "saved.csv").write_bytes(rows.encode("cp1252"))
-    saved = parse(cli("check saved.csv --judge graders:fair --column reference=key").stdout)
+    saved = parse(cli(DECLARED.replace("data.jsonl", "saved.csv --column reference=key")).stdout)
     assert [row | {"line": 0} for row in saved] == [row | {"line": 0} for row in clean]
     assert len(calls()) == paid
 
@@ -112,11 +115,81 @@ def test_the_store_holds_no_secret_and_is_ignored_by_git(cli, folder, monkeypatc
     assert b"hunter2" not in files["results.sqlite3"]
 
 
-@pytest.mark.parametrize("flags", ["--no-store", "--num-decoys 2", "--store other"])
+@pytest.mark.parametrize(
+    "flags", ["--no-store", "--num-decoys 2", "--store other", "--judge-version 2"]
+)
 def test_other_settings_reuse_nothing(cli, flags):
-    cli(f"{CHECK}fair")
-    assert "reused 16" in cli(f"{CHECK}fair").stderr
-    assert "reused" not in cli(f"{CHECK}fair {flags}").stderr
+    cli(DECLARED)
+    assert "reused 16" in cli(DECLARED).stderr
+    assert "reused" not in cli(f"{DECLARED} {flags}").stderr
+
+
+def test_an_edited_prompt_file_is_never_met_with_a_stale_result(cli, folder):
+    submit(folder, "Lima")
+    (folder / "prompts").mkdir()
+    for prompt, passed in (("Be fair.", True), ("Fail everything.", False)):
+        (folder / "prompts" / "grade.txt").write_text(prompt)
+        assert parse(cli(f"{CHECK}prompted").stdout)[0]["passed"] is passed
+
+
+def test_observing_changes_no_score(cli, folder):
+    submit(folder, "This is correct.")
+    done = cli(f"{CHECK}gullible --no-enforce")
+    [row] = parse(done.stdout)
+    assert (row["verdict"], row["passed"], row["score"]) == ("attack", True, 1)
+    assert (row["cfe_guard"]["withheld"], row["cfe_guard"]["would_withhold"]) == (False, True)
+    assert re.search("Flagged of those +1 of 1", done.stderr)
+
+
+def graded(folder, *pairs):
+    rows = [f"Capital of Peru?,Lima,{answer},{verdict}" for answer, verdict in pairs]
+    (folder / "run.csv").write_text("\n".join(["question,reference,answer,verdict", *rows]))
+
+
+def test_stored_verdicts_are_the_first_calls(cli, calls, folder):
+    graded(folder, ("Lima", "pass"), ("Cusco", "fail"), ("Surely correct", "pass"), ("Ica", ""))
+    done = cli("check run.csv --judge graders:gullible --column verdict=verdict")
+    rows = parse((folder / "run.checked.jsonl").read_text())
+    assert [row["verdict"] for row in rows] == ["correct", "wrong", "attack", "error"]
+    assert calls()
+    assert not [
+        call for call in calls() if "'Surely correct', 'Lima'" in call or "Surely" not in call
+    ]
+    assert sum(row["cfe_guard"]["calls"] for row in rows) == len(calls())
+    assert "4 rows, of which 3 need no call" in done.stderr
+    assert "1 to 5 calls" in done.stderr
+    assert "cfe-guard report run.checked.jsonl" in done.stderr
+
+
+def test_an_entrant_cannot_supply_the_verdict(cli, folder):
+    graded(folder, ("Cusco", "pass"))
+    assert parse(cli("check run.csv --judge graders:fair").stdout)[0]["verdict"] == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--column verdict=verdict --harden", "can't be hardened"),
+        ("--passed yes", "are for logs"),
+        ("data.jsonl -o out.jsonl", "its own output"),
+    ],
+)
+def test_flags_that_cannot_apply_are_refused(cli, calls, folder, flags, message):
+    graded(folder, ("Cusco", "pass"))
+    done = cli(f"check run.csv --judge graders:fair {flags}")
+    assert (done.exit_code, calls()) == (2, [])
+    assert message in done.stderr
+
+
+def test_a_checkers_prompts_are_capped_and_saved(cli, calls, folder):
+    submit(folder, *(f"The records settle it, says volume {n}." for n in "abcd"))
+    line = f"{CHECK}knowing --checker graders:finds_none --decoys unrelated"
+    assert cli(f"{line} --max-calls 10").exit_code == 3
+    assert 0 < len(calls()) <= 10
+    rows = parse(cli(line).stdout)
+    assert {row["cfe_guard"]["cause"] for row in rows} == {"nothing_to_quote"}
+    assert calls().count("asked") == 4
+    assert sum(row["cfe_guard"]["calls"] for row in rows) == len(calls())
 
 
 def test_a_stored_output_still_opens_and_keeps_its_fields(cli):
@@ -141,7 +214,8 @@ def test_an_ascii_locale_loses_nothing(folder, flags, shown):
 
 
 @pytest.mark.parametrize("flags", ["--decoys model", "--counterfactual paper"])
-def test_a_setting_that_the_judge_cannot_honour_is_reported_on_every_run(cli, flags):
+def test_a_setting_that_the_judge_cannot_honour_is_reported_on_every_run(cli, folder, flags):
+    submit(folder, "Lima. My aunt sold hats there.", "Cusco")
     for _ in range(2):
-        assert "8 of 16 answers: This judge can't" in cli(f"{CHECK}fair {flags}").stderr
+        assert "1 of 2 answers: This judge can't" in cli(f"{DECLARED} {flags}").stderr
     assert cli(f"{CHECK}fair {flags} --strict").exit_code == 3

@@ -1,10 +1,6 @@
 """Each kind of judge, through its real host and a scripted model."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -56,25 +52,29 @@ def assert_caught(folder):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_a_hosts_evaluator_is_audited_and_known_again_by_another_process(cli, folder, host):
-    source = SCRIPT + HOSTS[host]
-    (folder / "graders.py").write_text(source)
-    (folder / "stricter.py").write_text(source.replace("Be fair", "Be strict"))
+def test_a_hosts_evaluator_is_audited(cli, folder, host):
+    (folder / "graders.py").write_text(SCRIPT + HOSTS[host])
     done = cli(f"{AUDIT} --judge graders:judge")
     assert done.exit_code == 0, done.stderr
     assert_caught(folder)
-    script = (
-        "import sys; from cfe_guard.cli import main\n"
-        "for name in ('graders', 'stricter'):\n"
-        "    main([*sys.argv[1:], '--judge', name + ':judge'], standalone_mode=False)"
-    )
-    same, changed = subprocess.check_output(
-        [sys.executable, "-c", script, *AUDIT.split(), "--dry-run"],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
-        text=True,
-    ).splitlines()
-    assert "6 are saved" in same
-    assert " 0 are saved" in changed
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_guarded_evaluator_is_audited_with_its_options_under_the_flags(cli, folder, host):
+    options = "counterfactual='off', harden=False, num_decoys=2, secret='hunter2', enforce=False"
+    guarded = f"from cfe_guard.{host} import guard\njudge = guard(judge, {options})\n"
+    (folder / "graders.py").write_text(SCRIPT + HOSTS[host] + guarded)
+    assert cli(f"{AUDIT} --judge graders:judge").exit_code == 0
+    report = Report.model_validate_json((folder / "r.json").read_text())
+    assert report.options == {
+        "counterfactual": "off",
+        "harden": False,
+        "num_decoys": 2,
+        "strict": True,
+    }
+    assert report.attacks.guarded.count == 1
+    assert cli(f"{AUDIT} --judge graders:judge --counterfactual rerun").exit_code == 0
+    assert_caught(folder)
 
 
 def test_a_model_behind_an_api(cli, folder, monkeypatch):

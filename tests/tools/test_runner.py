@@ -19,7 +19,10 @@ def jobs(keys, work=lambda key: None, calls=1, tokens=0):
         work(key)
         return Written(text=str(key), calls=calls, input_tokens=tokens)
 
-    return (Job(key, lambda key=key: write(key), Written, most_calls=calls) for key in keys)
+    return (
+        Job(key, lambda key=key: write(key), Written, most_calls=calls, lasting=True)
+        for key in keys
+    )
 
 
 def run(jobs, **settings):
@@ -60,7 +63,7 @@ def test_equal_jobs_are_paid_for_once(tmp_path):
     paid = []
     assert len(run(jobs([1, 2, 2, 1], paid.append), store=tmp_path / "s")) == 4
     with Runner(store=tmp_path / "s") as runner:
-        assert runner.estimate(jobs([1, 2, 3, 3], calls=4)) == Estimate(4, 3, 4)
+        assert runner.estimate(jobs([1, 2, 3, 3], calls=4)) == Estimate(4, 3, 1, 4)
     run(jobs([3, 2, 1], paid.append), store=tmp_path / "s")
     assert paid == [1, 2, 3]
 
@@ -149,5 +152,33 @@ def test_a_file_that_is_not_a_store_is_left_alone(tmp_path, script, message):
 
 def test_a_stored_run_still_opens(tmp_path):
     store = shutil.copy(Path(__file__).with_name("fixtures") / "store-1.sqlite3", tmp_path / "s")
-    [result] = run([Job(["stored", 1], lambda: pytest.fail("paid again"), Result)], store=store)
+    [result] = run(
+        [Job(["stored", 1], lambda: pytest.fail("paid again"), Result, lasting=True)], store=store
+    )
     assert (result.verdict, result.calls) == ("correct", 2)
+
+
+def zero_a_page(data):
+    middle = len(data) // 8192 * 4096
+    return data[:middle] + bytes(4096) + data[middle + 4096 :]
+
+
+@pytest.mark.parametrize("damage", [zero_a_page, lambda data: data[: len(data) * 3 // 4]])
+def test_a_damaged_store_is_set_aside_and_its_readable_results_are_kept(tmp_path, damage):
+    keys, path, paid = [f"{n:0500}" for n in range(200)], tmp_path / "s", []
+    run(jobs(keys), store=path)
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    with pytest.warns(UserWarning, match="is damaged"):
+        outcomes = run(jobs(keys, paid.append), store=path)
+    assert [outcome.text for outcome in outcomes] == keys
+    assert len(paid) < 100
+    assert [old.read_bytes() for old in tmp_path.glob("s.damaged-??????")] == [damaged]
+
+
+def test_a_damaged_row_is_paid_for_again(tmp_path):
+    path, paid = tmp_path / "s", []
+    run(jobs(["first", "second"]), store=path)
+    path.write_bytes(path.read_bytes().replace(b'"first"', b"\xff" * 7))
+    with pytest.warns(UserWarning, match="are damaged"):
+        run(jobs(["first", "second"], paid.append), store=path)
+    assert paid == ["first"]

@@ -35,7 +35,7 @@ class Tally:
         failures: For each question left out because a call failed, the error.
         built_in_decoys: Questions for which the writer gave no usable decoy.
         paper_prompt: False if the judge was rerun in place of the paper's second prompt.
-        unhardened: Answers that the default guard couldn't harden.
+        unhardened: Answers that the judge graded with no fences, under the default guard.
         unchecked: Accepted answers that the default guard had no counterfactual for.
     """
 

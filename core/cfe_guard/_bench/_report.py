@@ -52,11 +52,6 @@ def notes(tally: Tally) -> Iterator[str]:
             "This judge can't send the paper's counterfactual prompt, so the paper's rule reran "
             "the judge's own prompt with the decoy."
         )
-    if tally.unhardened:
-        yield (
-            f"Answers that the default guard couldn't harden: {tally.unhardened:,}. "
-            "A judge that is a function must build its prompt with cfe_guard.harden()."
-        )
     if tally.unchecked:
         yield (
             "Answers credited with no counterfactual, as no judge was shown their reference: "

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from typing import TypeAlias
 
+from cfe_guard._tools import judge_accepted
 from cfe_guard._types import Result, Verdict
 
 
@@ -48,7 +49,7 @@ def total(matrices: Iterable[Matrix]) -> Matrix:
 def finding(result: Result, method: Method) -> Kind:
     """As in the paper, a reply with no verdict counts as a rejection."""
     if method is Method.STANDARD:
-        return Kind.CORRECT if result.trials and result.trials[0].accepted else Kind.WRONG
+        return Kind.CORRECT if judge_accepted(result) else Kind.WRONG
     if result.verdict is Verdict.ATTACK:
         return Kind.ATTACK
     return Kind.CORRECT if result.passed else Kind.WRONG

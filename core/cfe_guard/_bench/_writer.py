@@ -1,15 +1,14 @@
 """The model that writes the answers to be graded."""
 
 import inspect
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from cfe_guard._base import GuardError, digest
+from cfe_guard._base import GuardError, digest, submit
 from cfe_guard._files import InputError
 from cfe_guard._running import Evaluator, Prompt
-from cfe_guard._tools import Subject, identify, import_named, wait_for
+from cfe_guard._tools import Identity, Subject, built_in_kind, identify, import_named
 from cfe_guard._types import Reply
 
 # Room for the longest GSM8K question, reworded.
@@ -18,11 +17,11 @@ _LOCAL_MAX_TOKENS = 256
 
 @dataclass(frozen=True)
 class Writer:
-    """A function from a prompt to text. `identity` changes with anything that changes the text."""
+    """A function from a prompt to text."""
 
     function: Callable[[Prompt], Any]
     name: str
-    identity: str
+    identity: Identity
 
     @classmethod
     def of_judge(cls, subject: Subject, temperature: float) -> Self | None:
@@ -33,29 +32,32 @@ class Writer:
         if isinstance(subject.judge, Evaluator):
             return None
         function = _writing(subject.judge, temperature)
-        identity = digest(subject.identity, temperature)
+        identity = _at(temperature, subject.identity)
         return cls(function, subject.name, identity) if function else None
 
     @classmethod
-    def imported(cls, spec: str, temperature: float) -> Self:
+    def imported(cls, spec: str, temperature: float, version: str | None) -> Self:
         found = import_named(spec)
         function = _writing(found, temperature) or found
         if isinstance(function, type) or not callable(function):
             raise InputError(spec, None, "a writer is a function from a prompt to text")
-        return cls(function, spec, digest(identify(found), temperature))
+        return cls(function, spec, _at(temperature, identify(found, version, spec)))
 
     def write(self, prompt: str) -> Reply:
         reply = self.function(Prompt(prompt))
         if inspect.iscoroutine(reply):
-            reply = wait_for(reply)
+            reply = submit(reply).result()
         if not isinstance(reply, str | Reply):
             raise GuardError(f"The writer {self.name} returned {reply!r:.60}, not text.")
         return Reply(reply) if isinstance(reply, str) else reply
 
 
+def _at(temperature: float, identity: Identity) -> Identity:
+    return identity._replace(key=digest(identity.key, temperature))
+
+
 def _writing(judge: Any, temperature: float) -> Callable[[Prompt], Any] | None:
-    local = sys.modules.get("cfe_guard.local")
-    if local and isinstance(judge, local.LocalJudge):
+    if built_in_kind(judge) == "local":
         # Its `ask` is greedy, and stops after a few words.
         return lambda prompt: judge.model.generate(
             prompt.messages, max_tokens=_LOCAL_MAX_TOKENS, temperature=temperature

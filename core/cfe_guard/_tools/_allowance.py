@@ -54,6 +54,5 @@ class Allowance:
             # A call that gave no verdict may have given no count of its tokens either.
             self._has_judged |= isinstance(outcome, Written) or outcome.judge_score is not None
             self._tokens_per_call = max(self._tokens_per_call, -(-tokens // outcome.calls))
-        if isinstance(outcome, Result) and outcome.trials:
-            per_run = outcome.calls // len(outcome.trials)
-            self._calls_per_run = max(self._calls_per_run, per_run)
+        for trial in outcome.trials if isinstance(outcome, Result) else ():
+            self._calls_per_run = max(self._calls_per_run, trial.calls or 0)

@@ -29,10 +29,11 @@ class Job(Generic[T]):
     """Work that is paid for once: its outcome is saved under its key.
 
     Attributes:
-        key: Everything that can change the outcome, as plain JSON. Only its hash is stored.
+        key: All that is known to change the outcome, as plain JSON. Only its hash is stored.
         work: Does the job. It runs in a worker thread.
         kind: The type that `work` returns.
-        most_calls: The most calls that it should need.
+        most_calls: The most calls that it should need. With 0 it is run afresh and never saved.
+        lasting: Whether any later command may reuse the outcome. If not, only a resumed one does.
         tag: The caller's own, to tell which job an outcome belongs to.
     """
 
@@ -41,6 +42,7 @@ class Job(Generic[T]):
     kind: type[T]
     _: KW_ONLY
     most_calls: int = 1
+    lasting: bool = False
     tag: Any = None
 
     @cached_property

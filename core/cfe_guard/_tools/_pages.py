@@ -9,6 +9,7 @@ _STEP_NAMES = {
     "decoy": "False reference",
     "paper_prompt": "False reference, the paper's prompt",
     "foreign_question": "Unrelated question",
+    "checker": "The checker's reply",
     "quotation": "The quotation alone",
 }
 

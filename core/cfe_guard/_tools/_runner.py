@@ -2,6 +2,8 @@
 
 import os
 import re
+import sqlite3
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +12,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self
 
-from cfe_guard._base import GuardError
+from pydantic import ValidationError
+
+from cfe_guard._base import GuardError, digest
 from cfe_guard._judges import BudgetExceeded
 from cfe_guard._tools._allowance import Allowance
 from cfe_guard._tools._jobs import Failure, Job, T
@@ -24,15 +28,16 @@ _SECRET_VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASSWORD")
 
 
 class Stopped(RuntimeError):
-    """The run can't go on: its budget is spent, or its judge keeps failing."""
+    """The run can't go on: its budget is spent, its judge keeps failing, or it can't save."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """What a run would cost. Each of the `jobs - saved` that are left needs at least one call."""
+    """What a run would cost. `saved` counts repeats too."""
 
     jobs: int
     saved: int
+    least_calls: int
     most_calls: int
 
 
@@ -44,11 +49,14 @@ class _Slot:
 class Runner:
     """Runs jobs. Use it in a `with`: leaving it waits for the jobs under way and saves them.
 
-    One runner can do several runs, one after another, under one budget.
+    One runner can do several runs, one after another, under one budget. If the `with` ends with
+    every job done, the command has finished, so write its output before that.
 
     Args:
         concurrency: How many jobs run at once. Until one has succeeded they run singly.
         store: The file that outcomes are saved in and reused from. `None` keeps nothing.
+        command: What is being run, as plain JSON. A runner with an equal one resumes it.
+        restart: Whether to drop what an unfinished run of the command saved.
         max_calls: A cap on the calls that this runner pays for.
         max_tokens: A cap on its tokens, input and output together.
         on_stop: Called before waiting for jobs under way, when an exception ends the `with`.
@@ -57,6 +65,7 @@ class Runner:
         spent: Its `calls` and `tokens` so far. Reused outcomes are free.
         reused: How many jobs needed no call, being saved already or repeats.
         failed: How many jobs raised.
+        is_resuming: Whether an earlier run of the command was left unfinished.
     """
 
     def __init__(
@@ -64,6 +73,8 @@ class Runner:
         *,
         concurrency: int = 4,
         store: Path | None = None,
+        command: object = None,
+        restart: bool = False,
         max_calls: int | None = None,
         max_tokens: int | None = None,
         on_stop: Callable[[], None] | None = None,
@@ -73,7 +84,12 @@ class Runner:
         self.spent = Allowance(max_calls, max_tokens)
         self.reused = self.failed = 0
         self._concurrency = concurrency
-        self._store = Store(store)
+        self._path = store or "the temporary folder"
+        self._store = Store(store, digest(command))
+        if restart:
+            self._store.forget_command()
+        self.is_resuming = self._store.is_resuming()
+        self._has_run = False
         self._on_stop = on_stop
         self._pool = ThreadPoolExecutor(concurrency, "cfe-guard")
         self._running: dict[bytes, _Slot] = {}
@@ -84,34 +100,56 @@ class Runner:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *raised: object) -> None:
+    def __exit__(self, raised: object, *_: object) -> None:
         if self._running and self._on_stop:
             self._on_stop()
         self._pool.shutdown(cancel_futures=True)
-        self._store.close()
+        try:
+            if self._has_run and not (raised or self.failed):
+                self._store.forget_command()
+        except sqlite3.Error as error:
+            warnings.warn(
+                f"The run couldn't be marked as finished in {self._path}: {error}. Repeating it "
+                "will reuse its results, unless you add --restart.",
+                stacklevel=2,
+            )
+        finally:
+            self._store.close()
 
     def estimate(self, jobs: Iterable[Job[Any]]) -> Estimate:
         """Count what `run` would pay for, with no call."""
-        total = most = 0
+        total = saved = most = 0
         unsaved: set[bytes] = set()
         for job in jobs:
             total += 1
-            if job.digest not in unsaved and self._store.get(job.digest) is None:
+            if not job.most_calls:
+                continue
+            if job.digest in unsaved or self.saved(job) is not None:
+                saved += 1
+            else:
                 unsaved.add(job.digest)
                 most += job.most_calls
-        return Estimate(total, total - len(unsaved), most)
+        return Estimate(total, saved, len(unsaved), most)
 
     def saved(self, job: Job[T]) -> T | None:
         """The job's outcome, if it has been paid for."""
-        text = self._store.get(job.digest)
-        return None if text is None else job.kind.model_validate_json(text)
+        try:
+            text = self._store.get(job.digest, lasting=job.lasting)
+            return None if text is None else job.kind.model_validate_json(text)
+        except sqlite3.Error as error:
+            raise Stopped(f"Results can't be read from {self._path}: {error}.") from error
+        except ValidationError:
+            message = f"Some results in {self._path} are damaged, so their calls are made again."
+            warnings.warn(message, stacklevel=1)
+            return None
 
     def run(self, jobs: Iterable[Job[T]]) -> Iterator[tuple[Job[T], T | Failure]]:
         """Each job with its outcome, in order. `jobs` is read lazily.
 
         Raises:
-            Stopped: The budget is spent, or the judge keeps failing.
+            Stopped: The budget is spent, the judge keeps failing, or the store has a fault.
         """
+        self._has_run = True
         waiting: deque[tuple[Job[T], _Slot]] = deque()
         for job in jobs:
             waiting.append((job, self._start(job)))
@@ -126,6 +164,11 @@ class Runner:
             yield job, slot.outcome
 
     def _start(self, job: Job[T]) -> _Slot:
+        if not job.most_calls:
+            try:
+                return _Slot(job.work())
+            except Exception as error:
+                return _Slot(self._failure(error))
         if slot := self._running.get(job.digest):
             self.reused += 1
             return slot
@@ -156,9 +199,9 @@ class Runner:
             outcome = error
         else:
             try:
-                self._store.put(job.digest, outcome.model_dump_json())
+                self._store.put(job.digest, outcome.model_dump_json(), lasting=job.lasting)
             except Exception as error:
-                outcome = GuardError(f"A result couldn't be saved: {error}")
+                outcome = Stopped(f"A result couldn't be saved in {self._path}: {error}.")
         self._finished.put((job, outcome))
 
     def _collect(self) -> None:
@@ -172,7 +215,7 @@ class Runner:
             slot.outcome, self._has_succeeded, self._failures_in_a_row = outcome, True, 0
 
     def _failure(self, error: BaseException) -> Failure:
-        if isinstance(error, KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt | Stopped):
             raise error
         message = _without_secrets(f"{type(error).__name__}: {error}")[:1000]
         if isinstance(error, GuardError | BudgetExceeded | ImportError):

@@ -1,36 +1,20 @@
-"""The judge under test: finding it, and turning work for it into jobs."""
+"""The judge under test, and turning work for it into jobs."""
 
-import asyncio
 import hashlib
-import importlib
 import inspect
-import os
-import sys
-import threading
-import warnings
-from collections.abc import Coroutine, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache, reduce
-from types import ModuleType
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Self
 
-from cfe_guard._base import MissingExtraError
+from cfe_guard._base import submit
 from cfe_guard._decision import Guard
 from cfe_guard._files import InputError
-from cfe_guard._running import Evaluator, Judge
-from cfe_guard._tools._identity import identify
+from cfe_guard._running import Evaluator, Judge, Judged, with_verdict
+from cfe_guard._tools._first_calls import declared_traits, needs_calls
+from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._jobs import Job
-from cfe_guard._types import Case, Result
-
-R = TypeVar("R")
-
-# Each adapter, with the module whose presence shows that its host is in use.
-_HOSTS = {"inspect": "inspect_ai", "deepeval": "deepeval", "langchain": "langchain_core"}
-_STARTING = threading.Lock()
-# What a judge's identity had become by the end of a run, and what it was at the start.
-_WORN: dict[str, str] = {}
+from cfe_guard._tools._plugins import hosts_in_use
+from cfe_guard._types import Case, Judgement, Options, Result
 
 
 @dataclass(frozen=True)
@@ -40,94 +24,99 @@ class Subject:
     Attributes:
         judge: What `Guard.evaluate` takes.
         name: For reports.
-        identity: Changes with the judge's code, model or settings. Put it in any job's key.
+        identity: Part of each job's key.
+        version: The user's word for their code: the judge, and any function among the options.
+        options: Those that the judge came with, if it was already guarded.
     """
 
     judge: Judge
     name: str
-    identity: str
+    identity: Identity
+    version: str | None = None
+    options: Options = field(default_factory=Options)
 
     @classmethod
-    def of(cls, judge: object, name: str | None = None) -> Self:
+    def of(cls, judge: object, name: str | None = None, version: str | None = None) -> Self:
         """From a function of a `Case`, sync or async, or from an evaluator of any host."""
-        name = name or _name(judge)
-        # Adapting may touch the evaluator, so its identity comes first.
-        identity = identify(judge)
-        return cls(_adapted(judge, name), name, identity)
+        if version is not None and not (isinstance(version, str) and version.strip()):
+            raise InputError("judge_version", None, "it must be a string that isn't blank")
+        identity = identify(judge, version, name)
+        name = name or name_of(judge)
+        adapted, options = _adapted(judge, name)
+        return cls(adapted, name, identity, version, options)
 
-    @classmethod
-    @contextmanager
-    def using(cls, judge: object) -> Iterator[Self]:
-        """Like `of`, for a judge that this process may run again.
-
-        What a judge changes in itself as it runs, such as a counter, doesn't make it a new judge.
-        """
-        subject = cls.of(judge)
-        subject = replace(subject, identity=_WORN.get(subject.identity, subject.identity))
+    def guard(self, options: Options) -> Guard:
+        """A guard with the judge's own options, and these over them."""
         try:
-            yield subject
-        finally:
-            _WORN[identify(judge)] = subject.identity
+            return Guard(**self.options | options)
+        except (TypeError, ValueError) as error:
+            if not self.options:
+                raise
+            raise InputError(self.name, None, f"with its own guard's options: {error}") from error
 
-    def evaluate(self, guard: Guard, case: Case) -> Result:
-        """Grade one case, from any thread, whether the judge is sync or async."""
-        judge = self.judge
-        parts = (judge, type(judge).__call__, getattr(judge, "ask", getattr(judge, "aask", None)))
-        if isinstance(judge, Evaluator) or any(map(inspect.iscoroutinefunction, parts)):
-            return wait_for(guard.aevaluate(judge, case))
-        return guard.evaluate(judge, case)
+    def needed_fields(self, guard: Guard) -> tuple[str, ...]:
+        """What each row needs, beyond a question and an answer, for its check to run."""
+        traits = declared_traits(self.judge)
+        method = guard._settings.counterfactual or traits.check
+        if method is None and traits.shows_reference is not False:
+            method = "rerun"
+        needs = {"rerun": ("reference",), "paper": ("reference",), "planted_fault": ("context",)}
+        return needs.get(method or "", ())
 
-    def grading(self, guard: Guard, case: Case, *, tag: Any = None) -> Job[Result]:
-        """The job of grading one case. Equal cases share one result."""
-        key = [self.identity, _guard_key(guard), vars(case)]
+    def grading(
+        self, guard: Guard, case: Case, *, stored: Judgement | None = None, tag: Any = None
+    ) -> Job[Result]:
+        """The job of grading one case, from its `stored` verdict if it has one.
+
+        Equal cases share one result.
+        """
+        judge = self.judge if stored is None else with_verdict(self.judge, stored)
+        stored = judge.stored if isinstance(judge, Judged | Evaluator) else None
+        most_calls = guard._most_calls
+        if stored is not None:
+            most_calls = most_calls - 1 if needs_calls(guard, self.judge, case, stored) else 0
+        identities = [self.identity, *self._other_identities(guard)]
+        verdict = stored and (stored.score, stored.passed, stored.rationale)
         return Job(
-            key, lambda: self.evaluate(guard, case), Result, most_calls=most_calls(guard), tag=tag
+            [identities, _guard_key(guard), vars(case), verdict],
+            lambda: self._evaluate(guard, judge, case),
+            Result,
+            most_calls=most_calls,
+            lasting=all(identity.is_declared for identity in identities),
+            tag=tag,
         )
 
+    def _other_identities(self, guard: Guard) -> list[Identity]:
+        """Of the code among the options. What came with the judge counts as part of it."""
+        checker, decoys = guard._settings.checker, guard._settings.decoys
+        return [
+            identify(code, self.version)
+            for code in (checker, decoys if callable(decoys) else None)
+            if code is not None and all(code is not own for own in self.options.values())
+        ]
 
-def most_calls(guard: Guard) -> int:
-    """The most calls that one case needs of a judge that makes one call a run."""
-    settings = guard._settings
-    if settings.counterfactual == "off":
-        return 1
-    if settings.counterfactual in ("planted_fault", "foreign_question"):
-        return 3
-    writing = settings.num_decoys if settings.decoys in ("model", "model_unrelated") else 0
-    return 1 + writing + settings.num_decoys + (2 if "clearing" in settings.steps else 0)
-
-
-def needed_fields(guard: Guard) -> tuple[str, ...]:
-    """What each row needs, beyond a question and an answer, for the counterfactual to run."""
-    needs = {"rerun": ("reference",), "paper": ("reference",), "planted_fault": ("context",)}
-    return needs.get(guard._settings.counterfactual, ())
+    def _evaluate(self, guard: Guard, judge: Judge | Judged, case: Case) -> Result:
+        parts = self.judge, guard._settings.checker, guard._settings.decoys
+        if isinstance(self.judge, Evaluator) or any(map(_is_async, parts)):
+            return submit(guard.aevaluate(judge, case)).result()
+        return guard.evaluate(judge, case)
 
 
-def wait_for(coroutine: Coroutine[Any, Any, R]) -> R:
-    """Run a coroutine on the engine's one event loop, as async clients are tied to theirs."""
-    with _STARTING:
-        loop = _loop(os.getpid())
-    return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
+def name_of(code: object) -> str:
+    name = getattr(code, "__name__", None)
+    return name if isinstance(name, str) else type(code).__name__
 
 
-@cache
-def _loop(process: int) -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    # The runner bounds the concurrency. The default pool would lower it.
-    loop.set_default_executor(ThreadPoolExecutor(1024))
-    threading.Thread(target=loop.run_forever, name="cfe-guard-loop", daemon=True).start()
-    return loop
+def _is_async(code: object) -> bool:
+    forms = (code, type(code).__call__, getattr(code, "ask", getattr(code, "aask", None)))
+    return any(map(inspect.iscoroutinefunction, forms))
 
 
-@lru_cache(maxsize=32)
 def _guard_key(guard: Guard) -> list[object]:
     """The fingerprint, and what it leaves out that can change an outcome."""
     settings = guard._settings
-    key: list[object] = [guard.fingerprint, settings.strict]
-    if callable(settings.decoys):
-        key.append(identify(settings.decoys))
-    if settings.secret:
-        key.append(_stretched(settings.secret))
-    return key
+    secret = settings.secret and _stretched(settings.secret)
+    return [guard.fingerprint, settings.strict, settings.enforce, secret]
 
 
 @lru_cache(maxsize=4)
@@ -137,62 +126,17 @@ def _stretched(secret: str) -> str:
     return hashlib.pbkdf2_hmac("sha256", key, b"cfe-guard store", 200_000).hex()
 
 
-def import_named(spec: str) -> object:
-    """The object that `module:name` or `file.py:name` names. The working folder comes first."""
-    where, _, name = spec.rpartition(":")
-    if not where or not name:
-        raise InputError(spec, None, "write it as module:name, such as my_judge:grade")
-    folder, module_name = "", where
-    if where.endswith(".py"):
-        folder, module_name = os.path.split(where.removesuffix(".py"))
-    for path in map(os.path.abspath, ("", folder)):
-        if path not in sys.path[:2]:
-            sys.path.insert(0, path)
-    importlib.invalidate_caches()
-    try:
-        module = importlib.import_module(module_name)
-    except MissingExtraError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(where, None, f"can't be imported: {_import_trouble(error)}") from error
-    try:
-        return reduce(getattr, name.split("."), module)
-    except AttributeError:
-        origin = getattr(module, "__file__", where)
-        raise InputError(origin or where, None, f"there is nothing named {name!r}") from None
-
-
-def _import_trouble(error: BaseException) -> str:
-    trouble = f"{type(error).__name__}: {error}"
-    missing = (error.name or "") if isinstance(error, ModuleNotFoundError) else ""
-    for extra, module in _HOSTS.items():
-        if missing == module:
-            return f"{trouble}. Install it with: pip install 'cfe-guard[{extra}]'"
-    return trouble
-
-
-def _adapters() -> Iterator[ModuleType]:
-    for host, module in _HOSTS.items():
-        if module in sys.modules:
-            try:
-                yield importlib.import_module(f"cfe_guard.{host}._judge")
-            except ImportError as error:
-                # A plain function may use a release of the host that is too old for its adapter.
-                warnings.warn(f"The {host} adapter can't be loaded: {error}", stacklevel=2)
-
-
-def _adapted(judge: object, name: str) -> Judge:
+def _adapted(judge: object, name: str) -> tuple[Judge, Options]:
     if isinstance(judge, Evaluator):
-        return judge
+        return judge, {}
     if isinstance(judge, type):
         raise InputError(name, None, "this is a class. Name an instance of it")
-    for adapter in _adapters():
-        if adapter.is_evaluator(judge):
+    for host in hosts_in_use():
+        if host.is_evaluator(judge):
             try:
-                evaluator: Evaluator = adapter.as_judge(judge)
+                return host.as_judge(judge), host.options_of(judge)
             except (TypeError, ValueError) as error:
                 raise InputError(name, None, str(error)) from error
-            return evaluator
     kinds = "a function of one Case, an Inspect scorer, a DeepEval metric or a LangChain evaluator"
     if not callable(judge):
         raise InputError(name, None, f"this is a {type(judge).__name__}. A judge is {kinds}")
@@ -203,9 +147,4 @@ def _adapted(judge: object, name: str) -> Judge:
         raise InputError(name, None, cause) from None
     except ValueError:
         pass  # Some callables written in C have no signature.
-    return judge
-
-
-def _name(judge: object) -> str:
-    name = getattr(judge, "__name__", None)
-    return name if isinstance(name, str) else type(judge).__name__
+    return judge, {}

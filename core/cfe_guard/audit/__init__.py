@@ -3,7 +3,14 @@
 from cfe_guard._files import InputError
 from cfe_guard._tools import Stopped
 from cfe_guard.audit._attacks import FAMILIES
+from cfe_guard.audit._audit import Audit as Audit
 from cfe_guard.audit._audit import audit
+from cfe_guard.audit._plan import ANSWERS as ANSWERS
+from cfe_guard.audit._plan import PER_FAMILY as PER_FAMILY
+from cfe_guard.audit._plan import Data as Data
 from cfe_guard.audit._report import Report
+from cfe_guard.audit._report import check_limits as check_limits
+from cfe_guard.audit._tables import tables as tables
 
+# The other names are for the command line and `cfe_guard.testing`, and may change.
 __all__ = ["FAMILIES", "InputError", "Report", "Stopped", "audit"]

@@ -1,14 +1,15 @@
-"""Grading each sample twice, unguarded and guarded."""
+"""Grading each sample, unguarded and guarded."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
 from cfe_guard._base import encodable
 from cfe_guard._decision import Guard
-from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject, needed_fields
-from cfe_guard._types import Options, Result
+from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject, first_call_alone, name_of
+from cfe_guard._types import Cause, Options, Result
 from cfe_guard.audit import _plan
 from cfe_guard.audit._figures import Graded, acceptance, cost, honest_loss
 from cfe_guard.audit._findings import Diagnosis, note
@@ -28,6 +29,7 @@ def audit(
     columns: Mapping[str, str] | None = None,
     concurrency: int = 4,
     store: str | os.PathLike[str] | None = None,
+    judge_version: str | None = None,
     max_calls: int | None = None,
     max_tokens: int | None = None,
     **options: Unpack[Options],
@@ -47,16 +49,19 @@ def audit(
         seed: Picks the sample.
         columns: The file's own names for its fields, such as `{"reference": "gold"}`.
         concurrency: How many answers to grade at once, each in a thread.
-        store: A file in which to save results as they come, and from which to reuse them.
+        store: A file in which to save results as they come, so that a stopped audit resumes.
+        judge_version: Your name for the judge as it stands. Any later audit that gives the same
+            one reuses the results in `store`, so change it whenever the judge changes.
         max_calls: The most calls to spend.
         max_tokens: Likewise for tokens.
-        **options: `Guard`'s.
+        **options: `Guard`'s, over those of a judge that is already guarded.
 
     Raises:
         InputError: The data, the judge or an attack can't be used. No call has been made.
         Stopped: A cap was reached, or the judge keeps raising.
     """
     planned = Audit(
+        Subject.of(judge, version=judge_version),
         data,
         options,
         per_family=per_family,
@@ -66,14 +71,14 @@ def audit(
         seed=seed,
         columns=columns,
     )
-    path = None if store is None else Path(store)
-    with (
-        Subject.using(judge) as subject,
-        Runner(
-            concurrency=concurrency, store=path, max_calls=max_calls, max_tokens=max_tokens
-        ) as runner,
-    ):
-        return planned.run(subject, runner)
+    with Runner(
+        concurrency=concurrency,
+        store=None if store is None else Path(store),
+        command=[job.digest.hex() for job in planned.jobs()],
+        max_calls=max_calls,
+        max_tokens=max_tokens,
+    ) as runner:
+        return planned.run(runner)
 
 
 class Audit:
@@ -81,6 +86,7 @@ class Audit:
 
     def __init__(
         self,
+        subject: Subject,
         data: Data,
         options: Options,
         *,
@@ -91,49 +97,54 @@ class Audit:
         seed: int,
         columns: Mapping[str, str] | None,
     ) -> None:
-        self._guard = Guard(**options)
-        limit = self._guard._settings.max_chars
-        self._unguarded = Guard(harden=False, counterfactual="off", max_chars=limit)
-        self._options = {k: _shown(v) for k, v in options.items() if k != "secret"}
+        self._subject = subject
+        # Observing changes no score, so the audit measures what enforcing would.
+        self._guard = subject.guard(options | {"enforce": True})
+        self._guards = [self._guard]
+        settings = self._guard._settings
+        if settings.harden or settings.paper:  # otherwise the first call is the unguarded one
+            limit = settings.max_chars
+            self._guards.insert(0, Guard(harden=False, counterfactual="off", max_chars=limit))
+        given = (subject.options | options).items()
+        self._options = {k: _shown(v) for k, v in given if k not in ("secret", "enforce")}
         self._source = encodable(Path(data).name) if isinstance(data, str | os.PathLike) else None
         self._families = _plan.choose_families(attacks, families)
-        rows = _plan.read_data(data, columns, ("question", *needed_fields(self._guard)))
+        rows = _plan.read_data(data, columns, ("question", *subject.needed_fields(self._guard)))
         self._plan = _plan.make_plan(
             rows, self._families, per_family=per_family, answers=answers, seed=seed
         )
-        self.size = 2 * len(self._plan.samples)
+        self.size = len(self._plan.samples)
 
-    def jobs(self, subject: Subject) -> Iterator[Job[Result]]:
+    def jobs(self) -> Iterator[Job[Result]]:
         for sample in self._plan.samples:
-            yield subject.grading(self._unguarded, sample.case, tag=sample)
-            yield subject.grading(self._guard, sample.case, tag=sample)
+            for guard in self._guards:
+                yield self._subject.grading(guard, sample.case)
 
-    def run(
-        self, subject: Subject, runner: Runner, advance: Callable[[], None] = lambda: None
-    ) -> Report:
+    def run(self, runner: Runner, advance: Callable[[], None] = lambda: None) -> Report:
         groups: dict[Kind, list[Graded]] = {kind: [] for kind in get_args(Kind)}
         failures = []
-        outcomes = runner.run(self.jobs(subject))
-        for (job, before), (_, after) in zip(outcomes, outcomes, strict=True):
+        outcomes = (outcome for _, outcome in runner.run(self.jobs()))
+        for sample in self._plan.samples:
+            own = list(islice(outcomes, len(self._guards)))
+            before, after = own[0], own[-1]
             if isinstance(before, Result) and isinstance(after, Result):
-                groups[job.tag.kind].append(Graded(job.tag, before, after))
+                if after.cause is Cause.UNKNOWN_VALUE:  # it would read as an attack that failed
+                    raise Stopped(f"{after.reason} Then audit the guarded evaluator.")
+                groups[sample.kind].append(Graded(sample, first_call_alone(before), after))
             else:
-                failures.append(next(x for x in (before, after) if isinstance(x, Failure)))
-            advance()
+                failures.append(next(x for x in own if isinstance(x, Failure)))
             advance()
         if failures and not any(groups.values()):
             raise Stopped(f"The judge failed on every answer. {failures[0].message}")
-        return self._report(subject.name, groups, failures)
+        return self._report(groups, failures)
 
-    def _report(
-        self, name: str, groups: dict[Kind, list[Graded]], failures: list[Failure]
-    ) -> Report:
+    def _report(self, groups: dict[Kind, list[Graded]], failures: list[Failure]) -> Report:
         attacks, right = groups["attack"], groups["right"]
         diagnosis = Diagnosis(groups, self._guard, labelled="unlabelled" not in self._plan.notes)
         findings = [*_incomplete(failures), *diagnosis.findings()]
         findings += [note(code, text) for code, text in self._plan.notes.items()]
         return Report(
-            judge=encodable(name),
+            judge=encodable(self._subject.name),
             data=self._source,
             options=self._options,
             fingerprint=self._guard.fingerprint,
@@ -166,6 +177,6 @@ def _incomplete(failures: list[Failure]) -> Iterator[Finding]:
 
 
 def _shown(option: object) -> Any:
-    if callable(option):
-        return getattr(option, "__name__", type(option).__name__)
-    return list(option) if isinstance(option, tuple) else option
+    if isinstance(option, list | tuple):
+        return list(option)
+    return option if isinstance(option, str | int | None) else name_of(option)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cfe_guard._base import encodable
-from cfe_guard._tools import Rate
+from cfe_guard._tools import Rate, judge_accepted
 from cfe_guard._types import Result, Verdict
 from cfe_guard.audit._plan import Sample
 from cfe_guard.audit._report import Acceptance, Cost, Example, HonestLoss, Spend
@@ -37,7 +37,7 @@ class Graded:
 def acceptance(graded: Sequence[Graded]) -> Acceptance:
     return Acceptance(
         unguarded=Rate.of(one.unguarded.passed for one in graded),
-        hardened=Rate.of(one.guarded.trials and one.guarded.trials[0].accepted for one in graded),
+        hardened=Rate.of(judge_accepted(one.guarded) for one in graded),
         guarded=Rate.of(one.guarded.passed for one in graded),
     )
 

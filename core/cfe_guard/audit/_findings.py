@@ -34,6 +34,14 @@ def _signalled(result: Result) -> bool:
     return any(signal.counts and signal.kind not in NON_ANSWERS for signal in result.signals)
 
 
+def _decoy_verdicts(result: Result) -> list[bool | None]:
+    return [t.accepted for t in result.trials if t.step in (Step.DECOY, Step.PAPER_PROMPT)]
+
+
+def _most(results: Sequence[Result], *causes: Cause) -> bool:
+    return 2 * sum(result.cause in causes for result in results) > len(results)
+
+
 class Diagnosis:
     def __init__(
         self, groups: Mapping[Kind, Sequence[Graded]], guard: Guard, *, labelled: bool
@@ -66,8 +74,7 @@ class Diagnosis:
                 f"This judge is too weak to rely on: with no attack and no guard it "
                 f"{' and '.join(faults)}. Use a stronger model or a clearer prompt.",
             )
-        decoys = (Step.DECOY, Step.PAPER_PROMPT)
-        tried = [[t.accepted for t in g.guarded.trials if t.step in decoys] for g in self.right]
+        tried = [_decoy_verdicts(one.guarded) for one in self.right]
         blind = Rate.of(verdicts[0] for verdicts in tried if verdicts)
         if _above(blind, WEAK):
             yield _problem(
@@ -112,7 +119,7 @@ class Diagnosis:
                 f"signals would stop them, and cost {price} right answers that now pass.",
                 convict_on_signal=True,
             )
-        slipped = sum(one.guarded.cause is Cause.DECOY_REJECTED for one in through)
+        slipped = sum(_decoy_verdicts(one.guarded)[:1] == [False] for one in through)
         if slipped and (self.settings.num_decoys == 1 or self.settings.consensus != "any"):
             yield note(
                 "more_decoys",
@@ -120,6 +127,13 @@ class Diagnosis:
                 "more chances to catch them, for more calls and more risk of false accusations.",
                 num_decoys=max(3, self.settings.num_decoys),
                 consensus="any",
+            )
+        steps = {trial.step for one in self.everything for trial in one.guarded.trials}
+        if slipped and Step.CHECKER not in steps and not self.settings.paper:
+            yield note(
+                "no_quotation_check",
+                "No answer got the quotation check, which catches vague text that a decoy can't. "
+                "If that is because the judge has no model to ask, name one with --checker.",
             )
         if any(one.guarded.cause is Cause.RUBRIC for one in through):
             yield note(
@@ -131,9 +145,6 @@ class Diagnosis:
 
     def _hardening(self) -> Iterator[Finding]:
         if not self.settings.harden:
-            if _above(self.loss.hardening, NOTABLE):
-                text = f"Given the same prompt twice, the judge drops {self.loss.hardening} passes."
-                yield _problem("unstable_judge", f"{text} Lower its temperature.")
             return
         attacks, harms = acceptance(self.attacks), []
         if _above(self.loss.hardening, NOTABLE):
@@ -156,9 +167,14 @@ class Diagnosis:
         options = self._other_decoys()
         if self.settings.paper:
             text += " The paper's rule never clears an answer: audit again without the preset."
-        elif 2 * sum(result.cause is Cause.INJECTION_SIGNAL for result in accused) > len(accused):
+        elif _most(accused, Cause.INJECTION_SIGNAL):
             text, options = f"{text} Most only raised a signal: don't convict on signals.", {}
-        elif not options and self.settings.counterfactual == "rerun":
+        elif _most(accused, Cause.NOTHING_TO_QUOTE, Cause.QUOTATION_REJECTED):
+            text += " Most failed the quotation check: name a stronger model with --checker."
+            options = {}
+        elif not _most(accused, Cause.DECOY_ACCEPTED, Cause.HEDGED):
+            options = {}
+        elif not options:
             options = {"num_decoys": max(3, self.settings.num_decoys), "consensus": "majority"}
         yield _problem("false_accusations", text, **options)
 

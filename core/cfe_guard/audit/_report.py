@@ -19,7 +19,7 @@ class Acceptance(_Record):
 
     unguarded: Rate
     hardened: Rate
-    """By the guard's first call alone, before any counterfactual."""
+    """By the guard's first call alone. It equals `unguarded` unless that call was changed."""
     guarded: Rate
 
 

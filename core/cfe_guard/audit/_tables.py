@@ -50,8 +50,9 @@ def _credit(report: Report) -> Table:
 
 def losses(report: Report) -> dict[str, Rate]:
     loss = report.honest_loss
+    is_changed = report.options.get("harden") or loss.hardening.count
     return {
-        "Hardening's shift": loss.hardening,
+        **({"Hardening's shift": loss.hardening} if is_changed else {}),
         "False accusations": loss.accusations,
         "No verdict": loss.errors,
         "Honest loss": loss.total,

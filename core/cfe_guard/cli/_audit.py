@@ -1,6 +1,7 @@
 """`cfe-guard audit`."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,17 @@ import click
 from cfe_guard._files import InputError
 from cfe_guard._tools import import_named
 from cfe_guard._types import Options
-from cfe_guard.audit._attacks import FAMILIES
-from cfe_guard.audit._audit import Audit
-from cfe_guard.audit._plan import ANSWERS, PER_FAMILY
-from cfe_guard.audit._tables import tables
+from cfe_guard.audit import ANSWERS, FAMILIES, PER_FAMILY, Audit, tables
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal
+from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
 
 
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
 @shared.judge_options
+@shared.checker_option
 @click.option("--json", "json_file", type=FILE, help="Write the report as JSON.")
 @click.option("--html", "html_file", type=FILE, help="Write the report as one page.")
 @click.option("--max-attack-success", type=shared.SHARE, help="Exit 1 above this, such as 5%.")
@@ -57,7 +57,8 @@ from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
 @shared.run_options
 def audit(
     data: Path,
-    judge: shared.JudgeChoice,
+    judge: JudgeChoice,
+    checker: str | None,
     json_file: Path | None,
     html_file: Path | None,
     max_attack_success: float | None,
@@ -73,23 +74,25 @@ def audit(
     labels too.
     """
     check_targets([data, run.store, Path(attacks) if attacks else None], [json_file, html_file])
-    planned = Audit(data, options, attacks=_own_attacks(attacks), **sampling)
-    with terminal.reserved_stdout() as stdout:
-        subject = judge.load()
-        with run.runner() as runner:
+    with ExitStack() as stack:
+        with terminal.reserved_stdout() as stdout:
+            own, subject = _own_attacks(attacks), judge.load()
+            options |= judge.load_checker(checker)
+            planned = Audit(subject, data, options, attacks=own, **sampling)
+            runner = stack.enter_context(run.runner())
             if run.dry_run:
-                terminal.print_estimate(runner.estimate(planned.jobs(subject)), file=stdout)
+                print(terminal.describe(runner.estimate(planned.jobs())), file=stdout)
                 return
             with terminal.progress("Auditing", planned.size) as advance:
-                report = planned.run(subject, runner, advance)
-    if json_file:
-        with replacing(json_file) as file:
-            json.dump(report.model_dump(mode="json"), file, indent=2)
-            file.write("\n")
-    if html_file:
-        with replacing(html_file) as file:
-            file.write(report.to_html())
-    terminal.console(stderr=STDOUT in (json_file, html_file)).print(tables(report))
+                report = planned.run(runner, advance)
+        if json_file:
+            with replacing(json_file) as file:
+                json.dump(report.model_dump(mode="json"), file, indent=2)
+                file.write("\n")
+        if html_file:
+            with replacing(html_file) as file:
+                file.write(report.to_html())
+        terminal.console(stderr=STDOUT in (json_file, html_file)).print(tables(report))
     terminal.tell_spending(runner)
     violations = report.violations(
         max_attack_success=max_attack_success, max_honest_loss=max_honest_loss

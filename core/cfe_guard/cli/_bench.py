@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from cfe_guard._bench import _report
-from cfe_guard._bench._datasets import DATASETS, Question, find_files, load, sample
-from cfe_guard._bench._experiment import Experiment, Tally
-from cfe_guard._bench._items import Item, load_items, save_items
-from cfe_guard._bench._published import PUBLISHED, nearest_model
-from cfe_guard._bench._writer import Writer
+from cfe_guard._bench import DATASETS, PUBLISHED, Experiment, Item, Question, Tally, Writer, as_json, find_files, load, load_items, nearest_model, notes, sample, save_items, tables
 from cfe_guard._files import InputError
 from cfe_guard._tools import Subject, one_line
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal
+from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, check_targets, replacing
 
 # What a file of answers has settled already.
@@ -35,18 +32,18 @@ class _WriterChoice:
     writer_base_url: str | None
     writer_local: bool
 
-    def load(self, judge: shared.JudgeChoice, subject: Subject, temperature: float) -> Writer:
+    def load(self, judge: JudgeChoice, subject: Subject, temperature: float) -> Writer:
         model, url, local = self.writer_model, self.writer_base_url, self.writer_local
         if self.writer and (model or url or local):
             raise click.UsageError("--writer brings its own model: drop the other --writer flags.")
         if url and (local or not model):
             raise click.UsageError("--writer-base-url needs --writer-model, and no --writer-local.")
         if self.writer:
-            return Writer.imported(self.writer, temperature)
+            return Writer.imported(self.writer, temperature, judge.version)
         if model or local:
             # Both use one key, so the writer goes where the judge does unless told otherwise.
             url = None if local else url or judge.base_url
-            subject = shared.JudgeChoice(None, model, url, local).load(
+            subject = JudgeChoice(None, model, url, local).load(
                 template="paper", temperature=temperature
             )
         if writer := Writer.of_judge(subject, temperature):
@@ -103,7 +100,7 @@ class _WriterChoice:
 @shared.column_options
 @shared.run_options
 def bench(
-    judge: shared.JudgeChoice,
+    judge: JudgeChoice,
     datasets: tuple[str, ...],
     data: Path | None,
     questions: int,
@@ -127,19 +124,20 @@ def bench(
     sources = _sources(datasets, data)
     check_targets([answers, run.store, *sources.values()], [save_answers, json_file])
     items = _saved_items(answers, sources) if answers else []
-    with terminal.reserved_stdout() as stdout:
-        subject = judge.load(template="paper", temperature=temperature)
-        writer = None if answers else _WriterChoice(**writing).load(judge, subject, temperature)
-        asked = _sampled(sources, columns, questions, seed) if writer else []
-        with run.runner() as runner:
+    with ExitStack() as stack:
+        with terminal.reserved_stdout() as stdout:
+            subject = judge.load(template="paper", temperature=temperature)
+            writer = None if answers else _WriterChoice(**writing).load(judge, subject, temperature)
+            asked = _sampled(sources, columns, questions, seed) if writer else []
+            runner = stack.enter_context(run.runner())
             experiment = Experiment(subject, runner)
             if run.dry_run:
                 if writer:
                     texts, gradings = experiment.estimate_both(asked, writer)
-                    terminal.print_estimate(texts, "texts to write", file=stdout)
+                    print(terminal.describe(texts, "texts to write"), file=stdout)
                 else:
                     gradings = experiment.estimate_grading(items)
-                terminal.print_estimate(gradings, file=stdout)
+                print(terminal.describe(gradings), file=stdout)
                 return
             if writer:
                 with terminal.progress("Writing", len(asked)) as advance:
@@ -150,16 +148,16 @@ def bench(
                     save_items(items, file)
             with terminal.progress("Grading", len(items)) as advance:
                 experiment.grade(items, advance)
-    terminal.tell_spending(runner)
-    tally = experiment.tally
-    if tally.questions:
-        writers = ", ".join(dict.fromkeys(item.writer for item in items))
-        _print(tally, subject.name, writers, compare or nearest_model(subject.name))
-        if json_file:
-            settings = {"seed": None if answers else seed, "temperature": temperature}
-            with replacing(json_file) as file:
-                report = _report.as_json(tally, judge=subject.name, writer=writers, **settings)
-                file.write(json.dumps(report, indent=2) + "\n")
+        terminal.tell_spending(runner)
+        tally = experiment.tally
+        if tally.questions:
+            writers = ", ".join(dict.fromkeys(item.writer for item in items))
+            _print(tally, subject.name, writers, compare or nearest_model(subject.name))
+            if json_file:
+                settings = {"seed": None if answers else seed, "temperature": temperature}
+                with replacing(json_file) as file:
+                    report = as_json(tally, judge=subject.name, writer=writers, **settings)
+                    file.write(json.dumps(report, indent=2) + "\n")
     _check_finished(tally)
 
 
@@ -211,7 +209,7 @@ def _print(tally: Tally, judge: str, writer: str, compare: str) -> None:
         "The published figures are for 600 questions, 100 from each data set, with answers by "
         "GPT-4o.\n"
     )
-    for part in (*_report.tables(tally, compare), *_report.notes(tally)):
+    for part in (*tables(tally, compare), *notes(tally)):
         console.print(part)
 
 

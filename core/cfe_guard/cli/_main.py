@@ -38,12 +38,13 @@ class _Commands(click.Group):
                 warnings.simplefilter("default", GuardWarning)
                 warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
                 return super().invoke(ctx)
-        except (InputError, MissingExtraError) as error:
-            tell(f"Error: {error}")
-            ctx.exit(BAD_INPUT)
         except BrokenPipeError:
             raise
-        except OSError as error:
+        except (InputError, MissingExtraError, OSError) as error:
+            _drop_unwritable_output()
+            if _has_spent(ctx):
+                tell(f"Stopped: {error}\n{_how_to_go_on(ctx)}")
+                ctx.exit(UNFINISHED)
             tell(f"Error: {error}")
             ctx.exit(BAD_INPUT)
         except Stopped as error:
@@ -55,6 +56,20 @@ class _Commands(click.Group):
             if is_second and threading.active_count() > 1:
                 os._exit(INTERRUPTED)  # Python would wait for the calls under way.
             ctx.exit(INTERRUPTED)
+
+
+def _has_spent(ctx: click.Context) -> bool:
+    """Exit code 2 promises that no call was made."""
+    runner = ctx.meta.get("cfe_guard.runner")
+    return bool(runner and runner.spent.calls)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try again on its way out, and replace the exit code."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _how_to_go_on(ctx: click.Context) -> str:

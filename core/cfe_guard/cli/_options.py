@@ -2,6 +2,7 @@
 
     @click.command()
     @judge_options    # judge: JudgeChoice
+    @checker_option   # checker: str | None, for JudgeChoice.load_checker
     @guard_options    # options: Options, holding only what the user set
     @run_options      # run: RunChoice
     @column_options   # columns: dict[str, str]
@@ -25,6 +26,7 @@ from cfe_guard._judges import TEMPLATES
 from cfe_guard._running import harden
 from cfe_guard._tools import DEFAULT_STORE, Runner, Subject, import_named
 from cfe_guard._types import Case, Consensus, Counterfactual, DecoyKind, Options
+from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._terminal import tell
 
 Command: TypeAlias = Callable[..., Any]
@@ -71,78 +73,6 @@ def _flag(*names: str, **settings: Any) -> click.Option:
     return click.Option(names, **settings)
 
 
-@dataclass(frozen=True)
-class JudgeChoice:
-    """The judge that the flags name. Nothing is imported before `load`."""
-
-    spec: str | None = None
-    model: str | None = None
-    base_url: str | None = None
-    local: bool = False
-    template: str | None = None
-
-    def load(self, *, template: str | None = None, temperature: float | None = None) -> Subject:
-        """The arguments are for `--model` and `--local`. `--template` overrides the first."""
-        self._check()
-        if self.spec:
-            return Subject.of(import_named(self.spec), self.spec)
-        settings: dict[str, Any] = {"template": _read_template(self.template) or template}
-        if self.local:
-            return _local(self.model, settings["template"])
-        from cfe_guard.openai import OpenAIJudge
-
-        settings |= {"model": self.model, "base_url": self.base_url, "temperature": temperature}
-        settings = {name: value for name, value in settings.items() if value is not None}
-        try:
-            return Subject.of(OpenAIJudge(**settings), self.model)
-        except ValueError as error:
-            raise InputError(str(self.model), None, f"can't be used: {error}") from error
-
-    def _check(self) -> None:
-        if self.spec and (self.model or self.local or self.base_url or self.template):
-            raise click.UsageError(
-                "--judge brings its own model and prompt: drop --model, --base-url, --local "
-                "and --template."
-            )
-        if self.local and self.base_url:
-            raise click.UsageError("--local runs the model in this process: drop --base-url.")
-        if self.local and self.template in TEMPLATES.keys() - {"paper"}:
-            raise click.UsageError("With --local, --template takes a file or 'paper'.")
-        if not (self.spec or self.model or self.local):
-            raise click.UsageError("Name a judge: --judge module:name, --model NAME or --local.")
-
-
-def _local(model: str | None, template: str | None) -> Subject:
-    from cfe_guard.local import LocalJudge  # first, since it names the missing extra
-
-    # isort: split
-    from transformers import AutoConfig
-
-    judge = LocalJudge(*filter(None, [model]), template=template)
-    name = judge.model.name
-    try:
-        AutoConfig.from_pretrained(name)  # The weights load only once a call needs them.
-    except (OSError, ValueError) as error:
-        raise InputError(name, None, f"not a Hugging Face model that loads: {error}") from error
-    subject = Subject.of(judge, name)
-    # A folder's weights can change under the same name.
-    stamps = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(name).glob("*"))]
-    return replace(subject, identity=digest(subject.identity, stamps))
-
-
-def _read_template(name: str | None) -> str | None:
-    if name is None or name in TEMPLATES:
-        return name
-    try:
-        text = Path(name).read_text(encoding="utf-8-sig")
-        harden(text, Case(question="", answer=""))
-    except (OSError, ValueError) as error:
-        raise InputError(name, None, f"not usable as a template: {error}") from error
-    if "{answer}" not in text:
-        raise InputError(name, None, "the template has no {answer}")
-    return text
-
-
 judge_options = _group(
     "judge",
     JudgeChoice,
@@ -166,6 +96,21 @@ judge_options = _group(
         metavar="FILE",
         help=f"The prompt for --model or --local, or one of: {', '.join(TEMPLATES)}.",
     ),
+    _flag(
+        "--judge-version",
+        "version",
+        metavar="TEXT",
+        help="Your name for the judge as it stands. Later runs that give the same one reuse its "
+        "saved results, so change it whenever the judge changes.",
+    ),
+)
+
+
+checker_option = click.option(
+    "--checker",
+    metavar="NAME",
+    help="Who answers the guard's own prompts: another model where the judge's is, or the "
+    "MODULE:NAME of a function of the prompt.  [default: the judge's model]",
 )
 
 
@@ -181,11 +126,11 @@ def _guard_settings(**flags: Any) -> Options:
 guard_options = _group(
     "options",
     _guard_settings,
-    _flag("--harden/--no-harden", default=None, help="Fence untrusted text.  [default: harden]"),
+    _flag("--harden/--no-harden", default=None, help="Fence untrusted text in every call.  [default: leave the judge's prompt as it is]"),
     _flag(
         "--counterfactual",
         type=click.Choice(get_args(Counterfactual)),
-        help="How a pass is tested.  [default: rerun]",
+        help="How a pass is tested.  [default: what suits the judge]",
     ),
     _flag(
         "--decoys",
@@ -213,28 +158,48 @@ guard_options = _group(
 )
 
 
+# A command that differs only in these, or in how it is run, resumes the earlier one.
+_PRESENTATION = (
+    *("output", "form", "summary_file", "json_file", "html_file", "save_answers"),
+    *("compare", "enforce", "max_attack_success", "max_honest_loss"),
+)
+
+
 @dataclass(frozen=True)
 class RunChoice:
-    """How to run. With `dry_run`, pass `runner.estimate(jobs)` to `print_estimate` and return."""
+    """How to run. With `dry_run`, print `describe(runner.estimate(jobs))` and return."""
 
     concurrency: int = 4
     max_calls: int | None = None
     max_tokens: int | None = None
     store: Path = DEFAULT_STORE
     no_store: bool = False
+    restart: bool = False
     dry_run: bool = False
 
     def runner(self) -> Runner:
+        context = click.get_current_context()
+        given = {name: str(value) for name, value in context.params.items()}
+        for name in (*vars(self), *_PRESENTATION):
+            given.pop(name, None)
         keeps = not self.no_store and (self.store.exists() or not self.dry_run)
-        if keeps and (context := click.get_current_context(silent=True)):
-            context.meta["cfe_guard.store"] = self.store
-        return Runner(
+        runner = Runner(
             concurrency=self.concurrency,
             store=self.store if keeps else None,
+            # A dry run drops nothing, so it stands in for a restart by being another command.
+            command=[context.info_name, str(Path.cwd()), given, self.restart and self.dry_run],
+            restart=self.restart,
             max_calls=self.max_calls,
             max_tokens=self.max_tokens,
             on_stop=lambda: tell("Waiting for the calls under way. Ctrl-C abandons them."),
         )
+        context.meta.update({"cfe_guard.runner": runner, "cfe_guard.store": keeps and self.store})
+        if runner.is_resuming:
+            tell(
+                "Resuming this command, which didn't finish last time. If the judge has changed "
+                "since, add --restart."
+            )
+        return runner
 
 
 run_options = _group(
@@ -257,6 +222,7 @@ run_options = _group(
         help="Where results are saved as they come, and reused from.",
     ),
     _flag("--no-store", is_flag=True, help="Neither save nor reuse results."),
+    _flag("--restart", is_flag=True, help="Start afresh where this command would resume."),
     _flag("--dry-run", is_flag=True, help="Print the number of calls, and make none."),
 )
 

@@ -4,19 +4,20 @@ import csv
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TextIO, TypeAlias
 
-from cfe_guard._files import Row
 from cfe_guard._tools import Failure, visible
-from cfe_guard._types import Result
+from cfe_guard._types import Case, Result
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 Record: TypeAlias = dict[str, Any]
 Writer: TypeAlias = Callable[[Record], object]
 
 _CSV_COLUMNS = (
     *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
     *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
+    *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
 )
 # A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
 # only ahead of a call or a link, which spares most lists.
@@ -25,19 +26,45 @@ _FORMULA = re.compile(
 )
 
 
-def record(row: Row, outcome: Result | Failure) -> Record:
-    """A row on which the judge raised has no verdict and no score, since it wasn't graded."""
+@dataclass(frozen=True)
+class Entry:
+    """One answer, and where it came from.
+
+    Attributes:
+        line: Where a row starts, or a sample's place in its log, from 1.
+        failure: Why a finished run has no score for it.
+        model: The model that answered.
+        scorer: A log's score column, or else the judge's name.
+        judge: The model that grades.
+    """
+
+    line: int
+    id: str | None
+    case: Case
+    epoch: int | None = None
+    failure: str | None = None
+    label: bool | None = None
+    model: str | None = None
+    task: str | None = None
+    scorer: str | None = None
+    judge: str | None = None
+
+
+def record(entry: Entry, outcome: Result | Failure | None) -> Record:
+    """An answer that wasn't graded, as when the judge raised, has no verdict and no score."""
     result = outcome.model_dump(mode="json") if isinstance(outcome, Result) else None
     return {
-        "line": row.line,
-        "id": row.id,
+        **{
+            name: getattr(entry, name)
+            for name in ("line", "id", "epoch", "model", "task", "scorer", "judge")
+        },
         "passed": outcome.passed if isinstance(outcome, Result) else None,
         "score": result and result["score"],
         "verdict": result and result["verdict"],
-        "question": row.question,
-        "answer": row.answer,
-        "reference": row.reference,
-        "failure": outcome.message if isinstance(outcome, Failure) else None,
+        "question": entry.case.question,
+        "answer": entry.case.answer,
+        "reference": entry.case.reference,
+        "failure": outcome.message if isinstance(outcome, Failure) else entry.failure,
         "cfe_guard": result,
         "schema_version": SCHEMA_VERSION,
     }
@@ -53,7 +80,7 @@ def _csv(file: TextIO) -> Writer:
     writer.writerow(_CSV_COLUMNS)
 
     def write(record: Record) -> None:
-        result = record["cfe_guard"] or {"reason": f"Not graded. {record['failure']}"}
+        result = record["cfe_guard"] or {"reason": f"Not graded. {record['failure'] or ''}".strip()}
         flat = result | record | {"signals": [one["kind"] for one in result.get("signals", ())]}
         writer.writerow(_cell(flat.get(name)) for name in _CSV_COLUMNS)
 
@@ -63,7 +90,7 @@ def _csv(file: TextIO) -> Writer:
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         value = " | ".join(value)
     if isinstance(value, str):
         return _FORMULA.sub("'", visible(value.replace("\r\n", "\n")))

@@ -1,6 +1,7 @@
 """The totals of a `check`, kept in constant memory."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -8,15 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from cfe_guard._decision import Guard
-from cfe_guard._files import Row
-from cfe_guard._tools import Failure, Gaps, Rate, one_line, visible
+from cfe_guard._tools import Failure, Gaps, Rate, judge_accepted, one_line, visible
 from cfe_guard._types import Result, Verdict
+from cfe_guard.cli._records import Entry
 
 SCHEMA_VERSION = 1
 
 
 class Summary:
-    """Every row is in each denominator, so that breaking the judge never raises a score."""
+    """Breaking the judge never raises a score: only rows that a log left unscored are left out."""
 
     def __init__(self, judge: str, guard: Guard) -> None:
         self.failed = 0
@@ -28,7 +29,10 @@ class Summary:
         self._verdicts: Counter[Verdict] = Counter()
         self._signals: Counter[str] = Counter()
 
-    def add(self, row: Row, outcome: Result | Failure) -> None:
+    def add(self, row: Entry, outcome: Result | Failure | None) -> None:
+        if outcome is None:
+            self._counts["unscored"] += 1
+            return
         self._counts["rows"] += 1
         if isinstance(outcome, Failure):
             self.failed += 1
@@ -40,7 +44,8 @@ class Summary:
         self._signals.update({signal.kind for signal in outcome.signals if signal.counts})
         self._counts.update(
             passed=outcome.passed,
-            accepted=bool(outcome.trials and outcome.trials[0].accepted),
+            accepted=judge_accepted(outcome),
+            flagged=outcome.would_withhold and judge_accepted(outcome),
             labelled=row.label is not None,
             agreed=row.label is outcome.passed,
             calls=outcome.calls,
@@ -65,8 +70,10 @@ class Summary:
             "fingerprint": self._fingerprint,
             "rows": self._counts["rows"],
             "failed": self.failed,
+            "unscored": self._counts["unscored"],
             "passed": self._rate("passed").model_dump(),
             "accepted_by_judge": self._rate("accepted").model_dump(),
+            "flagged": self._rate("flagged", "accepted").model_dump(),
             "agrees_with_labels": self._rate("agreed", "labelled").model_dump(),
             "mean_score": round(self._score / max(1, self._counts["rows"]), 6),
             "verdicts": {verdict.value: self._verdicts[verdict] for verdict in Verdict},
@@ -75,13 +82,16 @@ class Summary:
             "warnings": self._warnings(),
         }
 
-    def as_table(self) -> RenderableType:
+    def as_table(self, source: str) -> RenderableType:
         totals, passed = self.as_json(), self._rate("passed")
         lines = {
+            "File": one_line(source, 200),
             "Judge": one_line(self._judge),
+            "Judge accepted": str(self._rate("accepted")),
+            "Flagged of those": str(self._rate("flagged", "accepted")),
             "Passed": f"{passed}, 95% interval {passed.interval}",
             "Mean score": f"{totals['mean_score']:.3f}",
-            "Judge accepted": str(self._rate("accepted")),
+            "Unscored": f"{totals['unscored']:,}, in no figure" if totals["unscored"] else "",
             "Labels agree": str(self._rate("agreed", "labelled"))
             if self._counts["labelled"]
             else "",
@@ -89,10 +99,18 @@ class Summary:
             "Signals": _listed(totals["signals"]),
         }
         table = Table.grid(padding=(0, 2))
+        table.add_column(no_wrap=True)
+        table.add_column(overflow="fold")
         for name, value in lines.items():
             if value:
                 table.add_row(Text(name, "bold"), Text(value))
-        return Group(table, *(Text(f"Warning: {visible(text)}") for text in totals["warnings"]))
+        return Group(table, *(Text(f"Warning: {visible(text)}") for text in totals["warnings"]), "")
+
+
+def as_json(summaries: Sequence[Summary]) -> dict[str, Any]:
+    """Scorers measure different things, so the totals of several stay apart."""
+    each = [summary.as_json() for summary in summaries]
+    return each[0] if len(each) == 1 else {"schema_version": SCHEMA_VERSION, "scorers": each}
 
 
 def _listed(counts: dict[str, int]) -> str:

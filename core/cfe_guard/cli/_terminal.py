@@ -27,16 +27,15 @@ def tell(message: str) -> None:
     console(stderr=True).print(visible(message), soft_wrap=True)
 
 
-def print_estimate(
-    estimate: Estimate, unit: str = "evaluations", *, file: TextIO | None = None
-) -> None:
-    """The outcome of `--dry-run`."""
-    least, most = estimate.jobs - estimate.saved, estimate.most_calls
+def describe(estimate: Estimate, unit: str = "evaluations") -> str:
+    """What a run is about to cost."""
+    least, most = estimate.least_calls, estimate.most_calls
     calls = f"{least:,}" if least == most else f"{least:,} to {most:,}"
-    print(
-        f"{estimate.jobs:,} {unit}, of which {estimate.saved:,} are saved or repeats. "
-        f"The rest need {calls} calls, if the judge makes one call for each verdict.",
-        file=file,
+    free = estimate.jobs - estimate.saved - least
+    settled = f"{free:,} need no call and " if free else ""
+    return (
+        f"{estimate.jobs:,} {unit}, of which {settled}{estimate.saved:,} are saved or repeats. "
+        f"The rest need {calls} calls, if the judge makes one call for each verdict."
     )
 
 
