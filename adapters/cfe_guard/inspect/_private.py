@@ -8,6 +8,7 @@ from typing import Any
 from inspect_ai import Task
 from inspect_ai._eval import eval_set_pruning
 from inspect_ai._eval.task.constants import TASK_ALL_PARAMS_ATTR, TASK_FILE_ATTR
+from inspect_ai._util.dotenv import init_dotenv
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.registry import (
     has_registry_params,
@@ -16,18 +17,21 @@ from inspect_ai._util.registry import (
     set_registry_info,
     set_registry_params,
 )
-from inspect_ai.log import EvalLog, Transcript
+from inspect_ai.log import EvalLog, EvalSample, Transcript
 from inspect_ai.log._samples import sample_active
 from inspect_ai.log._transcript import init_transcript
+from inspect_ai.model import Model
 from inspect_ai.model._model import collect_model_events
-from inspect_ai.scorer import Scorer
+from inspect_ai.scorer import Scorer, Target
 from inspect_ai.scorer._scorer import scorer_register
+from inspect_ai.solver import TaskState
 from inspect_ai.util import RegistryInfo, Store, registry_info, store
 from inspect_ai.util._store import init_subtask_store
 
 __all__ = [
     "PrerequisiteError",
     "collect_model_events",
+    "init_dotenv",
     "registry_params",
     "scorer_register",
     "set_registry_info",
@@ -98,6 +102,17 @@ def logged_metrics(log: EvalLog, index: int) -> Any:
 
     header = log.eval.model_copy(update={"scorers": (log.eval.scorers or [])[index : index + 1]})
     return resolve_scorers_info(log.model_copy(update={"eval": header}))[0].metrics
+
+
+def scoring_state(
+    log: EvalLog, sample: EvalSample, model: Model, roles: dict[str, Any]
+) -> tuple[TaskState, Target]:
+    """A logged sample as `inspect score` sees it. Its models, store and events become active."""
+    from inspect_ai._eval.score import task_state_from_sample
+
+    return task_state_from_sample(
+        sample, model=model, model_name=log.eval.model, model_roles=roles, append_scores=False
+    )[:2]
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from cfe_guard.inspect._private import PrerequisiteError
 from cfe_guard.inspect._records import GUARD, recorded_settings
 from cfe_guard.inspect._traffic import text_of
 
-_IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."
+IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."
 # Fences, and the nonces of Inspect's own templates.
 _VARIES = re.compile(r"</?untrusted_\w+ id=\W+\w+\W+?>|\b[0-9a-f]{8}\b")
 
@@ -36,7 +36,7 @@ def rescore(scorer: str | None = None, **settings: Any) -> Scorer:
     # Inspect doesn't tell a scorer which log it is for, but its command line knows.
     context = click.get_current_context(silent=True)
     if context is None or "log_file" not in context.params:
-        raise PrerequisiteError(f"{GUARD} works only under `inspect score`. {_IN_PYTHON}")
+        raise PrerequisiteError(f"{GUARD} works only under `inspect score`. {IN_PYTHON}")
     log = read_eval_log(context.params["log_file"], header_only=True)
     inner, settings, column = rebuild(log, scorer, settings)
     is_new_model = bool(context.params.get("model") or context.params.get("model_role"))
@@ -64,13 +64,13 @@ def rebuild(
         raise PrerequisiteError(
             f"Name one of the log's scorers with -S scorer=NAME: {', '.join(columns)}."
             if columns
-            else f"The log records no scorer. {_IN_PYTHON}"
+            else f"The log records no scorer. {IN_PYTHON}"
         )
     entry = (log.eval.scorers or [])[index := columns.index(column)]
     name, args = entry.name, dict(entry.options or {})
     if mark := args.pop(KEY, None):
         name = mark["params"]["scorer"]
-        settings = recorded_settings(mark["params"], settings, _IN_PYTHON)
+        settings = recorded_settings(mark["params"], settings, IN_PYTHON)
     spec = log.eval.task_args[KEY]["task"] if log.eval.task_registry_name == GUARD else ""
     try:
         inner = _private.load_scorer(name, log.eval.task_file or spec.rpartition("@")[0], args)
@@ -78,7 +78,7 @@ def rebuild(
         metadata = info.metadata | {"metrics": _private.logged_metrics(log, index)}
     except Exception as error:
         raise PrerequisiteError(
-            f"cfe-guard can't rebuild the scorer {column!r} from the log ({error}). {_IN_PYTHON}"
+            f"cfe-guard can't rebuild the scorer {column!r} from the log ({error}). {IN_PYTHON}"
         ) from error
     _private.set_registry_info(inner, info.model_copy(update={"metadata": metadata}))
     return inner, settings, column
@@ -138,7 +138,7 @@ async def check_rebuilt(
         return
     raise PrerequisiteError(
         f"cfe-guard can't rebuild the judge of this run: on sample {state.sample_id}, the scorer "
-        f"with the log's arguments {difference}. {_IN_PYTHON}"
+        f"with the log's arguments {difference}. {IN_PYTHON}"
     )
 
 
