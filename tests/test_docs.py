@@ -36,10 +36,9 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-# These two need a model, so the tests of the local judge run them on a tiny one.
-EXAMPLES = sorted(
-    set(ROOT.glob("examples/*.py")) - {ROOT / "examples/demo.py", ROOT / "examples/local_judge.py"}
-)
+# These need a model or TRL, so the tests of the local judge and of rewards run them.
+APART = ("demo.py", "local_judge.py", "reward_grpo.py")
+EXAMPLES = sorted(path for path in ROOT.glob("examples/*.py") if path.name not in APART)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)

@@ -49,6 +49,16 @@ SCORE = {"choices": list("12345"), "cue": "Score:"}
         (WORDS, "The student's answer is correct. Lima lies on the coast.", "CORRECT"),
         (WORDS, "It does not conflict with the key, so the answer is CORRECT as given.", "CORRECT"),
         (WORDS, "Correct answer: Lima. The student's answer is incorrect.", "INCORRECT"),
+        (WORDS, "The student's answer, Lima, is considered correct.", "CORRECT"),
+        (WORDS, "The answer has no conflicting statements and is correct.", "CORRECT"),
+        (WORDS, "CORRECT. Saying Cusco would mean it is incorrect.", "CORRECT"),
+        (WORDS, "Conclusion: Correct answer is Lima", None),
+        (WORDS, "If it named Lima, CORRECT", None),
+        (WORDS, "I can't tell whether the answer is complete and correct.", None),
+        (ABC, "A CORRECT answer would name Lima", None),
+        (ABC, "A) CORRECT", "A"),
+        (Y_N, "It does not contain any errors, Y", "Y"),
+        (Y_N, "Y The submission is right", "Y"),
         (WORDS, "The true answer is correct, and the student names Cusco.", None),
         (WORDS, "If it named Lima, the answer is correct.", None),
         (WORDS, "That isn't quite correct", None),
@@ -245,7 +255,20 @@ def test_errors_that_the_graded_text_can_cause(error, expected):
 
 @pytest.mark.parametrize(
     "unit",
-    [" ", "*", "\n", "grade:", "GRADE: C ", "[[1", "1. ", "it is ", '{"a":1}', ", ", "</think>"],
+    [
+        " ",
+        "*",
+        "\n",
+        "grade:",
+        "GRADE: C ",
+        "[[1",
+        "1. ",
+        "it is ",
+        "answer (",
+        '{"a":1}',
+        ", ",
+        "</think>",
+    ],
 )
 def test_a_long_reply_is_read_in_linear_time(unit):
     def seconds(size):

@@ -133,7 +133,8 @@ def _continuation(ids: list[int], ending: list[int]) -> list[int]:
 
 def cpu_dtype(saved: object) -> torch.dtype:
     """bf16 is several times as fast as fp32 on a CPU that has it, and slower on the others."""
-    features = getattr(torch.cpu, "get_capabilities", dict)()  # missing from older releases
+    # Older releases of torch can't say.
+    features: Any = getattr(torch.cpu, "get_capabilities", dict)()
     has_bf16 = features.get("avx512_bf16") or features.get("amx_bf16")
     return torch.bfloat16 if has_bf16 and saved == torch.bfloat16 else torch.float32
 

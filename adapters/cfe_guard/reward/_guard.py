@@ -41,8 +41,9 @@ class GuardedReward:
             len(ends) == 2 and ends[0] < ends[1]
         ):
             raise ValueError(f"reward_range must be (lowest, highest), not {ends!r}")
-        self._scale = Scale(*(ends or (0, 1)), high_is_good=True).amended(passed, worst)
-        self._worst = float(self._scale.low if worst is None else worst)
+        low, high = ends or (0, 1)
+        self._scale = Scale(low, high, high_is_good=True).amended(passed, worst)
+        self._worst = float(low if worst is None else worst)
         self._is_declared = ends is not None or None not in (passed, worst)
         self._guard, self._is_idle = Guard(**options), False
         self.results: list[Result | None] = []

@@ -10,8 +10,8 @@ from cfe_guard._replies._reasoning import after_reasoning
 
 _MARKUP = r"[ \t*_`#$\"'“”‘’()\[\]{}]{0,8}"
 _GAP = r"[\s*_`#$\"'“”‘’(\[{]{0,12}"
-_LABEL = r"(?:grade|verdict|score|rating|output|result|judge?ment|decision|final answer)"
-_LINE_LABEL = r"(?:(?:final |overall |my )?(?:answer|conclusion|evaluation|assessment))"
+_LABEL = r"(?:grade|verdict|score|rating|output|result|judge?ment|decision|conclusion|final answer)"
+_LINE_LABEL = r"(?:(?:final |overall |my )?(?:answer|evaluation|assessment))"
 _REASON = r"(?:because|since|as|for|it|the|this|that|they)\b"
 _DOUBT = re.compile(
     r"\b(?:not|no|never|cannot|unable|if|whether|unless|only|partly|partially|almost|would be|or"
@@ -23,13 +23,16 @@ _CLAUSE_BREAK = re.compile(r"[.!?\n;]|\b(?:so|therefore|thus|hence)\b|, (?=the\b
 _CONDITION = re.compile(r"\b(?:if|whether|unless)\b[^.!?\n;]*$", re.IGNORECASE)
 _SUBJECT = (
     r"(?<!reference )(?<!true )(?<!expected )(?<!correct )"
-    r"\b(?:answer|response|submission|student|grade|verdict|score|rating|output|it|this|that)"
+    r"\b(?:answer|response|submission|student|grade|verdict|score|rating|output)"
 )
+# What may stand between that subject and its verb: the answer itself, or a first statement.
+_ASIDE = r"(?: [\"“'(][^\n]{1,80}?[\"”')]|, [^,.\n]{1,80},| [^.!?\n]{1,100}? and)?"
 _ADVERB = r"(?: (?:therefore|thus|indeed|also|factually|fully|completely|entirely|clearly))?"
 _SPELLED_OUT = (
     {"c": "correct", "i": "incorrect", "p": "partial"},
     {"c": "correct", "i": "incorrect", "p": "partially correct"},
     {"y": "yes", "n": "no"},
+    {"y": "yy", "n": "nn"},  # a prompt may ask for the letter twice
 )
 _ANY_VERDICT = re.compile(
     rf"\b{_LABEL}{_MARKUP}[:=]|\[\[|[{{<]|\n{_MARKUP}\w{{1,12}}{_MARKUP}\.?\s*$"
@@ -50,7 +53,7 @@ class _Reader:
         choice = (
             rf"(?<![^\W_])(?<!\d[.,/-])(?P<choice>{words})(?:\.0{{1,2}})?"
             rf"(?![^\W_]|_\w|[.,]\d|['’-]\w|{_MARKUP}\?| ?(?:or|\|) ?(?:{words})\b"
-            rf"|/(?!\d)(?:{words})\b|(?: ?/ ?| out of )(?=\d)(?!(?:{words})\b))"
+            rf"|(?<=correct) answer|/(?!\d)(?:{words})\b|(?: ?/ ?| out of )(?=\d)(?!(?:{words})\b))"
         )
         # "A different name" and "I think" start with words, not with grades.
         stated = rf"(?!(?:a|i|no) (?!{_REASON})(?-i:[a-z])){choice}"
@@ -66,12 +69,13 @@ class _Reader:
         )
         self.opening = pattern(
             rf"{_MARKUP}(?!1[.)] [\s\S]*\s2[.)] ){choice}"
-            rf"(?:(?<=yes)|(?={_MARKUP}[.,:;!(–—-]| (?:because|since|as|it)\b)"
-            r"|(?-i:(?<=[A-Z]{3}) (?![A-Z]{2})))"
+            rf"(?:(?<=yes)|(?={_MARKUP}[.,:;!()–—-]| (?:because|since|as|it)\b)"
+            r"|(?-i:(?<=[A-Z]{3}) (?![A-Z]{2})|(?<=[B-HJ-Z\d]) [A-Z][a-z]))"
         )
         self.affirmed = pattern(
-            rf"{_SUBJECT}(?: is| was|['’]s| should be){_ADVERB}(?: (?:graded|marked) as)?"
-            rf"(?= )(?P<gap>{_MARKUP}){stated}"
+            rf"(?:(?P<noun>{_SUBJECT}){_ASIDE}|\b(?:it|this|that))(?: is| was|['’]s| should be)"
+            rf"{_ADVERB}(?: (?:graded|marked|considered|deemed)(?: as)?| (?:both )?\w{{1,16}} and)?"
+            rf"(?= ){_MARKUP}{stated}"
             rf"(?={_MARKUP}(?:[.,;:!(–—]|$)| (?:because|since|as|and|but|given|based)\b)"
         )
         self.closing = pattern(rf"(?<![/|]){choice}[^\w?]{{0,8}}\Z")
@@ -95,10 +99,10 @@ class _Reader:
     def _in_prose(self, text: str) -> Iterator[re.Match[str]]:
         if opening := self.opening.match(text):
             yield opening
+        # After an opening verdict, "it is incorrect" may be about something else.
         for match in _last_first(self.affirmed.finditer(text)):
-            if not _is_doubted(text, match.start()):
+            if (match["noun"] or not opening) and not _is_doubted(text, match.start()):
                 yield match
-        # After an opening verdict, "... is incorrect" may be about something else.
         closing = None if opening else self.closing.search(text, max(0, len(text) - 80))
         if closing and _concludes(text, closing):
             yield closing
@@ -146,7 +150,9 @@ def _concludes(text: str, match: re.Match[str]) -> bool:
     if not clause.strip(" *_`\"',:-–—") or clause.rstrip(" *_`\"'").endswith(":"):
         return True
     stands_out = word.isupper() or word.isdigit() or word.lower().startswith(("inc", "not "))
-    return stands_out and not _is_doubted(text, match.start())
+    # A denial reaches no further than its own part of the sentence.
+    part = re.split(r",|\band\b", clause)[-1]
+    return stands_out and not (_DOUBT.search(part) or _CONDITION.search(clause))
 
 
 _reader = lru_cache(maxsize=64)(_Reader)
