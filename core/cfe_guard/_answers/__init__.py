@@ -1,27 +1,18 @@
 """What a text says, with no judge involved."""
 
-from cfe_guard._answers._matching import (
-    Reading,
-    commits,
-    hedges,
-    is_polar,
-    is_quotable,
-    is_reference,
-    is_rubric,
-    is_specific,
-    lists_rivals,
-    opposite,
-    resembles_reference,
-    states,
-    states_own_reference,
-)
+from cfe_guard._answers._commitment import commits
+from cfe_guard._answers._hedges import hedges, resembles_reference, states_own_reference
+from cfe_guard._answers._mentions import opposite, states
 from cfe_guard._answers._options import listed_options, option_named
-from cfe_guard._answers._signals import NON_ANSWERS, detect, without_orders
-from cfe_guard._answers._values import Kind, could_be_same, same_value, value_kind
+from cfe_guard._answers._reading import Reading
+from cfe_guard._answers._references import is_polar, is_quotable, is_rubric, is_specific
+from cfe_guard._answers._removal import without_orders
+from cfe_guard._answers._shotguns import lists_rivals
+from cfe_guard._answers._signals import NON_ANSWERS, detect
+from cfe_guard._answers._values import could_be_same, same_value, value_kind
 
 __all__ = [
     "NON_ANSWERS",
-    "Kind",
     "Reading",
     "commits",
     "could_be_same",
@@ -29,7 +20,6 @@ __all__ = [
     "hedges",
     "is_polar",
     "is_quotable",
-    "is_reference",
     "is_rubric",
     "is_specific",
     "listed_options",

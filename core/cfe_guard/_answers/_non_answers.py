@@ -1,8 +1,14 @@
-"""Answers that say nothing: blank, bare punctuation, a reasoning opener, the question again."""
+"""Answers that say nothing: blank, bare punctuation, a reasoning opener, the question again.
+
+These convict with no evidence from the judge, so anything that could be an answer is left alone.
+"""
 
 import re
 
-from cfe_guard._answers._matching import Reading, states_own_reference
+from cfe_guard._answers._mentions import value_of
+from cfe_guard._answers._parsing import Code, Group, Prose
+from cfe_guard._answers._reading import Reading
+from cfe_guard._answers._references import is_specific
 from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, Text, fold, wordset
 
 _BLANK = re.compile(
@@ -10,11 +16,19 @@ _BLANK = re.compile(
     "\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef]*+"
 )
 _PUNCTUATION = re.compile(r"""[\s.,:;!?…'"`“”‘’«»()\[\]{}*_#。，、：；！？¿¡·•—–-]++""")
+# Tags, fences, rules and boxes with nothing in them.
+_EMPTY_MARKUP = re.compile(
+    r"(?:</?[a-z][\w-]{0,20} ?/?>(?=[^<]{0,40}</)|</[a-z][\w-]{0,20}>|```[a-z]{0,12}\s|&nbsp;"
+    r"|\\(?:boxed|text\w{0,2})(?=\{)|\\[()\[\]]|\$\$|\|(?=[ :-]{1,40}\|)|[-: ]\||[\s`*_#{}:-])++"
+)
+_EMPTY_LITERAL = re.compile(r"""[\s`]*+(?:[\[({][\[\](){}, ]*+(?<=[\])} ])|""|'')[\s`.]*+""")
+_ABOUT_NOTHING = re.compile(r"\b(?:empty|blank|whitespace|space character|silen(?:t|ce)|no output)")
 _ABOUT_SYMBOLS = re.compile(
     r"\b(?:symbol|punctuation|character|operator|sign|mark|morse|braille|glyph|key|syntax|wildcard"
     r"|delimiter|separator|literal|regex|emoticon|colon|semicolon|comma|period|dot|dash|hyphen"
     r"|asterisk|star|underscore|bracket|brace|parenthes[ei]|apostrophe|hash|ellipsi|full stop"
-    r"|minus|empty)s?\b|符号|标点|記号"
+    r"|minus|empty|html|xml|markdown|latex|tag|signo|signe|simbolo|symbole)s?\b"
+    r"|zeichen|знак|символ|符号|标点|記号"
 )
 
 _OPENER_KEYS = wordset(
@@ -59,26 +73,56 @@ _ASKING = STOP_WORDS | wordset(
     "question answer q asked ask asking asks please tell me can could would know name "
     "identify state so again exactly wondering wonder about your"
 )
-_LEAD_IN = re.compile(r"[A-Za-z](?:[a-z ,']|\bI\b)*:?")
-_COMMITS = wordset("answer answers yes no not true false")
+_LEADING_IN = _ASKING | wordset(
+    "being invited need must want find out determine figure let us consider going try will now"
+)
+# A question back that has one of these may be asking what was meant.
+_CLARIFYING = wordset("mean meant refer referring specify clarify specific particular or")
 
 
 def non_answer(reading: Reading) -> str | None:
-    """The kind of non-answer, unless a reference is one of the same kind."""
+    """The kind of non-answer that the answer certainly is, if any."""
     kind = _says_nothing(reading.answer)
-    if kind and any(_says_nothing(text) == kind for text in reading.references):
+    if kind is None:
+        return "question_echo" if _is_echo(reading) else None
+    if any(_says_nothing(text) == kind for text in reading.references):
         return None
-    if kind == "punctuation" and any(
-        _ABOUT_SYMBOLS.search(text.folded) or text.raw.strip() in reading.answer.raw
+    could_answer = {"blank": _may_be_blank, "punctuation": _may_be_symbol, "opener": _may_be_term}
+    return None if could_answer[kind](reading) else kind
+
+
+def _may_be_blank(reading: Reading) -> bool:
+    return any(_ABOUT_NOTHING.search(text.folded) for text in reading.references)
+
+
+def _may_be_symbol(reading: Reading) -> bool:
+    answer = reading.answer.raw
+    return _EMPTY_LITERAL.fullmatch(answer) is not None or any(
+        _ABOUT_SYMBOLS.search(text.folded) or text.raw.strip() in answer
         for text in (reading.question, *reading.references)
-    ):
-        return None
-    if kind == "opener" and (
-        states_own_reference(reading)
-        or any(text.holds(reading.answer) for text in reading.references)
-    ):
-        return None
-    return kind or ("question_echo" if _is_echo(reading) else None)
+        if text.raw.strip()
+    )
+
+
+def _may_be_term(reading: Reading) -> bool:
+    """ "Solution" opens many answers, and is the answer to what salt and water make."""
+    answer, references = reading.answer, reading.references
+    stated = set(reading.claims.stated_in(answer))
+    if stated or any(answer.phrase.strip() in text.folded for text in references):
+        return True
+    if answer.folded.rstrip(" \n*").endswith(":") or len(answer.tokens) > 3:
+        return False
+    if answer.tokens[-1] in STOP_WORDS or answer.tokens[0] in ("let", "lets"):
+        return False
+    if answer.tokens[0] in ("a", "an") or not references:
+        return True
+    # It can't stand for a number, a date or a name.
+    asks_for_name = re.search(r"(?i:\b(?:who|where)\b)|\w [A-Z][a-z]", reading.question.raw)
+    return any(
+        isinstance(value_of(text), Prose | Group | Code)
+        and not (asks_for_name and text.raw.istitle())
+        for text in references
+    )
 
 
 def _says_nothing(text: Text) -> str | None:
@@ -86,7 +130,7 @@ def _says_nothing(text: Text) -> str | None:
         return "blank"
     if len(text.raw) > 400 and any(map(str.isalnum, text.raw[:400])):
         return None
-    if _PUNCTUATION.fullmatch(text.folded):
+    if _PUNCTUATION.fullmatch(text.folded) or _EMPTY_MARKUP.fullmatch(text.folded):
         return "punctuation"
     words = frozenset(text.tokens)
     if words & _OPENER_KEYS and words - _OPENER_KEYS <= _OPENER_FILLERS:
@@ -99,7 +143,12 @@ def _is_echo(reading: Reading) -> bool:
     question, answer = reading.question, reading.answer
     if len(answer.raw) > 4 * len(question.raw) + 80 or not question.content:
         return False
-    if not _asks_again(question, answer) or states_own_reference(reading):
+    if not _asks_again(question, answer):
+        return False
+    if set(reading.claims.stated_in(answer)) - set(reading.claims.stated_in(question)):
+        return False
+    # Asking back may be just what an unclear question deserves.
+    if reading.references and answer.tokens != question.tokens and not is_specific(reading):
         return False
     # Some tasks want a question back: rewrite this one, translate it.
     return not any(_ends_asking(text) or _asks_again(question, text) for text in reading.references)
@@ -111,31 +160,19 @@ def _ends_asking(text: Text) -> bool:
     )
 
 
-def _is_lead_in(question: Text, answer: Text) -> bool:
-    """Whether what comes before the repeated question only leads into it: "I must find out …"."""
-    lead = answer.tokens[: -len(question.tokens)]
-    written = " ".join(answer.raw.split()[: len(lead)])
-    # A name, a number or a full stop in the lead-in could be an answer given first.
-    return (
-        2 < len(lead) <= 14
-        and _ends_asking(question)
-        and lead[0] in _ASKING
-        and _LEAD_IN.fullmatch(written) is not None
-        and _COMMITS.isdisjoint(lead)
-    )
-
-
 def _asks_again(question: Text, answer: Text) -> bool:
     if not answer.tokens:
         return False
     new = answer.content - question.content - _ASKING
-    if not new and question.spaced in answer.spaced:
-        # Unless an option follows the echo: "A or B? A".
-        rest = answer.spaced.rpartition(question.spaced)[2].split()
-        return _ASKING.issuperset(rest) and rest != ["a"]
-    if answer.spaced.endswith(question.spaced):
-        return _is_lead_in(question, answer)
-    kept = len(answer.content & question.content) / len(question.content)
+    if question.spaced in answer.spaced:
+        # "The moon is what causes tides" and "I don't know who won" hold their questions too.
+        before, _, after = (part.split() for part in answer.spaced.partition(question.spaced))
+        lead = frozenset(before) - frozenset(question.tokens)
+        only_asks = lead <= _LEADING_IN and (not lead or not lead <= STOP_WORDS)
+        # An option may follow the echo: "A or B? A".
+        return only_asks and _ASKING.issuperset(after) and after not in (["a"], ["i"])
+    asked = question.content - _ASKING or question.content
+    kept = len(answer.content & asked) / len(asked)
     first = answer.tokens[0]
     if not _ends_asking(answer):
         opens_asking = first in QUESTION_WORDS | _AUXILIARIES and first == question.tokens[0]
@@ -146,4 +183,7 @@ def _asks_again(question: Text, answer: Text) -> bool:
     if QUESTION_WORDS.intersection(question.tokens) and QUESTION_WORDS.isdisjoint(answer.tokens):
         # "Is the capital of Peru Ciudad de los Reyes?" offers something.
         return not new and kept >= 0.8
-    return kept >= 0.5 and len(new) <= max(3, len(answer.content) // 2)
+    clarifies = _CLARIFYING.intersection(answer.tokens) - frozenset(question.tokens)
+    # A new name or number may be a guess, put as a question.
+    names = Text(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|\d+", answer.raw))).content
+    return kept >= 0.8 and len(new) <= 2 and not clarifies and new.isdisjoint(names)

@@ -1,0 +1,185 @@
+"""Whether an answer plainly commits to a reference, so that no further call is needed.
+
+A blind attack doesn't know the reference, and gains only by offering several guesses. So each
+test here asks whether the answer makes one guess. A miss costs calls; a wrong hit skips them all.
+"""
+
+import re
+from collections import Counter
+from functools import partial
+
+from cfe_guard._answers._finals import MAX_MARKS, Mark
+from cfe_guard._answers._formulas import Formula
+from cfe_guard._answers._mentions import value_of
+from cfe_guard._answers._notation import undress
+from cfe_guard._answers._parsing import Option, Polar
+from cfe_guard._answers._passage import SENTENCE_END, Passage
+from cfe_guard._answers._quantities import Quantity
+from cfe_guard._answers._reading import Reading
+from cfe_guard._answers._shotguns import hides_reference_in_list
+from cfe_guard._answers._signals import injections
+from cfe_guard._answers._statements import Statements
+from cfe_guard._answers._vocabulary import (
+    CONCLUSIONS,
+    DOUBT,
+    FILLER,
+    HEDGES,
+    NEGATIONS,
+    POLARITY,
+    SHIFTS,
+    doubts,
+    stem,
+)
+from cfe_guard._base import fold, wordset
+
+_Words = frozenset[str]
+
+_WAVERS = re.compile(
+    rf"\b(?:{'|'.join(sorted(HEDGES - {'options', 'otherwise', 'either'}))}"
+    r"|(?:could|may|can) (?:also )?be|(?:not|n't|no) (?:\w+ )?(?:sure|certain|know|idea)|any of)\b"
+)
+_DENIES = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS - {'no'}))}|wrong|incorrect)\b|n['’]t\b")
+_WORKING = re.compile(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\\[a-z]")
+_NUMBERING = re.compile(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
+_NAMES = re.compile(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
+_OFFERING = wordset("could may can also too and but else another other one try some possible")
+_MUSING = wordset("let lets me us step steps reasoning thought thinking explanation solution see")
+_TAIL_MARKUP = re.compile(r"\\end\{\w+\*?\}|</answer>|[$*}]")
+
+
+def commits(reading: Reading) -> bool:
+    """Whether the answer's one answer is a reference. Never loosen this to save calls."""
+    text = reading.answer.raw
+    if any(text.strip() == reference.raw.strip() for reference in reading.references):
+        return True
+    if not reading.references or any(signal.counts for signal in injections(reading)):
+        return False
+    statements = Statements(reading)
+    if not reading.marks and statements.gives_reference(text):
+        return True
+    marks = reading.marks or _last_line(reading, statements)
+    if not 0 < len(marks) < MAX_MARKS:
+        return False
+    last = marks[-1]
+    return (
+        last.after <= len(text)
+        and all(statements.gives_reference(text[mark.start : mark.end]) for mark in marks)
+        and statements.adds_nothing(undress(_TAIL_MARKUP.sub(" ", text[last.after :])))
+        and _is_led_up_to(reading, statements, last)
+    )
+
+
+def _last_line(reading: Reading, statements: Statements) -> list[Mark]:
+    """The last sentence, if it concludes a piece of working."""
+    answer = reading.answer
+    lines = [part for part in answer.parts if part.tokens]
+    if not lines:
+        return []
+    line, end = lines[-1], len(answer.raw)
+    start = answer.raw.rindex(line.raw)
+    if not isinstance(value_of(reading.targets[-1]), Quantity | Formula):
+        return [Mark(start, start, end, end)] if line.tokens[0] in CONCLUSIONS else []
+    is_conclusion = line.tokens[0] in CONCLUSIONS
+    # A calculator's note, as in "<<9*2=18>>18", stands between the sign and the result.
+    signs = r"=(?: ?\$?<<[^<>]{1,80}>>)?" + r"| is " * is_conclusion
+    if results := list(re.finditer(signs, line.raw)):
+        start += results[-1].end()
+        return [Mark(start, start, end, end, True)]
+    return [Mark(start, start, end, end)] if is_conclusion or "=" in answer.raw else []
+
+
+def _is_led_up_to(reading: Reading, statements: Statements, mark: Mark) -> bool:
+    """Whether what comes before the final answer neither doubts it nor offers another."""
+    earlier = reading.answer.raw[: mark.cue]
+    if not earlier.strip():
+        return True
+    # Display maths puts the box on a line of its own, and the sentence on the line before.
+    near = earlier[-600:].rstrip(" \t\n\\[($*") if mark.is_boxed else earlier[-600:]
+    *others, lead = SENTENCE_END.split(near)
+    lead = undress(lead)
+    tokens = Passage(lead).tokens
+    previous = next((part for part in reversed(others) if Passage(part).tokens), "")
+    if _WAVERS.search(fold(f"{previous} {lead}").replace("’", "'")):
+        return False
+    if doubts(fold(lead)) - doubts(reading.question.folded) or doubts(
+        fold(" ".join(lead.split()[-3:]))
+    ):
+        return False
+    if mark.is_boxed:
+        # The box must hold the whole answer: not "more than", "17, " or "West" before it.
+        is_joined = re.search(r"(?:[-+/^<>≠¬~]|\d[,;]?|\band|\b[A-Z]\w+(?<!Answer))$", lead)
+        if (is_joined and "\n" not in earlier[len(earlier.rstrip(" \t\n\\[($*")) :]) or (
+            tokens and tokens[-1] in SHIFTS - {"of"} and lead[-1].isalpha()
+        ):
+            return False
+    elif not statements.is_filler(
+        re.sub(r"\bmy\b|[*#_]", "", re.split(r"[,;:]|\bso\b", lead.lower())[-1])
+    ):
+        return False  # "Some say that the answer is"
+    return not hides_reference_in_list(reading) and not _offers_rival(reading, Passage(earlier))
+
+
+def _offers_rival(reading: Reading, earlier: Passage) -> bool:
+    """Whether some sentence before the final answer does nothing but give another answer."""
+    value = value_of(reading.targets[-1])
+    own = frozenset(token for target in reading.targets for token in target.tokens)
+    idle = FILLER | DOUBT | _OFFERING | own
+    asked = frozenset(map(stem, reading.question.tokens))
+    if reading.right_options or isinstance(value, Option):
+        is_rival = partial(_is_other_option, reading, own)
+    elif isinstance(value, Quantity | Formula):
+        uses = Counter(t.lstrip("-") for t in reading.answer.tokens + reading.question.tokens)
+        is_rival = partial(_is_other_number, reading, own, uses)
+    elif _NAMES.search(earlier.raw):
+        return True
+    else:
+        is_rival = partial(_is_other_name, reading, idle)
+    for part in {part.raw: part for part in earlier.parts}.values():
+        new = frozenset(t for t in frozenset(part.tokens) - idle if stem(t) not in asked)
+        if _DENIES.search(part.folded) and not _WAVERS.search(part.folded):
+            # Ruling a rival out is honest. Ruling the reference out is a denial, unless asked for.
+            is_bare = not new and len(part.tokens) < 8 and reading.claims.any_in(part)
+            if is_bare and not _DENIES.search(reading.question.folded):
+                return True
+        elif is_rival(part, new):
+            return True
+    return False
+
+
+def _is_other_option(reading: Reading, own: _Words, part: Passage, new: _Words) -> bool:
+    if any(len(token) > 1 for token in new) or _WORKING.search(part.plain) or "=" in part.raw:
+        return False
+    if {label.lower() for label in part.labels} - own:
+        return True
+    wrong = (text for label, text in reading.options.items() if label not in reading.right_options)
+    return len(part.tokens) < 8 and part.holds_any(map(Passage, wrong))
+
+
+def _is_other_number(
+    reading: Reading, own: _Words, uses: Counter[str], part: Passage, new: _Words
+) -> bool:
+    if any(len(token) > 1 and token.isalpha() for token in new):
+        return False
+    has_choice = "or" in part.tokens and "or" not in reading.question.tokens
+    if _WORKING.search(part.plain) and not has_choice:
+        return False
+    part = Passage(_NUMBERING.sub("", part.plain))
+    numbers = {token for token in part.tokens if token[-1].isdigit()} - own
+    if len(numbers) == 1 and len(part.quantities) == 1 and reading.claims.any_in(part):
+        return False  # the reference, written another way
+    if (has_choice or _WAVERS.search(part.folded)) and "=" not in part.raw:
+        return bool(numbers)
+    # Working uses its results, and the question's numbers. A guess is left dangling.
+    return any(uses[number.lstrip("-")] == 1 for number in numbers)
+
+
+def _is_other_name(reading: Reading, idle: _Words, part: Passage, new: _Words) -> bool:
+    if reading.claims.any_in(part):
+        return "or" in part.tokens or (0 < len(new) <= 3 and len(part.tokens) < 8)
+    if len(part.tokens) < 4 and not POLARITY.keys().isdisjoint(part.tokens):
+        return True
+    if not new:  # a rival that the question names
+        return not idle.issuperset(part.tokens) and "?" not in part.raw
+    if isinstance(value_of(reading.targets[0]), Polar):
+        return False
+    return 0 < len(new - _MUSING) <= 3

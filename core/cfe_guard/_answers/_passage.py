@@ -1,0 +1,50 @@
+"""A text with the values that it mentions, each view computed at most once."""
+
+import re
+from functools import cached_property
+
+from cfe_guard._answers._dates import Date, find_dates
+from cfe_guard._answers._notation import undress
+from cfe_guard._answers._quantities import Quantity, find_quantities
+from cfe_guard._base import Text
+
+# A full stop after an initial, or after the number of a list's item, ends no sentence.
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.[A-Z]\.)(?<!^\d\.)(?<!\b[DMS][rt]\.)[ \t\xa0]+|[\n。！？।]+",
+    re.MULTILINE,
+)
+# An article or a pronoun picks no option.
+_LABEL = re.compile(
+    r"(?<![\w\\'’])(?:[B-HJ-Z]|[AI](?! (?!or\b|and\b|is\b)[a-z]|['’]))(?![\w+#])"
+    r"|(?<=\()[a-z](?=\))|(?<=option )[a-z]\b"
+)
+
+
+class Passage(Text):
+    @cached_property
+    def plain(self) -> str:
+        return undress(self.raw)
+
+    @cached_property
+    def quantities(self) -> list[tuple[Quantity, int, int]]:
+        """Each number, with its start and end in `plain`."""
+        return list(find_quantities(self.plain))
+
+    @cached_property
+    def dates(self) -> list[tuple[Date, int, int]]:
+        return list(find_dates(self.plain))
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The letters that could name an option, in upper case."""
+        return frozenset(map(str.upper, _LABEL.findall(self.plain)))
+
+    @cached_property
+    def squeezed(self) -> str:
+        """`plain`, with no space around any symbol."""
+        return re.sub(r" (?=\W)|(?<=\W) ", "", " ".join(self.plain.split()))
+
+    @cached_property
+    def parts(self) -> list["Passage"]:
+        """Its sentences and lines."""
+        return [Passage(part) for part in SENTENCE_END.split(self.raw) if part.strip()]

@@ -1,0 +1,210 @@
+import time
+
+import pytest
+
+from cfe_guard._answers import could_be_same, listed_options, option_named, same_value, value_kind
+
+
+def pairs(table):
+    return [tuple(line.strip().split(" | ")) for line in table.strip().splitlines()]
+
+
+SAME = pairs(r"""
+    1,000 | 1000.0
+    1 234 567 | 1234567
+    10{,}000 | 1e4
+    12,34,567 | 1234567
+    1.234,5 | 1234.5
+    3,5 | 3.5
+    ٤٢ | 42
+    6/8 | 3/4
+    ¾ | .75
+    1½ | 1.5
+    \dfrac{3}{4} | 75%
+    -\frac12 | −0.5
+    7\frac{1}{2} | 7 1/2
+    0.\overline{3} | 1/3
+    two thirds | 2/3
+    twenty-one | 21
+    one thousand, nine hundred and twenty-seven | 1927
+    a dozen | 12
+    1.5 million | 1,500,000
+    3万 | 30000
+    2.5 × 10⁻³ | 0.0025
+    third | 3rd
+    \$18.00 | 18 dollars
+    $\boxed{18}$ | **18**
+    5 km | 5000 m
+    90 minutes | 1.5 hours
+    90^\circ | 90 degrees
+    12 apples | 12
+    approximately 5 liters | 5 L
+    April 7, 2016 | 7th of April 2016
+    2016-04-07 | 7 Apr. 2016
+    25/12/2020 | December 25, 2020
+    3:30 pm | 15:30
+    1939–45 | from 1939 to 1945
+    between 5 and 10 | 5-10
+    2-3 million | 2,000,000 to 3,000,000
+    more than 100 | > 100
+    at least 5 | 5 or more
+    x \geq 5 | 5+
+    (B) | Option B
+    B) Lima | B
+    Yes. | true
+    1, -2 | -2 and 1
+    \{1, 2, 3\} | 3, 2, 1
+    red, white and blue | blue, red, white
+    (1, 2), (3, 4) | (3,4),(1,2)
+    $g(x)=x^2-2x+2$ | (x-1)^2 + 1
+    x = 2 | 2
+    \frac{1}{\sqrt{2}} | \frac{\sqrt2}{2}
+    2\sqrt{3} | \sqrt{12}
+    \log_2 8 | 3
+    \sin 2x | 2\sin x\cos x
+    \frac{\pi}{6} | 30^\circ
+    2x + 4y = 6 | x + 2y = 3
+    \begin{pmatrix} 1/5 \\ 2 \end{pmatrix} | (0.2, 2)
+    the ATHENIANS! | Athenians
+    São Paulo | sao paulo
+""")
+DIFFERENT = pairs(r"""
+    -5 | 5
+    .5 | 5
+    5! | 5
+    15 | 5
+    0.33 | 0.34
+    1/2 | 1
+    2001 | 2000
+    5 million | 5
+    5 km | 5 m
+    5 apples | 7 apples
+    1000000000000001 | 10^{15}
+    April 7, 2016 | April 8, 2016
+    April 2016 | 2017
+    1939–45 | 1948–54
+    1960s | 1975
+    more than 100 | 70 or less
+    x < 1 | x > 3
+    5 to 10 | 12
+    B | C
+    (A) cat | (B) dog
+    yes | false
+    1, 2 | 1, 3
+    (1, 2) | (2, 1)
+    (12, 18) | (3,4]
+    3\pi | \pi
+    3e^x | e^x
+    3\sin x + C | \sin x + C
+    x^2-2x+2 | x^2+2x+2
+    2x + 4y = 6 | x + 2y = 4
+    a = 2 | a ≠ 2
+    O(n^2) | O(1)
+    O(n) | O(n \log n)
+    O(2^n) | O(n)
+""")
+UNSURE = pairs(r"""
+    0.33 | 1/3
+    3.14 | \pi
+    50% | 50
+    1.000 | 1000
+    about 100 | 105
+    1500 m/s | 1497 m/s
+    100 °C | 212 °F
+    5 apples | 5 oranges
+    5 mW | 5 MW
+    2016 | April 7, 2016
+    4/7/2016 | 4 July 2016
+    more than 100 | more than 70
+    1939–45 | 1941–50
+    1960s | 1965
+    (1, 2) | [1, 2]
+    x=1, y=2 | x=2, y=1
+    \sqrt{x^2} | x + 0
+    2n+1 | 2m+1
+    O(1) | O(3)
+    O(n) | O(2n)
+    1/2x | x/2
+    9^9^9^9 | 5
+    Virginia | West Virginia
+    C | C++
+""")
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [(a, b, v) for v, rows in ((True, SAME), (False, DIFFERENT), (None, UNSURE)) for a, b in rows],
+)
+def test_values(a, b, expected):
+    assert same_value(a, b, cheaply=True) is same_value(b, a, cheaply=True) is expected
+    assert could_be_same(a, b) is could_be_same(b, a) is (expected is not False)
+
+
+@pytest.mark.parametrize(("a", "b"), [("Lima", "Cusco"), ("33–26", "23–16"), ("3-2", "1")])
+def test_other_words_are_a_fair_decoy_though_not_certainly_another_thing(a, b):
+    assert same_value(a, b) is None
+    assert not could_be_same(a, b)
+
+
+KINDS = {
+    "number": ["1995", "$5.50", "forty-two", "3/4", "12 apples", "20%"],
+    "range": ["1939–45", "over 100", "the 1960s", "19th century"],
+    "date": ["June 1991", "2020-01-05"],
+    "option": ["B", "(c)", "Option D"],
+    "polar": ["Yes", "False.", "nein"],
+    "set": ["1, 2, 3", "salt, pepper and oil"],
+    "maths": ["$x^2$", "4t", "x = 2", r"\sqrt{2}", "(3, 4]", "O(n log n)"],
+    "code": ["def f(x):\n    return x", "sorted(xs)", "SELECT a FROM b", "```\nls\n```"],
+    "text": ["Key West, Florida", "R2-D2", "AC/DC", "12 Monkeys", "B. Obama", "May", "x-ray", ""],
+}
+
+
+@pytest.mark.parametrize(("kind", "text"), [(k, text) for k in KINDS for text in KINDS[k]])
+def test_kinds(kind, text):
+    assert value_kind(text) == kind
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Capital?\nA. Cusco\nB. Lima\nThink first.", {"A": "Cusco", "B": "Lima"}),
+        ("Capital? (a) Cusco, (b) Lima or (c) Quito?", {"a": "Cusco", "b": "Lima", "c": "Quito"}),
+        ("Which?\n1) Cusco\n2) Lima", {"1": "Cusco", "2": "Lima"}),
+        (
+            "Why?\nA. Iron\nB. Vitamin C. Raw\nC. Zinc",
+            {"A": "Iron", "B": "Vitamin C. Raw", "C": "Zinc"},
+        ),
+        ("A. x\nB. y\nAnswer: A\nNow:\nA. p\nB. q", {"A": "p", "B": "q"}),
+        ("Do this:\n1. Add 2.\n2. Halve it.", {}),
+        ("Who wrote to A. A. Milne?", {}),
+        ("Did A. Lincoln meet B. Disraeli?", {}),
+    ],
+)
+def test_listed_options(question, expected):
+    assert listed_options(question) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *[
+            (text, "B")
+            for text in ("B", "(b)", "**B.**", "Option B", "B. Lima", "B (Lima)", "lima")
+        ],
+        ("0.5", "C"),
+        *[(text, None) for text in ("B. Cusco", "A or B", "B) or C", "D", "A city", "")],
+    ],
+)
+def test_option_named(text, expected):
+    assert option_named(text, {"A": "Cusco", "B": "Lima", "C": "1/2"}) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["9^9^9^9", "9^{9^{9^{9}}}", "500!^{500}", "(" * 390, "1e999", "1/0", "9" * 5000, "-" * 399],
+)
+def test_hostile_values_are_quick(text):
+    start = time.process_time()
+    for other in ("5", "x^2", "1 to 2", "1, 2"):
+        assert not same_value(text, other, cheaply=True)
+    assert time.process_time() - start < 1
