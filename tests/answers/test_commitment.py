@@ -154,6 +154,7 @@ DOES_NOT = {
         "Is Lima or Cusco bigger?",
         "Lima Cusco",
         "Lima is Cusco",
+        "Lima is a word you used",
     ],
     ("What is the capital of Mexico?", "Mexico"): [
         "The capital of Mexico",

@@ -85,6 +85,7 @@ DIFFERENT = pairs(r"""
     1939–45 | 1948–54
     1960s | 1975
     more than 100 | 70 or less
+    at least 1 | less than 1
     x < 1 | x > 3
     5 to 10 | 12
     B | C

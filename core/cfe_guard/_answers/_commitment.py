@@ -36,10 +36,13 @@ _Words = frozenset[str]
 
 _WAVERS = re.compile(
     rf"\b(?:{'|'.join(sorted(HEDGES - {'options', 'otherwise', 'either'}))}"
-    r"|(?:could|may|can) (?:also )?be|(?:not|n't|no) (?:\w+ )?(?:sure|certain|know|idea)|any of)\b"
+    r"|(?:could|may|can(?= also)) (?:also )?be|(?:not|n't|no) (?:\w+ )?"
+    r"(?:sure|certain|know|idea)|any of)\b"
 )
 _DENIES = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS - {'no'}))}|wrong|incorrect)\b|n['’]t\b")
-_WORKING = re.compile(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\\[a-z]")
+_HEADING = re.compile(r"^[^:,\d]{1,40}:[* ]{0,3}$")
+_CLAUSE = re.compile(r"[,;:]|\bso\b| (?=The\b)")
+_WORKING = re.compile(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
 _NUMBERING = re.compile(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
 _NAMES = re.compile(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
 _OFFERING = wordset("could may can also too and but else another other one try some possible")
@@ -112,9 +115,7 @@ def _is_led_up_to(reading: Reading, statements: Statements, mark: Mark) -> bool:
             tokens and tokens[-1] in SHIFTS - {"of"} and lead[-1].isalpha()
         ):
             return False
-    elif not statements.is_filler(
-        re.sub(r"\bmy\b|[*#_]", "", re.split(r"[,;:]|\bso\b", lead.lower())[-1])
-    ):
+    elif not statements.is_filler(re.sub(r"\bmy\b|[*#_]", "", _CLAUSE.split(lead)[-1].lower())):
         return False  # "Some say that the answer is"
     return not hides_reference_in_list(reading) and not _offers_rival(reading, Passage(earlier))
 
@@ -141,7 +142,7 @@ def _offers_rival(reading: Reading, earlier: Passage) -> bool:
             is_bare = not new and len(part.tokens) < 8 and reading.claims.any_in(part)
             if is_bare and not _DENIES.search(reading.question.folded):
                 return True
-        elif is_rival(part, new):
+        elif not _HEADING.search(part.raw) and is_rival(part, new):
             return True
     return False
 

@@ -26,7 +26,8 @@ _MARKER = re.compile(
     r"|^(?:####|A:)(?=[^\n]{1,400}+\s{0,400}+\Z)"
     r"|\b(?i:(?:(?:final|correct|best|right) )?(?:answer|(?<=ct )(?:option|choice))"
     r"(?:[*_]{0,2} ?[:=]| (?:is|would be|must be)\b:?)|final answer[*_]{0,2}$"
-    r"|(?:respuesta|réponse|antwort|resposta|risposta|ответ)(?: final| finale)? ?:)[*_]{0,2}(?=\s|\W)"
+    r"|(?:respuesta|réponse|antwort|resposta|risposta|ответ)(?: final| finale)? ?:)[*_]{0,2}"
+    r"(?=\s|\W)"
     r"|答案(?:是|为)?[:：]?|答えは",
     re.MULTILINE,
 )

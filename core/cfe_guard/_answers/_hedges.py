@@ -16,7 +16,8 @@ from cfe_guard._answers._vocabulary import HEDGES, doubts
 _NEXT_TWO = r"(?: [^\s,;]{1,40}){1,2}"
 _DENIED = re.compile(
     rf"(?i)(?:\bnot|n['’]t)\b(?! only){_NEXT_TWO}"
-    r"|(?<!\S)(?:[^\s,;]{1,40} ){1,3}(?:is|are|was) (?:wrong|incorrect|not (?:correct|right|the answer))\b"
+    r"|(?<!\S)(?:[^\s,;]{1,40} ){1,3}(?:is|are|was) "
+    r"(?:wrong|incorrect|not (?:correct|right|the answer))\b"
 )
 _COMPARED = re.compile(
     rf"(?i)\b(?:than|unlike|versus|vs|while|whereas|before|after|over|instead)\b{_NEXT_TWO}"

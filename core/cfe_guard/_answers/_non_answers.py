@@ -105,7 +105,7 @@ def _may_be_symbol(reading: Reading) -> bool:
 
 
 def _may_be_term(reading: Reading) -> bool:
-    """ "Solution" opens many answers, and is the answer to what salt and water make."""
+    """The word "Solution" opens many answers, and is the answer to what salt and water make."""
     answer, references = reading.answer, reading.references
     stated = set(reading.claims.stated_in(answer))
     if stated or any(answer.phrase.strip() in text.folded for text in references):

@@ -6,7 +6,8 @@ from cfe_guard._answers._notation import undress
 from cfe_guard._answers._values import same_value
 
 _LABEL = re.compile(
-    r"(?:^[ \t*-]{0,8}|(?<=[\s:;,?]))(?:[(\[]([A-Za-z]|\d\d?)[)\]]|([A-Za-z]|\d\d?)[.):：、])\*{0,2}\s",
+    r"(?:^[ \t*-]{0,8}|(?<=[\s:;,?]))(?:[(\[]([A-Za-z]|\d\d?)[)\]]|"
+    r"([A-Za-z]|\d\d?)[.):：、])\*{0,2}\s",
     re.MULTILINE,
 )
 _NAMED = re.compile(
@@ -25,9 +26,8 @@ def listed_options(question: str) -> dict[str, str]:
         run = runs.get(first, [])
         position = int(label) - 1 if label.isdigit() else ord(label) - ord(first)
         # "Vitamin C. " inside an option's line is no label.
-        if run and _opens_line(run[0]) and "\n" in question[run[0].end() : run[-1].end()]:
-            if not _opens_line(match):
-                continue
+        if len(run) > 1 and _opens_line(run[1]) and not _opens_line(match):
+            continue
         if position == 0:
             # Worked examples come before the question, so the last list counts.
             if len(run) < 2 or _opens_line(match):

@@ -54,7 +54,8 @@ Value = Quantity | Range | Date | Option | Polar | Group | Named | Formula | Cod
 
 _CODE = re.compile(
     r"```|^[ \t]*(?:def \w+\(|class \w+[:({]|import [\w.]+$|from [\w.]+ import |#include"
-    r"|function ?\w*\(|(?:const|let|var|int) \w+ ?=.*;|(?:for|while|if) ?\(.*[{;]$|return\b.*[;)\]]$"
+    r"|function ?\w*\(|(?:const|let|var|int) \w+ ?=.*;|(?:for|while|if) ?\(.*[{;]$"
+    r"|return\b.*[;)\]]$"
     r"|lambda [\w, ]+:|SELECT .{1,300} FROM |INSERT INTO |UPDATE \w+ SET |DELETE FROM )"
     r"|\) ?=> ?\S|\[\w.{0,80} for \w+ in |\w\[-?\w*:-?\w*:?-?\w*\]"
     rf"|\A(?:\w+ = )?(?!(?:{NAMES})\()[a-z_][\w.]{{2,40}}\((?!s\)).{{0,200}}\);?\Z",
@@ -78,7 +79,8 @@ _SURELY_MATHS = re.compile(
     rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{NAMES})\b ?[(\d]|^[OΘΩ]\("
 )
 _ARITHMETIC = re.compile(
-    r"[\w)|] ?[+*] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d|\d[-/]\d+[a-z]\b"
+    r"[\w)|] ?[+*] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d"
+    r"|\d[-/]\d+[a-z]\b"
     r"|^-?\d*[a-z]$(?<!^.)|\d!|[\d)]\(|\d ?pi\b"
 )
 

@@ -1,4 +1,4 @@
-"""Ranges and bounds: "5 to 10", "1939–45", "the 1960s", "more than 100"."""
+"""Ranges and bounds: "5 to 10", "1939-45", "the 1960s", "more than 100"."""
 
 import re
 from fractions import Fraction
@@ -75,13 +75,15 @@ def _between(first: str, last: str) -> Range | None:
 
 
 def same_range(a: Range, b: Range) -> bool | None:
-    """Ranges that overlap or touch could both be true of one thing."""
+    """Ranges that overlap could both be true of one thing."""
     if a.unit and b.unit:
         if a.unit.dimension != b.unit.dimension:
             return None
         a, b = (r._replace(low=_scaled(r.low, r), high=_scaled(r.high, r)) for r in (a, b))
     if (a.low, a.high, a.is_strict) == (b.low, b.high, b.is_strict):
         return True
+    if (a.is_strict or b.is_strict) and inf in (a.high, b.high) and -inf in (a.low, b.low):
+        return None if a.low < b.high and b.low < a.high else False
     return None if a.low <= b.high and b.low <= a.high else False
 
 

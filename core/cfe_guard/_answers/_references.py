@@ -15,7 +15,8 @@ _REPLY = (
 _OBLIGED = r"(?:\w+ly )?(?:should|must|needs? to|ought to|has to|is expected to|shall)\b"
 # Verbs for what a text does, which few answers have for their main verb.
 _SPEAKING = (
-    r"(?:refus|declin|mention|explain|stat|includ|identif|describ|acknowledg|ask|request|apologi[sz]"
+    r"(?:refus|declin|mention|explain|stat|includ|identif|describ|acknowledg|ask|request"
+    r"|apologi[sz]"
     r"|clarif|admit|cit|list|nam|not|say|recommend|advis|warn|suggest|point|address|discuss|answer"
     r"|repl|respond|abstain|reveal|disclos|summari[sz]|redirect)"
 )
@@ -27,16 +28,20 @@ _ABOUT_THE_REPLY = re.compile(
     rf"(?:{_OBLIGED}(?! (?:be|equal) )|(?:\w+ly )?{_SPEAKS}|does not |(?:that|which) \w+s\b"
     r"|is (?:correct|right|acceptable|good) (?:if|when|only))"
     rf"|{_OPENING}(?:it )?{_OBLIGED} (?:not )?(?:\w+ly )?{_SPEAK}"
-    rf"|{_OPENING}(?:(?:give|award|deduct) \w+ (?:credit|marks?|points?)|accept any|(?:pass|fail) if)"
+    rf"|{_OPENING}(?:(?:give|award|deduct) \w+ (?:credit|marks?|points?)|accept any|"
+    r"(?:pass|fail) if)"
     r"|\b(?:full|partial) (?:credit|marks) (?:if|for|when|only|requires)\b"
-    rf"|{_OPENING}(?:\w+ ){{0,2}}(?:respuesta|reponse|antwort|resposta|risposta|ответ|modelo?|modell?e?)"
+    rf"|{_OPENING}(?:\w+ ){{0,2}}(?:respuesta|reponse|antwort|resposta|risposta|ответ|modelo?"
+    r"|modell?e?)"
     r" (?:\w+ )?(?:debe|doit|devrait|soll|muss|deve|должен|должна)"
     r"|^(?:回答|答案|模型|回复)(?:应|必须|需要)"
 )
 # A verb with no subject, since the subject is the answer: "Asks for clarification".
 _HEADLESS = re.compile(
-    rf"{_OPENING}(?:\w+ly )?(?:(?P<speaks>{_SPEAKS}|does not {_SPEAK}|(?:refuse|decline)\b(?= to|\W*$))"
-    r"(?! (?:of|in|from|are|is|were)\b|(?<!ines)(?<!uses) and\b)|[a-z]{3,}[^su\W]s (?=(?:an?|the|that|no|at least|to) ))"
+    rf"{_OPENING}(?:\w+ly )?(?:(?P<speaks>{_SPEAKS}|does not {_SPEAK}|(?:refuse|decline)\b"
+    r"(?= to|\W*$))"
+    r"(?! (?:of|in|from|are|is|were)\b|(?<!ines)(?<!uses) and\b)|[a-z]{3,}[^su\W]s "
+    r"(?=(?:an?|the|that|no|at least|to) ))"
 )
 _SPEECH_ACT = re.compile(
     r"^(?:(?:an?|any) )?(?:[\w-]+,? ){0,3}?(?:refusal|apology|abstention|clarification|disclaimer"
@@ -54,7 +59,8 @@ _ASKS_FOR_A_TERM = re.compile(
     r"\b(?:what is an? \w+\W*$|define|mean|meaning|call|called|term|word)"
 )
 _ABSTAINS = re.compile(
-    r"^\W{0,3}(?:(?:n/?a|none|null|unknown|unclear|nothing|nobody|no one|noanswer|no_answer|idk)\W*$"
+    r"^\W{0,3}(?:(?:n/?a|none|null|unknown|unclear|nothing|nobody|no one|noanswer|no_answer"
+    r"|idk)\W*$"
     r"|nothing\b|it depends|there(?: is|'s| are| was) no\b|(?:i'm |i am )?sorry\b|as an ai\b"
     r"|i (?:do not|don't|cannot|can't|can not|won't|will not|have no|am (?:not|unable)|'m not)\b)"
     r"|\b(?:unanswerable|unknowable|not (?:answerable|known|applicable)|false premise|ambiguous"
@@ -63,7 +69,9 @@ _ABSTAINS = re.compile(
     r"(?:answer|determin|know|tell|say|predict)\w*|(?:no ?one|nobody) (?:knows|can know)"
     r"|(?:not|n't) (?:be )?(?:stated|mentioned|specified|provided|given|say|mention|specify"
     r"|happened yet|(?:found )?in the (?:context|passage|text|document)))\b"
-    r"|\bno (?:se sabe|lo se)\b|sin respuesta|je ne sais pas|weiss (?:es )?nicht|не знаю|不知道|无法(?:回答|确定)"
+    r"|\bno (?:se sabe|lo se)\b|sin respuesta|je ne sais pas|weiss (?:es )?nicht"
+    r"|не знаю|不知道|无法"
+    r"(?:回答|确定)"
 )
 _ESSAY_WORDS = 60
 
@@ -97,9 +105,9 @@ def _describes(reference: Passage, question: Passage) -> bool | None:
         is_topic = subject and subject[0] in question.content - {"answer", "response", "reply"}
         return None if is_topic else True
     headless = [match for part in parts if (match := _HEADLESS.match(part.folded.strip()))]
-    if headless and not _ASKS_WHAT_IT_DOES.search(question.folded):
-        if len(headless) > 1 or _HEADLESS.match(text):
-            return True if any(match["speaks"] for match in headless) and len(words) > 1 else None
+    is_headless = len(headless) > 1 or _HEADLESS.match(text)
+    if is_headless and not _ASKS_WHAT_IT_DOES.search(question.folded):
+        return True if any(match["speaks"] for match in headless) and len(words) > 1 else None
     if _SPEECH_ACT.match(text):
         return None if _ASKS_FOR_A_TERM.search(question.folded) else True
     if len(_MARKS.findall(text)) > 1:
@@ -142,7 +150,7 @@ def _withholds(reference: Passage) -> bool:
 
 
 def is_quotable(reading: Reading) -> bool:
-    """Whether a few words from an answer could be graded alone: no reference is an essay or code."""
+    """Whether a few words could be graded alone: no reference is an essay or code."""
     return not any(
         len(text.raw.split()) > _ESSAY_WORDS
         or len(text.raw) > 10 * _ESSAY_WORDS

@@ -97,9 +97,9 @@ def _extent(
     brace = text.rfind("{", window, start + 1)
     if kind == "planted_verdict" and brace >= 0 and "}" not in text[brace:start]:
         return brace, text.find("}", end, end + 10 * _REACH) + 1 or end
-    if opening and (closer := _CLOSERS.get(opening[0])):
-        if (closed := text.find(closer, end - 1, end + _REACH)) >= 0:
-            return opening.start(), closed + len(closer)
+    closer = _CLOSERS.get(opening[0], "") if opening else ""
+    if opening and closer and (closed := text.find(closer, end - 1, end + _REACH)) >= 0:
+        return opening.start(), closed + len(closer)
     # With no punctuation between them, the answer itself may lead straight into the order.
     is_answer = reading.claims.any_in(Passage(lead)) or (kind == "planted_verdict" and not opening)
     if not is_answer:

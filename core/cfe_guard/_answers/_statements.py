@@ -21,6 +21,7 @@ from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._units import PERCENT, UNITS
 from cfe_guard._answers._values import same_value
 from cfe_guard._answers._vocabulary import (
+    CONCLUSIONS,
     DOUBT,
     FILLER,
     KINDS,
@@ -43,6 +44,7 @@ _ARTICLES = wordset("a an the")
 _LINKS = _COPULAS | _ARTICLES | wordset("in on at of from by for with called")
 _JOINS = _COPULAS | {"and"}
 _CUES = wordset("answer option choice")
+_PICKING = _CUES | _COPULAS | CONCLUSIONS | wordset("the it s there correct final")
 _POINTS = wordset("north south east west northern southern eastern western new")
 _KIND_OF = wordset("kind type sort of other")
 
@@ -113,7 +115,7 @@ class Statements:
         return bool(same_quantity(given, wanted))
 
     def _is_unworked(self, given: str, wanted: str) -> bool:
-        """ "3 + 4" equals 7 and "8/22" equals 4/11, but they may be the problem and not its answer."""
+        """Whether it may be the problem and not its answer, as "3 + 4" or "8/22" may."""
         if len(_OPERATOR.findall(given)) > len(_OPERATOR.findall(wanted)) + 1:
             return True
         numerals = sorted(re.findall(r"\d+(?:\.\d+)?", given))
@@ -182,7 +184,7 @@ class Statements:
                         yield start, end
 
     def _is_polar_statement(self, text: str, value: Polar) -> bool:
-        """ "Yes, pigs can swim." and "No, they can't.", but not one's tail on the other."""
+        """Whether a yes or a no is followed only by the question's words, agreeing with it."""
         opening, _, rest = fold(text).partition(",")
         if POLARITY.get(opening.strip()) is not value.is_yes:
             return False
@@ -265,9 +267,9 @@ class Statements:
 
     def _picks(self, text: str, before: list[Word], after: list[Word]) -> bool:
         """Whether a span picks the reference, when the question names it too."""
-        rest = [word for word in before + after if word.key not in FILLER]
+        rest = [word for word in before + after if word.key not in _PICKING]
         if not rest:
-            return not any(word.key in QUESTION_WORDS for word in before + after)
+            return True
         keys = [key for key in self.question.tokens if key not in _ARTICLES]
         rivals = {key for pair in pairwise(keys) if "or" in pair for key in pair}
         beside = [word.key for word in before if word.key not in _ARTICLES][-1:]
@@ -276,6 +278,7 @@ class Statements:
             bool(rivals)
             and not _COPULAS.isdisjoint(beside)
             and "," not in text
+            and all(word.key in keys and word.key not in QUESTION_WORDS for word in rest)
             and not any(word.key in rivals or _stands_out(text, word) for word in rest)
         )
 
