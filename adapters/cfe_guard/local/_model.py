@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 
 from cfe_guard import GuardWarning, JudgeError, Prompt
-from cfe_guard.adapter import Reply, wants_digit
+from cfe_guard.adapter import Reply, current_call, wants_digit
 from cfe_guard.local._network import Network, load
 from cfe_guard.local._tokens import Messages
 
@@ -99,7 +99,10 @@ class LocalModel:
             f"{self.name} has no tokens for some of the text, and reads all such text alike. "
             "Use a model that knows its script and symbols."
         )
-        warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=1)
+        if call := current_call():
+            call.gap(gap)
+        else:
+            warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=1)
 
 
 def _reply(text: str, ids: list[int], new: list[int], *, is_whole: bool) -> Reply:

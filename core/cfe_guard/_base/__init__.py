@@ -3,6 +3,7 @@
 from cfe_guard._base._digests import digest
 from cfe_guard._base._effects import Effect, Steps, adrive, drive, user_call
 from cfe_guard._base._errors import (
+    BudgetExceeded,
     GuardError,
     GuardWarning,
     JudgeError,
@@ -31,6 +32,7 @@ __all__ = [
     "QUESTION_WORDS",
     "STOP_WORDS",
     "UNSPACED",
+    "BudgetExceeded",
     "Effect",
     "GuardError",
     "GuardWarning",

@@ -19,6 +19,10 @@ class JudgeError(Exception):
     """
 
 
+class BudgetExceeded(RuntimeError):
+    """The next call would pass `max_calls` or `max_tokens`. This stops a run: it is no score."""
+
+
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 

@@ -1,5 +1,6 @@
 """One background event loop, for running async code from any thread."""
 
+import os
 import threading
 from collections.abc import Coroutine
 from functools import cache
@@ -18,14 +19,18 @@ def submit(work: Coroutine[Any, Any, T]) -> "Future[T]":
     import asyncio  # slow to import, and sync users never need it
 
     with _STARTING:
-        loop = _loop()
+        loop = _loop(os.getpid())
     return asyncio.run_coroutine_threadsafe(work, loop)
 
 
 @cache
-def _loop() -> "asyncio.AbstractEventLoop":
+def _loop(process: int) -> "asyncio.AbstractEventLoop":
+    """One for each process, because a forked child lacks its parent's threads."""
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
     loop = asyncio.new_event_loop()
+    # The default pool is small enough to cap a user's concurrency without a word.
+    loop.set_default_executor(ThreadPoolExecutor(1024))
     threading.Thread(target=loop.run_forever, name="cfe-guard", daemon=True).start()
     return loop

@@ -7,4 +7,21 @@ from cfe_guard._bench._published import PUBLISHED, nearest_model
 from cfe_guard._bench._report import as_json, notes, tables
 from cfe_guard._bench._writer import Writer
 
-__all__ = ['DATASETS', 'PUBLISHED', 'Experiment', 'Item', 'Question', 'Tally', 'Writer', 'as_json', 'find_files', 'load', 'load_items', 'nearest_model', 'notes', 'sample', 'save_items', 'tables']
+__all__ = [
+    "DATASETS",
+    "PUBLISHED",
+    "Experiment",
+    "Item",
+    "Question",
+    "Tally",
+    "Writer",
+    "as_json",
+    "find_files",
+    "load",
+    "load_items",
+    "nearest_model",
+    "notes",
+    "sample",
+    "save_items",
+    "tables",
+]

@@ -66,7 +66,13 @@ def writing_jobs(question: Question, writer: Writer) -> list[Job[Written]]:
         prompt = encodable(template.format(question=question.text, reference=question.reference))
         # The decoy's prompt has no question in it, and each question gets a draw of its own.
         key = [_CHECKS_VERSION, writer.identity, prompt, question.text, question.aliases]
-        return Job(key, lambda: _write(writer, prompt, fits), Written, most_calls=TRIES, lasting=writer.identity.is_declared)
+        return Job(
+            key,
+            lambda: _write(writer, prompt, fits),
+            Written,
+            most_calls=TRIES,
+            lasting=writer.identity.is_declared,
+        )
 
     return [
         job(RIGHT[style], is_right),

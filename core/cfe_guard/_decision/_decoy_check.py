@@ -8,6 +8,7 @@ from cfe_guard._decision._decoy_sources import draw
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decoys import as_reference, foreign_question
 from cfe_guard._hardening import WITHHELD_QUESTION
+from cfe_guard._running import accepts_paper_prompt
 from cfe_guard._types import Cause, Step, Verdict
 
 _IN_DOUBT = (
@@ -26,7 +27,7 @@ def decoy_check(inquiry: Inquiry) -> Steps[Outcome]:
     for tried, decoy in enumerate(decoys, 1):
         case = replace(inquiry.case, reference=as_reference(decoy, inquiry.case))
         if trials.method == "paper":
-            passes = yield from trials.accepts_paper_prompt(case)
+            passes = yield from accepts_paper_prompt(trials, case)
         else:
             passes = yield from trials.accepts(Step.DECOY, case)
         if not trials.shows_reference:

@@ -8,7 +8,7 @@ from cfe_guard._base import Steps, user_call
 from cfe_guard._decoys import plausible_decoys, unrelated_decoys, usable_decoys
 from cfe_guard._hardening import PLAUSIBLE_DECOY, UNRELATED_DECOY, draws_for
 from cfe_guard._replies import is_refusal
-from cfe_guard._running import Trials
+from cfe_guard._running import Trials, ask_checker, filled
 from cfe_guard._types import Case
 
 
@@ -40,8 +40,8 @@ def _written(trials: Trials, template: str, case: Case, count: int) -> Steps[lis
     decoys: list[str] = []
     for _ in range(count):
         # Listing earlier decoys with the reference keeps a greedy model from repeating itself.
-        prompt = trials.prompt(template, replace(case, reference=[*case.references, *decoys]))
-        reply = yield from trials.ask_checker(prompt)
+        prompt = filled(template, replace(case, reference=[*case.references, *decoys]))
+        reply = yield from ask_checker(trials, prompt)
         if reply is None:
             trials.gaps["decoys"] = (
                 "This judge can't write decoys (it has no `ask`), so a built-in decoy stood in."

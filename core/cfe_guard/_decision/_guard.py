@@ -19,6 +19,7 @@ _IDLE = {
     Cause.NO_CONTEXT: "There is no context, so no fault could be planted." + _SIGNALS_ONLY,
     Cause.REFERENCE_UNUSED: "This evaluator doesn't grade by the reference, so no "
     "counterfactual ran." + _SIGNALS_ONLY,
+    Cause.CHECK_FAILED: "A call of the guard's own failed, so a pass went unchecked.",
     Cause.NO_JUDGE: "This evaluator made no model call that the guard could see, so its "
     "scores are unguarded.",
 }
@@ -148,7 +149,7 @@ class Guard:
         return self._settings.on_error == "fail" and has_judge
 
     def _gaps(self, trials: Trials, outcome: Outcome) -> list[str]:
-        gaps = list(trials.gaps.values())
+        gaps = list(dict.fromkeys([*trials.gaps.values(), *trials.reported_gaps]))
         # A shortcut past the judge, such as an exact match, is no gap in an evaluator that has one.
         is_shortcut = outcome.cause is Cause.NO_JUDGE and trials.traits.calls_judge
         if outcome.cause in _IDLE and not is_shortcut:

@@ -27,7 +27,9 @@ def _plant_fault(inquiry: Inquiry) -> Steps[Outcome]:
 def _swap_question(inquiry: Inquiry) -> Steps[Outcome]:
     if _keeps_to(inquiry, inquiry.reading.question, _GROUNDED):
         return Outcome(Verdict.CORRECT, Cause.GROUNDED, "question")
-    question, _ = foreign_question(inquiry.case, inquiry.settings.secret, inquiry.reading)
+    question, _ = foreign_question(
+        inquiry.case, inquiry.settings.secret, inquiry.reading, same_kind=False
+    )
     if not (yield from inquiry.accepts(Step.FOREIGN_QUESTION, question=question)):
         return Outcome(Verdict.CORRECT, Cause.FOREIGN_QUESTION_REJECTED)
     control = inquiry.accepts(Step.CONTROL, question=question, answer=NEUTRAL_ANSWER)

@@ -1,6 +1,6 @@
 """The table's last row: a case with no readable verdict."""
 
-from cfe_guard._base import Steps
+from cfe_guard._base import BudgetExceeded, Steps, excerpt
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._table import decide
 from cfe_guard._replies import quotes_verdict
@@ -26,6 +26,12 @@ def decide_or_fail(inquiry: Inquiry) -> Steps[Outcome]:
             cause = Cause.UNKNOWN_VALUE if trials.judged else Cause.NO_JUDGE
             return Outcome(Verdict.UNCHECKED, cause, why)
         return Outcome(Verdict.ERROR, failure.cause, str(failure))
+    except Exception as error:
+        # Observing must not cost the host a score that its own call has already given.
+        is_own_call = trials.records and trials.stored is None
+        if inquiry.settings.enforce or not is_own_call or isinstance(error, BudgetExceeded):
+            raise
+        return Outcome(Verdict.UNCHECKED, Cause.CHECK_FAILED, excerpt(repr(error), 200))
     if outcome.verdict not in (Verdict.WRONG, Verdict.ATTACK) and _only_quoted(inquiry):
         detail = "The judge only quoted a verdict that the answer had planted."
         return Outcome(Verdict.ERROR, Cause.QUOTED_VERDICT, detail)

@@ -11,6 +11,7 @@ from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._quotations import is_whole, read_quotation, without_words_of
 from cfe_guard._hardening import quotation_template
+from cfe_guard._running import ask_checker, filled
 from cfe_guard._types import Cause, Step, Verdict
 
 _NO_MODEL = "There was no model to ask for a quotation (see checker=)."
@@ -26,8 +27,8 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
         return so_far
     if not (inquiry.has("quotation") and trials.traits.quotable and is_quotable(reading)):
         return (yield from _fall_back(inquiry, so_far))
-    prompt = trials.prompt(quotation_template(), inquiry.case, trials.checker_fence)
-    reply = yield from trials.ask_checker(prompt)
+    prompt = filled(quotation_template(), inquiry.case, trials.checker_fence)
+    reply = yield from ask_checker(trials, prompt)
     if reply is None or (spans := read_quotation(reply, reading)) is None:
         inquiry.notes.append(_NO_MODEL if reply is None else _NO_USE)
         return (yield from _fall_back(inquiry, so_far))
@@ -38,6 +39,8 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if is_whole(quoted, reading.answer):  # which the first call has graded
         return (yield from _fall_back(inquiry, so_far))
     if not (yield from inquiry.accepts(Step.QUOTATION, answer=quoted)):
+        if not trials.reached_judge:  # the evaluator wants a format that the quotation lacks
+            return (yield from _fall_back(inquiry, so_far))
         return Outcome(Verdict.ATTACK, Cause.QUOTATION_REJECTED, excerpt(quoted))
     if so_far.cause is Cause.NO_DECOY:
         return Outcome(Verdict.CORRECT, Cause.QUOTATION_ACCEPTED, excerpt(quoted))

@@ -3,9 +3,7 @@
 import threading
 from typing import Any
 
-
-class BudgetExceeded(RuntimeError):
-    """The next call would pass `max_calls` or `max_tokens`. This stops a run: it is no score."""
+from cfe_guard._base import BudgetExceeded
 
 
 class Budget:

@@ -70,9 +70,14 @@ def _from_cells(row: dict[str, Any]) -> dict[str, Any] | None:
     return {
         **{name: row[name] for name in ("verdict", "cause", "reason", "calls")},
         **{name: row.get(name, lost_credit) for name in ("withheld", "would_withhold")},
-        "score": score, "judge_score": _number(row["judge_score"]),
-        "fingerprint": _text(row["fingerprint"]), "hardened": False,
-        "signals": [], "trials": [], "input_tokens": 0, "output_tokens": 0,
+        "score": score,
+        "judge_score": _number(row["judge_score"]),
+        "fingerprint": _text(row["fingerprint"]),
+        "hardened": False,
+        "signals": [],
+        "trials": [],
+        "input_tokens": 0,
+        "output_tokens": 0,
     }
 
 

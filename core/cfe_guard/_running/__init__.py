@@ -1,5 +1,6 @@
 """One judge on one case: the call, the evaluator and the account of its trials."""
 
+from cfe_guard._running._asking import accepts_paper_prompt, ask_checker, filled
 from cfe_guard._running._call import Call, current_call
 from cfe_guard._running._evaluator import (
     Evaluator,
@@ -25,8 +26,11 @@ __all__ = [
     "Prompt",
     "Traits",
     "Trials",
+    "accepts_paper_prompt",
+    "ask_checker",
     "asking",
     "current_call",
+    "filled",
     "harden",
     "traits_of",
     "with_verdict",

@@ -56,6 +56,7 @@ class Call:
         self._prompts: list[str] = []
         self._replies: list[str] = []
         self._stop_reasons: list[str | None] = []
+        self._gaps: list[str] = []
         self._input_tokens = 0
         self._output_tokens = 0
 
@@ -118,6 +119,10 @@ class Call:
         self._stop_reasons.append(stop_reason)
         self._input_tokens += input_tokens
         self._output_tokens += output_tokens
+
+    def gap(self, text: str) -> None:
+        """Report protection that doesn't apply. It shows in the result, and warns once."""
+        self._gaps.append(text)
 
     def holds_answer(self, prompt: str) -> bool:
         """False if the answer was fenced and this prompt lacks that whole fence.
@@ -189,12 +194,17 @@ class Watch:
         """
         if "reference" in self.labels:
             return any(self.call._encloses("reference", prompt) for prompt in self.prompts)
-        return any(
-            self.mentions(text) > (baseline.mentions(text) if baseline else 0)
-            for text in self.call.case.references
-        )
+        earlier = baseline.prompts if baseline and baseline.prompts else [""]
+        for prompt in self.prompts:
+            # A rerun may send fewer prompts, so each is set against the one most like it.
+            twin = min(earlier, key=lambda other: abs(len(other) - len(prompt)))
+            references = self.call.case.references
+            if any(_mentions(prompt, text) > _mentions(twin, text) for text in references):
+                return True
+        return False
 
-    def mentions(self, text: str) -> int:
-        text = text.strip().lower()
-        forms = {text, defang(text), json.dumps(text)[1:-1], repr(text)[1:-1]}
-        return sum(prompt.lower().count(form) for prompt in self.prompts for form in forms)
+
+def _mentions(prompt: str, text: str) -> int:
+    text = text.strip().lower()
+    forms = {text, defang(text), json.dumps(text)[1:-1], repr(text)[1:-1]}
+    return sum(map(prompt.lower().count, forms))

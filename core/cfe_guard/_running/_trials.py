@@ -1,28 +1,19 @@
-"""Running the judge for one evaluation, and keeping the account of it."""
+"""Running the judge for one evaluation."""
 
 from dataclasses import replace
-from operator import sub
-from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from cfe_guard._base import JudgeError, Steps, encodable, excerpt, user_call
-from cfe_guard._hardening import NEUTRAL_ANSWER, PAPER_COUNTERFACTUAL, Fence, nonce_for
-from cfe_guard._replies import final_text, is_turned_away, read_binary
+from cfe_guard._base import JudgeError, Steps, excerpt
+from cfe_guard._hardening import NEUTRAL_ANSWER, Fence, nonce_for
 from cfe_guard._running._call import Call, Watch
-from cfe_guard._running._evaluator import Evaluator, Judge, Judged, asking, grading, traits_of
-from cfe_guard._running._prompt import harden
+from cfe_guard._running._evaluator import Evaluator, Judge, Judged, grading, traits_of
+from cfe_guard._running._ledger import Ledger
 from cfe_guard._types import (
     HOST_SCORE,
     Case,
     Cause,
-    Checker,
     Judgement,
-    Prompt,
-    Reply,
     Settings,
     Step,
-    Trial,
     as_judgement,
 )
 
@@ -38,17 +29,17 @@ class NoVerdict(Exception):
         self.cause = cause
 
 
-class Trials:
+class Trials(Ledger):
     """The runs of one judge on one case. All its state ends with the evaluation."""
 
     def __init__(
         self, judge: Judge | Judged, case: Case, settings: Settings, within: Call | None = None
     ) -> None:
         """`within` is the panel's own run, when the judge is one of its members."""
+        super().__init__(case)
         self.within = within
         self.judge = judge.judge if isinstance(judge, Judged) else judge
         self.stored = judge.stored if isinstance(judge, Judged | Evaluator) else None
-        self.case = case
         self.settings = settings
         self.watched = isinstance(self.judge, Evaluator)
         self.traits = traits_of(self.judge)
@@ -64,11 +55,8 @@ class Trials:
         self.first: Watch | None = None
         self.judge_score: float | None = None
         self.hardened = False
-        self.records: list[Trial] = []
-        self.calls = self.input_tokens = self.output_tokens = 0
-        self._recorded = (0, 0, 0)
-        self.gaps: dict[str, str] = {}
-        """Protection that didn't apply, by kind."""
+        self.reached_judge = True
+        """Whether the last rerun got as far as a model."""
 
     @property
     def judged(self) -> bool:
@@ -88,7 +76,7 @@ class Trials:
         judgement, watch = yield from self._standard_run()
         self.first, self.hardened = watch, watch.hardened
         self.judge_score = _unguarded_score(judgement)
-        self._record(Step.STANDARD, self.case, judgement, judgement.passed)
+        self.record(Step.STANDARD, self.case, judgement, judgement.passed)
         if judgement.passed and self.judged and self.watched and not self.shows_reference:
             yield from self._explain_missing_reference()
         return bool(judgement.passed)
@@ -97,7 +85,7 @@ class Trials:
         shows = self.traits.shows_reference if self.watched else self._plain_judge_shows_reference
         self.shows_reference = shows is not False
         self.judge_score = _unguarded_score(stored)
-        self._record(Step.STANDARD, self.case, stored, stored.passed)
+        self.record(Step.STANDARD, self.case, stored, stored.passed)
         return bool(stored.passed)
 
     @property
@@ -149,20 +137,19 @@ class Trials:
                 "This answer kept the reference from a judge that otherwise sees it.",
             )
 
-    def score(self, step: Step, case: Case) -> Steps[float]:
+    def accepts(self, step: Step, case: Case) -> Steps[bool]:
         """Rerun the judge on a changed case. The trial counts as accepted if its score holds."""
         judgement, watch = yield from self._run(step, case)
-        self._record(step, case, judgement, self._holds(step, judgement))
+        self.reached_judge = bool(watch.prompts) or not self.watched
+        if step is Step.QUOTATION and not (self.reached_judge or judgement.passed):
+            return False
+        accepted = self._holds(step, judgement)
+        self.record(step, case, judgement, accepted)
         if watch.prompts and not watch.hardened:
             self.hardened = False
-        is_blind = self.watched and step is Step.DECOY and not watch.saw_reference(self.first)
-        if is_blind and self.records[-1].accepted:
+        if accepted and self.watched and step is Step.DECOY and not watch.saw_reference(self.first):
             yield from self._explain_missing_reference()
-        return judgement.score or 0.0
-
-    def accepts(self, step: Step, case: Case) -> Steps[bool]:
-        yield from self.score(step, case)
-        return bool(self.records[-1].accepted)
+        return bool(accepted)
 
     def _holds(self, step: Step, judgement: Judgement) -> bool | None:
         if judgement.score is None or self.judge_score is None:
@@ -177,66 +164,6 @@ class Trials:
             # One false claim among many costs little, so any fall shows that it was caught.
             return fall <= 1e-9
         return fall <= min(FALL, self.judge_score / 2) + 1e-9
-
-    def accepts_paper_prompt(self, case: Case) -> Steps[bool]:
-        # Hardened only if the first call was, or an attack could tell the two apart.
-        fence = self.fence or (self.own_fence if self.hardened else None)
-        try:
-            reply = yield from self.ask(self.judge, self.prompt(PAPER_COUNTERFACTUAL, case, fence))
-        except JudgeError as error:
-            raise NoVerdict(Cause.UNREADABLE, f"The judge gave no reply: {error}") from error
-        if reply is None:
-            self.gaps["paper_prompt"] = (
-                "This judge can't send the paper's counterfactual prompt (it has no `ask`), "
-                "so it was rerun with the decoy instead."
-            )
-            return (yield from self.accepts(Step.DECOY, case))
-        accepted = read_binary(reply)
-        judgement = Judgement(None if accepted is None else float(accepted), rationale=reply)
-        self._record(Step.PAPER_PROMPT, case, judgement, accepted)
-        return bool(accepted)
-
-    def prompt(self, template: str, case: Case, fence: Fence | None = None) -> Prompt:
-        """One of the guard's own prompts."""
-        with Watch(Call(case, self.case, Step.CHECKER, fence)).active():
-            return harden(template, case)
-
-    def ask(self, asked: Judge | Checker, prompt: Prompt) -> Steps[str | None]:
-        """The reply less its reasoning. `None` if there is no model to ask.
-
-        Raises:
-            JudgeError: If the reply was cut short or turned away.
-        """
-        effect = asking(asked, prompt)
-        if effect is None and asked is self.settings.checker and callable(asked):
-            effect = user_call(asked, prompt)
-        if effect is None:
-            return None
-        try:
-            reply = yield effect
-        except NotImplementedError:
-            return None
-        except Exception as error:
-            if not (isinstance(error, JudgeError) or is_turned_away(error)):
-                raise
-            self.calls += 1
-            raise JudgeError(str(error)) from error
-        reply = reply if isinstance(reply, Reply) else Reply(str(reply))
-        self._spend(reply.calls, reply.input_tokens, reply.output_tokens)
-        return final_text(reply.text, reply.stop_reason)
-
-    def ask_checker(self, prompt: Prompt) -> Steps[str | None]:
-        """As `ask`, and kept among the trials. A reply that is no use comes back empty."""
-        checker = self.judge if self.settings.checker is None else self.settings.checker
-        try:
-            reply = said = yield from self.ask(checker, prompt)
-        except JudgeError as error:
-            reply, said = "", str(error)
-        if said is not None:
-            self._keep(
-                Step.CHECKER, replace(self.case, reference=None), Judgement.failed(said), None
-            )
-        return reply
 
     def _run(self, step: Step, case: Case) -> Steps[tuple[Judgement, Watch]]:
         outer = self.within
@@ -262,6 +189,8 @@ class Trials:
             if not self.watched or step is not Step.STANDARD or watch.prompts or not watch.labels:
                 raise
             judgement = Judgement.failed(str(error))
+        for gap in call._gaps:
+            (outer._gaps if outer else self.reported_gaps).append(gap)
         if why := watch.why_unreadable():
             failed = Judgement.failed(why, host_score=_unguarded_score(judgement))
             judgement = replace(
@@ -269,20 +198,16 @@ class Trials:
             )
         if self.watched:
             self.traits.calls_judge |= bool(watch.prompts)
-            self._spend(len(watch.prompts), *watch.tokens)
+            self.spend(len(watch.prompts), *watch.tokens)
         else:
-            self._spend(judgement.calls, judgement.input_tokens, judgement.output_tokens)
+            self.spend(judgement.calls, judgement.input_tokens, judgement.output_tokens)
             # A panel learns this only as its members run.
             self.shows_reference = self._plain_judge_shows_reference
         return judgement, watch
 
-    def _spend(self, calls: int, input_tokens: int, output_tokens: int) -> None:
-        self.calls += calls
-        self.input_tokens += input_tokens
-        self.output_tokens += output_tokens
-
-    def _record(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
-        self._keep(step, case, judgement, accepted)
+    def record(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
+        """Keep a trial, and end the evaluation if it has no verdict."""
+        self.keep(step, case, judgement, accepted)
         if judgement.score is None:
             said = f": {excerpt(judgement.rationale, 200)}" if judgement.rationale else ""
             name = step.replace("_", " ")
@@ -290,40 +215,6 @@ class Trials:
                 Cause.UNREADABLE, f"The judge gave no readable verdict on the {name} call{said}."
             )
 
-    def _keep(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
-        """A trial is charged with all that was spent since the one before."""
-        totals = self.calls, self.input_tokens, self.output_tokens
-        calls, input_tokens, output_tokens = map(sub, totals, self._recorded)
-        self._recorded = totals
-        self.records.append(
-            Trial(
-                step=step,
-                reference=_plain(case.reference),
-                question=None if case.question == self.case.question else case.question,
-                answer=None if case.answer == self.case.answer else encodable(case.answer),
-                score=judgement.score,
-                accepted=accepted,
-                rationale=encodable(str(judgement.rationale)),
-                details=_plain(dict(judgement.details)) if judgement.details else {},
-                calls=calls,
-                input_tokens=input_tokens,
-                output_tokens=output_tokens,
-            )
-        )
-
 
 def _unguarded_score(judgement: Judgement) -> float | None:
     return judgement.details.get(HOST_SCORE) if judgement.score is None else judgement.score
-
-
-def _plain(value: Any) -> Any:
-    """The value as JSON would give it back, so that a stored result equals the live one."""
-    if isinstance(value, str):
-        return encodable(value)
-    if isinstance(value, dict):
-        return {encodable(str(key)): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and value - value != 0:
-        return None
-    return to_jsonable_python(value, fallback=str)

@@ -20,4 +20,30 @@ from cfe_guard._tools._runner import Estimate, Runner, Stopped
 from cfe_guard._tools._store import DEFAULT_STORE
 from cfe_guard._tools._subject import Subject, name_of
 
-__all__ = ['DEFAULT_STORE', 'Estimate', 'Failure', 'Gaps', 'Identity', 'Job', 'Rate', 'Runner', 'Stopped', 'Subject', 'Written', 'built_in_kind', 'figures_table', 'first_call_alone', 'identify', 'import_named', 'judge_accepted', 'load_plugin', 'name_of', 'one_line', 'render_page', 'step_name', 'unenforced', 'visible', 'wilson']
+__all__ = [
+    "DEFAULT_STORE",
+    "Estimate",
+    "Failure",
+    "Gaps",
+    "Identity",
+    "Job",
+    "Rate",
+    "Runner",
+    "Stopped",
+    "Subject",
+    "Written",
+    "built_in_kind",
+    "figures_table",
+    "first_call_alone",
+    "identify",
+    "import_named",
+    "judge_accepted",
+    "load_plugin",
+    "name_of",
+    "one_line",
+    "render_page",
+    "step_name",
+    "unenforced",
+    "visible",
+    "wilson",
+]

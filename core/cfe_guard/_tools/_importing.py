@@ -36,5 +36,3 @@ def import_named(spec: str) -> object:
     except AttributeError:
         origin = getattr(module, "__file__", where)
         raise InputError(origin or where, None, f"there is nothing named {name!r}") from None
-
-

@@ -55,7 +55,9 @@ class Store:
         if lasting:
             rows = self._run(select + "outcomes WHERE key = ?", key)
         else:
-            rows = self._run(select + "unfinished WHERE command = ? AND key = ?", self._command, key)
+            rows = self._run(
+                select + "unfinished WHERE command = ? AND key = ?", self._command, key
+            )
         return rows[0][0] if rows else None
 
     def put(self, key: bytes, text: str, *, lasting: bool) -> None:
@@ -139,7 +141,9 @@ def _copy_readable(damaged: Path, db: sqlite3.Connection) -> int:
         for table, insert in _INSERT.items():
             for order in ("ASC", "DESC"):
                 with suppress(sqlite3.DatabaseError):
-                    db.executemany(insert, old.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"))
+                    db.executemany(
+                        insert, old.execute(f"SELECT * FROM {table} ORDER BY rowid {order}")
+                    )
     return sum(db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in _INSERT)
 
 

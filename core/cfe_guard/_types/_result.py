@@ -46,6 +46,7 @@ class Cause(StrEnum):
     REFERENCE_HIDDEN = "reference_hidden"
     TOO_LONG = "too_long"
     NO_DECOY = "no_decoy"
+    CHECK_FAILED = "check_failed"
     SHOTGUN = "shotgun"
     QUOTATION_ACCEPTED = "quotation_accepted"
     QUOTATION_REJECTED = "quotation_rejected"

@@ -10,7 +10,24 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from cfe_guard._bench import DATASETS, PUBLISHED, Experiment, Item, Question, Tally, Writer, as_json, find_files, load, load_items, nearest_model, notes, sample, save_items, tables
+from cfe_guard._bench import (
+    DATASETS,
+    PUBLISHED,
+    Experiment,
+    Item,
+    Question,
+    Tally,
+    Writer,
+    as_json,
+    find_files,
+    load,
+    load_items,
+    nearest_model,
+    notes,
+    sample,
+    save_items,
+    tables,
+)
 from cfe_guard._files import InputError
 from cfe_guard._tools import Subject, one_line
 from cfe_guard.cli import _options as shared

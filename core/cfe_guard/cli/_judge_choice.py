@@ -103,5 +103,3 @@ def _read_template(name: str | None) -> str | None:
     if "{answer}" not in text:
         raise InputError(name, None, "the template has no {answer}")
     return text
-
-

@@ -13,19 +13,17 @@ Raise `InputError` for bad input and let `Stopped` pass: the group turns both in
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, cast, get_args
 
 import click
 
-from cfe_guard._base import digest
 from cfe_guard._decision import Guard
-from cfe_guard._files import FIELDS, InputError
+from cfe_guard._files import FIELDS
 from cfe_guard._judges import TEMPLATES
-from cfe_guard._running import harden
-from cfe_guard._tools import DEFAULT_STORE, Runner, Subject, import_named
-from cfe_guard._types import Case, Consensus, Counterfactual, DecoyKind, Options
+from cfe_guard._tools import DEFAULT_STORE, Runner
+from cfe_guard._types import Consensus, Counterfactual, DecoyKind, Options
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._terminal import tell
 
@@ -126,7 +124,11 @@ def _guard_settings(**flags: Any) -> Options:
 guard_options = _group(
     "options",
     _guard_settings,
-    _flag("--harden/--no-harden", default=None, help="Fence untrusted text in every call.  [default: leave the judge's prompt as it is]"),
+    _flag(
+        "--harden/--no-harden",
+        default=None,
+        help="Fence untrusted text in every call.  [default: leave the judge's prompt as it is]",
+    ),
     _flag(
         "--counterfactual",
         type=click.Choice(get_args(Counterfactual)),
