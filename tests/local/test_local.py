@@ -188,6 +188,10 @@ def test_text_that_the_model_cannot_read_is_reported(tmp_path, recwarn):
     assert not [each for each in recwarn if each.category is GuardWarning]
     with pytest.warns(GuardWarning, match="has no tokens for some of the text"):
         model.choose("a 東京", YES_NO)
+    judge = LocalJudge(model.name, template="{answer} {reference}")
+    with pytest.warns(GuardWarning, match="has no tokens"):
+        result = Guard().evaluate(judge, Case(question="a", answer="東京", reference="北京"))
+    assert any("has no tokens" in gap for gap in result.gaps)
 
 
 @pytest.mark.parametrize(
