@@ -5,13 +5,19 @@ BIN := $(VENV)/bin
 # Pinned here only, so that every checkout runs the same build. The package takes a range.
 TORCH ?= torch==2.13.0
 
-.PHONY: test demo
+.PHONY: test layers demo
 
 # make demo ARGS="answers.jsonl --limit 200"
 demo: $(VENV)/.demo
 	$(BIN)/python examples/demo.py $(ARGS)
 
-test: $(VENV)/.dev
+# import-linter reads a package from one folder, so it gets a copy with both source roots joined.
+layers: $(VENV)/.dev
+	rm -rf .layers_cache && mkdir .layers_cache
+	cp -R core/cfe_guard adapters/cfe_guard .layers_cache
+	PYTHONPATH=.layers_cache $(BIN)/lint-imports --no-cache --no-logo && rm -rf .layers_cache
+
+test: $(VENV)/.dev layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
