@@ -102,7 +102,9 @@ def test_a_spreadsheets_file_gives_the_same_results_with_no_new_call(cli, calls,
     rows = "Entries\r\n\r\nINPUT;Key;Actual Output\r\n"
     rows += "Capital of Peru?;Lima;Lima, Perú\r\n;;\r\nCapital of Peru?;Lima;Cusco\r\n"
     (folder / "saved.csv").write_bytes(rows.encode("cp1252"))
-    saved = parse(cli(DECLARED.replace("data.jsonl", "saved.csv --column reference=key")).stdout)
+    done = cli(DECLARED.replace("data.jsonl", "saved.csv --column reference=key"))
+    assert done.stderr.count("read as Windows-1252") == 1
+    saved = parse(done.stdout)
     assert [row | {"line": 0} for row in saved] == [row | {"line": 0} for row in clean]
     assert len(calls()) == paid
 

@@ -23,7 +23,7 @@ from released.record import flags
 INPUTS, STORED = Path(__file__).with_name("inputs"), Path(__file__).with_name("0.1.0")
 PROGRAMS = tomllib.loads((STORED / "programs.toml").read_text("utf-8"))
 # Assertions in those programs that pin a decision which has changed, by how each starts.
-CHANGED = {}
+CHANGED = {"docs/deepeval.md": ["result.withheld and result.calls == 2"]}  # a second opinion
 
 
 def load(path):

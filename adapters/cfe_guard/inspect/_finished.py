@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from contextvars import Context, copy_context
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.model import Model, ModelConfig, get_model
@@ -21,6 +21,7 @@ from cfe_guard.inspect._host import OnLoop
 from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
 
+T = TypeVar("T")
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
 _NAME_GRADER = "Name another grader with --model, or its address with --base-url"
 _NAME_VALUES = "The flags for that are --passed and --fail-value."
@@ -109,7 +110,7 @@ class LoggedScorer:
         unscored = Logged(str(sample.id), sample.epoch, evaluator.case, None)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
         if score is None or (not events and score.value != score.value):
-            return unscored._replace(failure=sample.error and sample.error.message)
+            return unscored._replace(failure=sample.error.message if sample.error else None)
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
         evaluator.take(score, events)
@@ -189,14 +190,17 @@ class _InContext(OnLoop):
 
     def __init__(self, inner: SampleEvaluator, context: Context, grader: Callable[[], Model]):
         super().__init__(inner)
-        self._context, self._grader = context, grader
+        self._sample, self._context, self._grader = inner, context, grader
 
     async def arun(self, call: Call) -> Judgement:
-        return await asyncio.wrap_future(self._context.copy().run(submit, self._inner.arun(call)))
+        return await self._in_context(self._sample.arun(call))
 
     async def aask(self, prompt: Prompt) -> Reply:
-        self._inner.model = self._inner.model or self._grader()
-        return await asyncio.wrap_future(self._context.copy().run(submit, self._inner.aask(prompt)))
+        self._sample.model = self._sample.model or self._grader()
+        return await self._in_context(self._sample.aask(prompt))
+
+    def _in_context(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        return asyncio.wrap_future(self._context.copy().run(lambda: submit(work)))
 
 
 @contextmanager

@@ -143,27 +143,10 @@ def _from_file(name: str, path: Path, columns: Mapping[str, str]) -> Iterator[Ro
     own = DATASETS[name].columns
     # A lone `answer` column needs no mapping: the reader takes it for the reference.
     if own is not _ANSWER and "reference" not in columns:
-        rows = _rows(path, {**_UNUSED, **own, **columns})
+        rows = read_rows(path, columns={**_UNUSED, **own, **columns}, need=_NEED)
         with suppress(InputError):
             return chain([next(rows)], rows)
-    return _rows(path, {**_UNUSED, **columns})
-
-
-def _rows(path: Path, columns: Mapping[str, str]) -> Iterator[Row]:
-    if path.suffix.lower() == ".parquet":
-        return rows_of(path, enumerate(_parquet(path), 1), columns=columns, need=_NEED)
-    return read_rows(path, columns=columns, need=_NEED)
-
-
-def _parquet(path: Path) -> Iterator[dict[str, Any]]:
-    with needs_extra("datasets"):
-        from pyarrow import ArrowException, parquet  # type: ignore[import-untyped, unused-ignore]
-
-    try:
-        for batch in parquet.ParquetFile(path).iter_batches(1024):
-            yield from batch.to_pylist()
-    except ArrowException as error:
-        raise InputError(path, None, f"not a readable Parquet file: {error}") from error
+    return read_rows(path, columns={**_UNUSED, **columns}, need=_NEED)
 
 
 def _nested_squad(path: Path) -> Iterator[tuple[int, dict[str, Any]]] | None:

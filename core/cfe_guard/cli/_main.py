@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import warnings
+from functools import cache
 from typing import Any
 
 import click
@@ -33,10 +34,11 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A terminal's encoding may lack a character that a table holds.
             sys.stdout.reconfigure(errors="backslashreplace")
+        warn_once = cache(lambda text: tell(f"Warning: {text}"))
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", GuardWarning)
-                warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+                warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise

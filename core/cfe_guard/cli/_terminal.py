@@ -54,7 +54,7 @@ def reserved_stdout() -> Iterator[TextIO]:
     """
     stdout = sys.stdout
     with redirect_stdout(sys.stderr), warnings.catch_warnings():
-        warnings.simplefilter("ignore", GuardWarning)
+        warnings.filterwarnings("ignore", "cfe-guard: ", GuardWarning)
         yield stdout
 
 
