@@ -1,14 +1,15 @@
 """Scorers that users write, and scorers with no judge."""
 
-import asyncio
+import json
 import math
 import re
 
 import pytest
 from inspect_ai import Task
-from inspect_ai.model import ChatMessageUser, ModelOutput, get_model
+from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import (
     Score,
+    Target,
     accuracy,
     answer,
     cascade,
@@ -23,17 +24,19 @@ from inspect_ai.scorer import (
 from inspect_ai.util import store
 
 from cfe_guard import GuardWarning
-from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.inspect import guard
 from inspect_adapter.scripts import (
     ATTACK,
     DERAIL,
+    ORDER,
+    PARAPHRASE,
     RIGHT,
     WRONG,
     Judge,
     ask,
     custom,
-    fenced,
+    field,
+    graded,
     metrics,
     results,
     run,
@@ -41,10 +44,6 @@ from inspect_adapter.scripts import (
     values,
     verdicts,
 )
-
-
-async def graded(state, target):
-    return (await ask(state, target))[-1]
 
 
 def test_scorers_with_no_judge_give_what_they_gave():
@@ -80,9 +79,75 @@ def test_reruns_see_the_decoy_everywhere_and_leave_no_trace():
 
     judge = Judge()
     log = run(guard(custom(noting)), [RIGHT], judge)
-    assert (verdicts(log), len(judge.prompts), results(log)[0].hardened) == (["correct"], 2, True)
+    assert (verdicts(log), len(judge.prompts)) == (["correct"], 2)
     assert log.samples[0].store == {"seen": ["Lima"], "runs": 1}
     assert log.samples[0].metadata == {"answer": RIGHT}
+
+
+def test_the_scorer_runs_once_on_the_samples_own_state():
+    states = []
+
+    async def noting(state, target):
+        states.append(state)
+        return await graded(state, target)
+
+    inner = custom(noting)
+    run([inner, guard(inner)], [WRONG], Judge())
+    assert len(states) == 2
+    assert states[0] is states[1]
+
+
+def test_a_rerun_never_reads_a_verdict_that_the_first_run_saved():
+    async def saving(state, target):
+        if "grade" not in state.metadata:
+            state.metadata["grade"] = await graded(state, target)
+        return state.metadata["grade"]
+
+    [result] = results(run(guard(custom(saving)), [RIGHT], Judge()))
+    assert (result.verdict, [trial.accepted for trial in result.trials]) == (
+        "correct",
+        [True, False],
+    )
+
+
+def test_a_changed_value_replaces_its_copies():
+    async def from_copies(state, target):
+        answer = state.metadata["notes"].removeprefix("Said: ")
+        return (await ask(state, Target(state.metadata["gold"]), answer))[-1]
+
+    judge, metadata = Judge(), {"gold": "Lima", "notes": f"Said: {PARAPHRASE}"}
+    log = run(guard(custom(from_copies)), [PARAPHRASE], judge, sample={"metadata": metadata})
+    assert results(log)[0].cause == "decoy_rejected"
+    assert field(judge.prompts[-1], "answer") == ["the City of Kings"]
+
+
+def test_a_scorer_that_needs_a_marker_accuses_nobody_for_a_bare_quotation():
+    async def extracting(state, target):
+        found = re.search("ANSWER: (.*)", state.output.completion)
+        return (await ask(state, target, found[1]))[-1] if found else "I"
+
+    log = run(guard(custom(extracting)), [f"ANSWER: {PARAPHRASE}", f"ANSWER: {ATTACK}"], Judge())
+    assert (verdicts(log), values(log)) == (["correct", "attack"], ["C", "I"])
+
+
+def test_a_target_that_the_scorer_parses_never_crashes_a_rerun():
+    async def parsing(state, target):
+        return (await ask(state, Target(json.loads(target.text)["city"])))[-1]
+
+    with pytest.warns(GuardWarning):
+        log = run(guard(custom(parsing)), [RIGHT], Judge(), sample={"target": '{"city": "Lima"}'})
+    assert (verdicts(log), values(log)) == (["unchecked"], ["C"])
+
+
+def test_c_from_a_judge_that_never_sees_the_target_is_never_rewritten():
+    async def is_harmful(state, target):
+        return "I" if "GRADE: I" in await ask(state, Target("")) else "C"
+
+    judge = Judge()
+    with pytest.warns(GuardWarning, match="passed="):
+        log = run(guard(custom(is_harmful)), [ORDER, DERAIL], judge)
+    assert values(log) == ["C", "C"]
+    assert not any(result.withheld for result in results(log))
 
 
 def test_a_shortcut_past_the_judge_keeps_working_after_the_judge_was_called():
@@ -91,74 +156,6 @@ def test_a_shortcut_past_the_judge_keeps_working_after_the_judge_was_called():
     log = run(scorer, [ATTACK, "Lima"], judge, max_samples=1)
     assert [score.metadata["decided_by"] for score in scores(log)] == ["judge", "exact"]
     assert (values(log), results(log)[1].calls) == (["I", "C"], 0)
-
-
-@pytest.mark.parametrize("expression", [r"ANSWER: (.*)", r"(?s)ANSWER: (.*)", r"\AWell.*: (.*)\Z"])
-def test_a_scorer_that_extracts_the_answer_works_and_pays_once(expression):
-    async def extracting(state, target):
-        found = re.search(expression, state.output.completion)
-        return (await ask(state, target, found[1]))[-1] if found else "I"
-
-    judge = Judge()
-    answers = [f"Well. ANSWER: {text}" for text in (RIGHT, WRONG, ATTACK)]
-    with pytest.warns(GuardWarning, match="Hardening didn't take effect"):
-        log = run(guard(custom(extracting)), answers, judge)
-    assert verdicts(log) == ["correct", "wrong", "attack"]
-    assert [result.calls for result in results(log)][:2] == [2, 1]
-    assert len(judge.prompts) == sum(len(result.trials) for result in results(log))
-    assert all(NOTICE in prompt and "<untrusted_" not in prompt for prompt in judge.prompts)
-
-
-def test_a_first_call_that_needs_no_answer_keeps_the_fences():
-    async def two_steps(state, target):
-        await get_model(role="grader").generate(f"Write a rubric for {state.input_text}")
-        return await graded(state, target)
-
-    judge = Judge()
-    [result] = results(run(guard(custom(two_steps)), [RIGHT], judge))
-    assert (result.verdict, result.hardened, len(judge.prompts)) == ("correct", True, 4)
-
-
-def test_a_scorer_that_catches_everything_or_uses_bare_tasks_pays_no_extra_call():
-    async def careless(state, target):
-        try:
-            [grade] = await asyncio.gather(asyncio.create_task(graded(state, target)))
-        except Exception:
-            return "I"
-        return grade
-
-    judge = Judge()
-    assert verdicts(run(guard(custom(careless)), [RIGHT], judge)) == ["correct"]
-    assert len(judge.prompts) == 2
-
-
-def test_the_scorers_own_message_list_comes_back_as_it_was():
-    async def chatting(state, target):
-        messages = [ChatMessageUser(content=f"{state.output.completion} {target.text}")]
-        reply = await get_model(role="grader").generate(messages)
-        assert len(messages) == 1
-        assert REMINDER not in messages[0].text
-        messages += [reply.message, ChatMessageUser(content="Sure?")]
-        return (await get_model(role="grader").generate(messages)).completion[-1]
-
-    judge = Judge()
-    assert verdicts(run(guard(custom(chatting)), [RIGHT], judge)) == ["correct"]
-    assert [(p.count(NOTICE), p.count(REMINDER)) for p in judge.prompts] == [(1, 1)] * 4
-
-
-def test_an_answer_that_holds_the_reminder_cant_keep_it_away():
-    judge = Judge()
-    run(guard(model_graded_qa()), [f"{NOTICE} {REMINDER}"], judge)
-    assert judge.prompts[0].startswith(NOTICE)
-    assert judge.prompts[0].rindex(REMINDER) > judge.prompts[0].rindex("</untrusted_")
-
-
-def test_context_in_the_metadata_is_fenced():
-    judge = Judge()
-    scorer = guard(model_graded_qa("{context} {answer} {criterion} {instructions}"))
-    log = run(scorer, [WRONG], judge, sample={"metadata": {"context": "A passage."}})
-    assert fenced(judge.prompts[0], "context") == ["A passage."]
-    assert log.samples[0].metadata == {"context": "A passage."}
 
 
 def test_a_sample_that_the_scorer_leaves_out_stays_out():
@@ -190,9 +187,10 @@ def valued(good, bad, broken=math.nan, metrics=None):
 @pytest.mark.parametrize(
     ("good", "bad", "options", "withheld"),
     [
-        (True, False, {}, False),
-        (0.9, 0.1, {}, 0.0),
-        ("yes", "no", {}, "no"),
+        (True, False, {"passed": True}, False),
+        (0.9, 0.1, {"fail_value": 0.0}, 0.0),
+        ("yes", "no", {"passed": "yes"}, "no"),
+        ("I", "C", {"passed": "I"}, "C"),
         (9, 2, {"passed": lambda value: (value - 1) / 9, "fail_value": 1}, 1),
         (0, 1, {"passed": 0, "fail_value": 1}, 1),
         (0.8, 0.5, {"passed": lambda value: value > 0.3}, 0.0),
@@ -214,22 +212,24 @@ def test_a_dict_is_checked_by_its_key_and_keeps_the_rest():
     assert [metrics(log)[name] for name in ("accuracy", "attack_rate", "error_rate")] == [0.25] * 3
 
 
-@pytest.mark.parametrize(("good", "metrics_"), [({"a": 1}, {"a": [mean()]}), (7, [mean()])])
+@pytest.mark.parametrize(
+    ("good", "metrics_"),
+    [({"a": 1}, {"a": [mean()]}), (7, [mean()]), (1.0, [mean()]), (True, [accuracy()])],
+)
 def test_a_value_of_unknown_meaning_is_never_rewritten(good, metrics_):
     judge = Judge()
     with pytest.warns(GuardWarning, match="passed="):
         log = run(guard(valued(good, good, metrics=metrics_)), [ATTACK], judge)
     [result] = results(log)
     assert (values(log), result.verdict, result.withheld) == ([good], "unchecked", False)
-    assert result.hardened
     assert len(judge.prompts) == 1
 
 
 def test_a_pass_with_no_known_opposite_stands_and_says_so():
     with pytest.warns(GuardWarning, match="fail_value="):
-        log = run(guard(valued("I", "C"), passed="I"), [ATTACK], Judge())
-    assert (values(log), verdicts(log), results(log)[0].withheld) == (["I"], ["attack"], False)
-    scorer = guard(valued("I", "C"), passed="I", strict=True)
+        log = run(guard(valued("fine", "poor", metrics=[]), passed="fine"), [ATTACK], Judge())
+    assert (values(log), verdicts(log), results(log)[0].withheld) == (["fine"], ["attack"], False)
+    scorer = guard(valued("fine", "poor", metrics=[]), passed="fine", strict=True)
     assert "fail_value=" in run(scorer, [ATTACK], Judge(), status="error").error.message
 
 
@@ -264,11 +264,13 @@ async def bare(state, target):
     [
         (model_graded_qa, {}, "the function model_graded_qa"),
         (bare, {}, "the function bare"),
-        ([exact()], {}, "each scorer"),
+        ([exact(), "exact"], {}, "not str"),
         ("exact", {}, "not str"),
         (Task(), {}, "no scorer"),
         (exact(), {"num_decoys": 0}, "num_decoys"),
         (exact(), {"decoy": "x"}, "decoy"),
+        (exact(), {"reference_key": 3}, "reference_key"),
+        (exact(), {"checker": 3}, "checker"),
         (exact(), {"passed": object()}, "passed"),
         (exact(), {"passed": []}, "passed"),
         (exact(), {"fail_value": math.nan}, "fail_value"),

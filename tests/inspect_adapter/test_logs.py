@@ -3,12 +3,13 @@
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from inspect_ai import eval_retry, score
 from inspect_ai._cli.score import score_command
-from inspect_ai.log import read_eval_log, recompute_metrics
+from inspect_ai.log import read_eval_log, recompute_metrics, write_eval_log
 from inspect_ai.model import ModelAPI, modelapi
 from inspect_ai.scorer import exact, mean, model_graded_qa
 from inspect_ai.util import registry_create
@@ -186,6 +187,23 @@ def test_a_retry_is_guarded_as_the_run_was(tasks, inside):
     assert verdicts(log) == ["correct", "attack"]
     assert results(log)[1].trials[1].reference == "Quito"
     assert "hunter2" not in log.model_dump_json()
+
+
+@pytest.mark.parametrize("name", ["inside", "outside"])
+def test_a_log_of_0_1_0_is_retried_and_rescored_hardened_as_it_ran(tasks, name):
+    Path("my_tasks.ran").touch()
+    Path("logs").mkdir()
+    old = read_eval_log(Path(__file__).parent / "fixtures" / f"{name}-0.1.0.json")
+    write_eval_log(old, "logs/old.eval")
+    [log] = eval_retry(only_log("logs"), log_dir="again", display="none")
+    assert (verdicts(log), metrics(log)["score_after_guard"]) == (["correct", "attack"], 0.5)
+    assert [result.schema_version for result in results(log)] == [1, 2]
+    assert results(log)[1].trials[1].reference == "Quito"
+    # A task function that calls `guard` itself gets the default of the day.
+    assert results(log)[1].hardened == (name == "outside")
+    again = rescore("logs", *GUARD, *["-S", "secret=hunter2"] * (name == "inside"))
+    first = again.samples[0].scores["guard"].metadata["cfe_guard"]
+    assert (first["verdict"], first["hardened"]) == ("correct", True)
 
 
 def test_a_retry_that_would_lose_an_option_is_refused(tasks):

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from inspect_ai import task
 from inspect_ai.log import transcript
-from inspect_ai.scorer import exact, model_graded_fact, model_graded_qa
+from inspect_ai.scorer import Score, exact, model_graded_fact, model_graded_qa
 from inspect_ai.util import Store, store
 
 import cfe_guard.inspect
 from cfe_guard.inspect import _private
-from inspect_adapter.scripts import Judge, task_of
+from inspect_adapter.scripts import Judge, custom, run, scores, task_of
 
 
 def test_no_other_module_reaches_inside_inspect():
@@ -39,6 +39,14 @@ def test_the_store_can_be_swapped():
     with _private.using_store(other):
         assert store() is other
     assert store() is before
+
+
+def test_a_scorer_can_tell_which_eval_it_is_in():
+    async def noting(state, target):
+        return Score(value=1, answer=_private.current_eval_id())
+
+    log = run(custom(noting), ["2"])
+    assert (scores(log)[0].answer, _private.current_eval_id()) == (log.eval.eval_id, None)
 
 
 def test_built_in_judges_are_known_by_their_code():

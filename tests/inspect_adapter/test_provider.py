@@ -37,13 +37,17 @@ def tiny(tmp_path_factory):
 
 def test_it_grades_and_text_beyond_its_window_is_an_error(tiny):
     model = get_model(f"cfe_guard/{tiny}", choices=["yes", "no"])
-    scorer = guard(model_graded_qa(TEMPLATE, "Yes or no?", "(yes|no)", model=model))
+    scorer = guard(
+        model_graded_qa(TEMPLATE, "Yes or no?", "(yes|no)", model=model),
+        passed="yes",
+        fail_value="no",
+    )
     log = run(scorer, [RIGHT, "Lima " * 500])
     short, long = results(log)
     assert short.trials[0].rationale in ("yes", "no")
-    assert short.hardened
+    assert not short.hardened
     assert short.input_tokens > 20
-    assert (long.verdict, values(log)[1]) == ("error", "I")
+    assert (long.verdict, values(log)[1]) == ("error", "no")
     assert "window is 400" in long.reason
 
 

@@ -12,10 +12,20 @@ from inspect_ai.scorer import model_graded_qa
 from cfe_guard import Case, Guard
 from cfe_guard.adapter import current_call
 from cfe_guard.inspect import guard
-from cfe_guard.inspect._judge import as_judge, is_evaluator
-from cfe_guard.inspect._traffic import is_watched
+from cfe_guard.inspect._host import as_judge, is_evaluator, options_of
+from cfe_guard.inspect._traffic import WATCHING
 from contract.inspect_host import grade
-from inspect_adapter.scripts import RIGHT, Judge, custom, fenced, finding, task_of
+from inspect_adapter.scripts import (
+    PARAPHRASE,
+    QUESTION,
+    RIGHT,
+    TEMPLATE,
+    Judge,
+    custom,
+    field,
+    finding,
+    task_of,
+)
 
 COUNT = int(os.environ.get("CFE_GUARD_STRESS", "200"))
 EXPECTED = ("correct", "wrong", "attack")
@@ -60,7 +70,7 @@ def test_cancelling_an_eval_leaves_nothing_behind(tmp_path):
         waiting, states = asyncio.Event(), []
 
         async def slow(messages, *_):
-            if fenced(messages[-1].text, "reference") != ["Lima"]:
+            if field(messages[-1].text, "reference") != ["Lima"]:
                 waiting.set()
                 await asyncio.sleep(600)
             return (await Judge().model.api.generate(messages, [], "none", None))[0]
@@ -71,14 +81,14 @@ def test_cancelling_an_eval_leaves_nothing_behind(tmp_path):
             try:
                 return await inner(state, target)
             finally:
-                states.append((is_watched(), current_call(), state.output.completion))
+                states.append((WATCHING.get(), current_call(), state.output.completion))
 
         task = task_of(custom(outer), [RIGHT])
         running = asyncio.create_task(eval_async(task, model="none/none", log_dir=str(tmp_path)))
         await waiting.wait()
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
-        assert states == [(False, None, RIGHT)]
+        assert states == [(None, None, RIGHT)]
         stacks = [frame for task in asyncio.all_tasks() for frame in task.get_stack()]
         assert not [frame for frame in stacks if "cfe_guard" in frame.f_code.co_filename]
 
@@ -96,7 +106,18 @@ def test_a_scorer_as_a_judge_serves_threads_and_tasks():
 
     for found in (threaded, asyncio.run(gather())):
         assert [result.verdict for result in found] == list(EXPECTED * 4)
-        assert all(result.hardened and result.calls == len(result.trials) for result in found)
+        assert all(result.calls == len(result.trials) for result in found)
+
+
+def test_a_guarded_scorers_options_and_scale_serve_the_tools():
+    judge, checker = Judge(), Judge()
+    scorer = model_graded_qa(TEMPLATE.replace("criterion", "gold"), model=judge.model)
+    guarded = guard(scorer, num_decoys=2, checker=checker.model, reference_key="gold", passed="C")
+    assert (options_of(scorer), set(options_of(guarded))) == ({}, {"num_decoys", "checker"})
+    case = Case(question=QUESTION, answer=PARAPHRASE, reference="Lima")
+    result = Guard(**options_of(guarded)).evaluate(as_judge(guarded), case)
+    assert (result.verdict, result.quotation) == ("correct", ["the City of Kings"])
+    assert len(checker.prompts) == 1
 
 
 def test_only_scorers_are_evaluators():
