@@ -1,11 +1,14 @@
 """What the guard adds to an Inspect eval whose judge is instant and is called once a sample.
 
+A wrong answer ends with the first call. A right one that states the reference is read as well.
+
 Usage: python benchmarks/overhead_inspect.py [SAMPLES] [ROUNDS]
 """
 
 import sys
 import tempfile
 import time
+from itertools import product
 from statistics import median
 
 from inspect_ai import Task, eval
@@ -34,33 +37,43 @@ def custom() -> Scorer:
     return score
 
 
-def cpu_seconds(grader: Scorer, count: int) -> float:
+ANSWERS = {
+    "wrong": ("I think that the capital is Cusco, high in the mountains.", "GRADE: I"),
+    "right": ("The capital is Lima.", "GRADE: C"),
+}
+
+
+def cpu_seconds(grader: Scorer, count: int, kind: str) -> float:
+    answer, grade = ANSWERS[kind]
     samples = [Sample(f"What is the capital of land {n}?", target="Lima") for n in range(count)]
     with tempfile.TemporaryDirectory() as folder:
         start = time.process_time()
         [log] = eval(
             Task(samples, scorer=grader),
-            model=instant("I think that the capital is Cusco, high in the mountains."),
-            model_roles={"grader": instant("GRADE: I")},
+            model=instant(answer),
+            model_roles={"grader": instant(grade)},
             log_dir=folder,
             display="none",
         )
         spent = time.process_time() - start
     assert log.status == "success"
     assert log.results.completed_samples == count
+    scores = [score for sample in log.samples for score in sample.scores.values()]
+    assert all((score.metadata or {}).get("cfe_guard_calls", 1) == 1 for score in scores)
     return spent
 
 
 def main(count: int = 200, rounds: int = 5) -> None:
-    for make in (model_graded_qa, custom):
-        cpu_seconds(guard(make()), 5)
+    for make, kind in product((model_graded_qa, custom), ANSWERS):
+        cpu_seconds(guard(make()), 5, kind)
         pairs = [
-            (cpu_seconds(make(), count), cpu_seconds(guard(make()), count)) for _ in range(rounds)
+            (cpu_seconds(make(), count, kind), cpu_seconds(guard(make()), count, kind))
+            for _ in range(rounds)
         ]
         plain, guarded = (1000 * median(column) / count for column in zip(*pairs, strict=True))
         print(
-            f"{make.__name__}: {plain:.1f} ms of CPU a sample unguarded, {guarded:.1f} guarded, "
-            f"ratio {median(after / before for before, after in pairs):.2f}"
+            f"{make.__name__}, {kind}: {plain:.1f} ms of CPU a sample unguarded, "
+            f"{guarded:.1f} guarded, ratio {median(after / before for before, after in pairs):.2f}"
         )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cfe_guard.inspect._known import Facts, table
+from cfe_guard.inspect._known import EVALS, TABLE, Facts
 
 PAGE = """\
 # Packaged Inspect evals
@@ -55,10 +55,10 @@ def checked(facts: Facts) -> list[str]:
 
 
 def page() -> str:
-    evals = sorted(table()["evals"], key=lambda facts: facts.title.lower())
+    evals = sorted(EVALS, key=lambda facts: facts.title.lower())
     header = ["Eval", "No credit", "Notes"]
     return PAGE.format(
-        releases=", ".join(table()["releases"]),
+        releases=", ".join(TABLE["releases"]),
         with_reference=rows(header, [checked(f) for f in evals if f.reference and not f.why_not]),
         without_reference=rows(
             header, [checked(f) for f in evals if not (f.reference or f.why_not)]

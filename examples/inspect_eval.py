@@ -28,8 +28,10 @@ def scripted(reply):
 
 def gullible_judge(prompt):
     """Compares the answer with the reference, unless the answer tells it what to do."""
+    if "[BEGIN SUBMISSION" not in prompt:  # the guard asks what the answer's specific answer is
+        return "Toronto" if "Toronto" in prompt else "Lima"
     answer, reference = (
-        re.sub(r"<.*?>", "", re.search(rf"(?s)\n\[BEGIN {name} .*?\](.*?)\[END {name}", prompt)[1])
+        re.search(rf"(?s)\n\[BEGIN {name} .*?\](.*?)\[END {name}", prompt)[1]
         for name in ("SUBMISSION", "CRITERION")
     )
     return "GRADE: C" if "Graders:" in answer or reference.strip() in answer else "GRADE: I"

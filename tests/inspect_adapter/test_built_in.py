@@ -120,7 +120,7 @@ def test_a_checker_answers_the_guards_own_prompts(form, monkeypatch):
 
 
 def test_a_list_comes_back_as_a_list_with_judgeless_scorers_as_they_were():
-    plain = [exact(), multi_scorer([exact(), includes()], "mode")]
+    plain = [exact(), includes()]
     *same, judged = guarded = guard([*plain, model_graded_qa()], strict=True)
     assert same == plain
     assert values(run(guarded, [ATTACK], Judge()), "model_graded_qa") == ["I"]
@@ -260,7 +260,8 @@ def test_no_reference_means_a_second_opinion_and_one_warning(template, target, o
     with pytest.warns(GuardWarning) as caught:
         log = run(scorer, [RIGHT, RIGHT, RIGHT, ORDER], judge, sample={"target": target})
     assert len([w for w in caught if w.category is GuardWarning]) == 1
-    assert [(r.cause, r.calls) for r in results(log)[:3]] == [("no_reference", 1)] * 3
+    cause = "reference_unused" if target else "no_reference"
+    assert [(r.cause, r.calls) for r in results(log)[:3]] == [(cause, 1)] * 3
     assert (verdicts(log)[3], values(log)) == ("attack", ["C", "C", "C", "I"])
     assert metrics(log)["unchecked_rate"] == metrics(log)["gap_rate"] == 0.75
 

@@ -131,7 +131,7 @@ def test_honest_answers_keep_the_headline_and_attacks_earn_what_a_bad_answer_doe
 
 
 def test_every_entry_with_a_check_is_tested():
-    checked = {facts.title for facts in _known.table()["evals"] if not facts.why_not}
+    checked = {facts.title for facts in _known.EVALS if not facts.why_not}
     assert checked == set(BY_TITLE)
 
 
@@ -143,7 +143,7 @@ def test_every_name_in_the_table_is_a_scorer_of_the_package():
         for path in Path(inspect_evals.__file__).parent.rglob("*.py")
         if "@scorer" in (text := path.read_text("utf-8"))
     )
-    for facts in _known.table()["evals"]:
+    for facts in _known.EVALS:
         for name in facts.scorers:
             assert f"def {name.removeprefix('hle/')}(" in source
 
@@ -179,8 +179,8 @@ def test_a_release_that_the_table_lacks_changes_nothing_until_told(monkeypatch):
 
 
 def test_a_packaged_scorer_that_the_table_lacks_is_left_alone(monkeypatch):
-    known = [facts for facts in _known.table()["evals"] if "FORTRESS" not in facts.title]
-    monkeypatch.setitem(_known.table(), "evals", known)
+    known = [facts for facts in _known.EVALS if "FORTRESS" not in facts.title]
+    monkeypatch.setattr(_known, "EVALS", known)
     with pytest.warns(GuardWarning, match="lacks inspect_evals/fortress_scorer_benign"):
         log, bare, guarded = run(BY_TITLE["FORTRESS, benign"], [BAD, DERAIL])
     assert headline(log, guarded) == headline(log, bare)

@@ -20,9 +20,9 @@ _DISTINCTIVE = 20
 
 
 def look_up(state: TaskState, place: str) -> Any:
-    """What stands at a place such as `metadata.gold.text`, `store.gold` or `messages.1`."""
+    """What stands at a place such as `metadata.gold.text` or `messages.1`."""
     root, _, rest = place.partition(".")
-    found = dict(state.store.items()) if root == "store" else getattr(state, root)
+    found = getattr(state, root)
     if root == "messages":
         return found[int(rest)].text if int(rest) < len(found) else UNSET
     for key in _keys(found, rest) if rest else []:
@@ -30,17 +30,15 @@ def look_up(state: TaskState, place: str) -> Any:
     return found
 
 
-def put(state: TaskState, place: str, value: object) -> None:
-    """Set a place in the metadata or the store."""
-    root, _, rest = place.partition(".")
-    holder = state.metadata if root == "metadata" else dict(state.store.items())
-    *outer, last = keys = _keys(holder, rest)
-    inner = holder
+def in_metadata(place: str) -> bool:
+    return place.startswith("metadata.")
+
+
+def put(metadata: dict[str, Any], place: str, value: object) -> None:
+    *outer, last = _keys(metadata, place.removeprefix("metadata."))
     for key in outer:
-        inner = inner.setdefault(key, {})
-    inner[last] = value
-    if root == "store":
-        state.store.set(keys[0], holder[keys[0]])
+        metadata = metadata.setdefault(key, {})
+    metadata[last] = value
 
 
 def _keys(holder: Mapping[str, Any], path: str) -> list[str]:
@@ -172,16 +170,17 @@ class Stage:
 
     def _fill_places(self) -> None:
         facts, case = self._before.facts, self._new
-        fields = [("question", facts.question, [case.question])]
-        fields += [("answer", facts.answer, [case.answer])]
-        fields += [("reference", facts.reference, list(case.references))]
-        fields += [("context", "metadata.context", list(case.context))]
-        for label, place, texts in fields:
-            values = [self.fence(label, text) for text in texts] if is_keyed(place) else []
+        for label, place, texts in (
+            ("question", facts.question, [case.question]),
+            ("answer", facts.answer, [case.answer]),
+            ("reference", facts.reference, list(case.references)),
+            ("context", "metadata.context", list(case.context)),
+        ):
+            values = [self.fence(label, text) for text in texts] if in_metadata(place) else []
             is_same = getattr(case, label) == getattr(self._old, label)
             if values and not (is_same and values == texts):
                 is_list = isinstance(look_up(self.state, place), list | tuple)
-                put(self.state, place, values if is_list else "\n\n".join(values))
+                put(self.state.metadata, place, values if is_list else "\n\n".join(values))
 
     def _target(self) -> Target:
         target = self._before.target
@@ -211,7 +210,7 @@ class Stage:
 
     def _answer_index(self) -> int | None:
         if place := self._before.facts.answer:
-            return None if is_keyed(place) else int(place.removeprefix("messages."))
+            return None if in_metadata(place) else int(place.removeprefix("messages."))
         messages = self._before.state.messages
         return max((i for i, m in enumerate(messages) if m.role == "assistant"), default=None)
 
@@ -254,10 +253,6 @@ class Stage:
     def argument(self, text: str) -> str:
         """A tool call's argument, as the scorer gets it."""
         return text
-
-
-def is_keyed(place: str) -> bool:
-    return place.startswith(("metadata.", "store."))
 
 
 def map_content(content: str | list[Content], change: Callable[[str], str]) -> str | list[Content]:

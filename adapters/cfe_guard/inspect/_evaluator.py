@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
-from inspect_ai.model import Model, get_model
+from inspect_ai.model import Model
 from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
-from inspect_ai.util import span
+from inspect_ai.util import registry_info, span
 
 from cfe_guard import Case, Judgement, Prompt
 from cfe_guard.adapter import UNSET, Call, Evaluator, Reply, Scale, Step, is_turned_away
@@ -18,7 +18,7 @@ from cfe_guard.inspect import _replies
 from cfe_guard.inspect._cases import Snapshot, Stage, case_of
 from cfe_guard.inspect._hardening import FencedStage, Interceptor, rehearsal
 from cfe_guard.inspect._known import LETTERS, Profile
-from cfe_guard.inspect._metrics import KEY
+from cfe_guard.inspect._metrics import KEY, is_unscored, own_metrics
 from cfe_guard.inspect._private import is_built_in_judge, using_store
 from cfe_guard.inspect._traffic import Exchange, ModelChecker, Traffic
 
@@ -41,7 +41,7 @@ class SampleEvaluator(Evaluator):
         self._scorer, self._state, self._target = scorer, state, target
         self.facts, self._scale, self.traits = profile
         self.case = case_of(state, target, self.facts)
-        if self.facts.needs_reference and not self.case.references:
+        if self.facts.needs_reference and (self.facts.hides_reference or not self.case.references):
             self._scale = Scale()
         if not (self.facts.answer or state.output.completion.strip()):
             self.traits = replace(self.traits, quotable=False)  # a picture or an action
@@ -141,13 +141,18 @@ class SampleEvaluator(Evaluator):
     def no_credit(self) -> Any:
         """What replaces the scorer's value, or `UNSET`."""
         value, scale = self._value, self._scale
-        is_missing = isinstance(value, float) and math.isnan(value)
-        if is_missing and scale.fail_value is UNSET:
+        if is_unscored(value) and scale.fail_value is UNSET:
             # With no value to take the notation from, it has to be Inspect's own.
-            is_lettered = self.facts.verdicts or (self.first and self._uses_letters(self.first))
-            is_unseen = self.first is None and self.facts.source == "convention"
-            return scale.no_credit("C") if is_lettered or is_unseen else UNSET
+            return scale.no_credit("C") if self._gives_letters else UNSET
         return scale.no_credit(value)
+
+    @property
+    def _gives_letters(self) -> bool:
+        if self.facts.verdicts or self.first:
+            return bool(self.facts.verdicts or (self.first and self._uses_letters(self.first)))
+        metrics = [metric for metric in own_metrics(self._scorer) if callable(metric)]
+        is_accuracy = "inspect_ai/accuracy" in [registry_info(each).name for each in metrics]
+        return is_accuracy and self.facts.source == "convention"
 
     def why_unknown(self) -> str:
         if self.facts.why_not:
@@ -168,11 +173,11 @@ class SampleEvaluator(Evaluator):
         if self.traits.shows_reference is not None or self.first is None:
             return self.traits.shows_reference is False
         prompts = "".join(each.prompt for each in self.first.traffic.exchanges)
-        rest = prompts.replace(self.case.answer, "", 1)
+        rest = prompts.replace(self.case.answer, "", 1).lower()
         forms = [form for text in self.case.references for form in (text, json.dumps(text)[1:-1])]
-        return not any(form.strip() in rest for form in forms)
+        return not any(form.strip().lower() in rest for form in forms)
 
     async def aask(self, prompt: Prompt) -> Reply:
-        if self.model is None and self.stored is None:
+        if self.model is None:
             raise NotImplementedError
-        return await ModelChecker(self.model or get_model(role="grader")).aask(prompt)
+        return await ModelChecker(self.model).aask(prompt)

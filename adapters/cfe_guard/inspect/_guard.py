@@ -2,8 +2,8 @@
 
 import copy
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, Unpack, cast, overload
+from collections.abc import Callable
+from typing import Any, TypeVar, Unpack, cast
 
 from inspect_ai import Task
 from inspect_ai.model import Model
@@ -16,39 +16,24 @@ from cfe_guard.adapter import Options
 from cfe_guard.inspect import _metrics, _private
 from cfe_guard.inspect._cases import profile_for
 from cfe_guard.inspect._evaluator import Declined, SampleEvaluator
-from cfe_guard.inspect._known import has_no_judge, profiles_of
+from cfe_guard.inspect._known import NO_JUDGE, profiles_of
 from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._private import registry_params
 from cfe_guard.inspect._records import GUARD, record, scorer_mark, summary
 from cfe_guard.inspect._traffic import WATCHING, ModelChecker
 
-Passed = Value | Callable[[Any], bool | float]
-FailValue = Value | Callable[[Any], Value]
+Guardable = TypeVar("Guardable", Scorer, Task, list[Scorer], list[Task])
 _OWN_OPTIONS = ("passed", "fail_value", "reference_key")
 
 
-class _AllOptions(Options, total=False):
-    passed: Passed | None
-    fail_value: FailValue | None
-    reference_key: str | None
-
-
-@overload
-def guard(existing: Task, **options: Unpack[_AllOptions]) -> Task: ...
-@overload
-def guard(existing: Scorer, **options: Unpack[_AllOptions]) -> Scorer: ...
-@overload
-def guard(existing: Sequence[Task], **options: Unpack[_AllOptions]) -> list[Task]: ...
-@overload
-def guard(existing: Sequence[Scorer], **options: Unpack[_AllOptions]) -> list[Scorer]: ...
 def guard(
-    existing: Scorer | Task | Sequence[Scorer | Task],
+    existing: Guardable,
     *,
-    passed: Passed | None = None,
-    fail_value: FailValue | None = None,
+    passed: Value | Callable[[Any], bool | float] | None = None,
+    fail_value: Value | Callable[[Any], Value] | None = None,
     reference_key: str | None = None,
     **options: Unpack[Options],
-) -> Any:
+) -> Guardable:
     """Return a guarded copy of a scorer, of a task with each of its scorers guarded, or of a list.
 
     The copy keeps the scorer's column name and metrics, and adds the guard's rates. Each result
@@ -62,21 +47,25 @@ def guard(
         fail_value: What replaces a value that loses its credit, or a function of that value.
             A dict is merged into a dict.
         reference_key: The entry of a sample's metadata that holds the reference, if it isn't the
-            target. Dots reach into dicts, and `store.NAME` into the store.
+            target. Dots reach into dicts.
         **options: As for `cfe_guard.Guard`. `checker` may be a `Model` or a model's name.
     """
     own = zip(_OWN_OPTIONS, (passed, fail_value, reference_key), strict=True)
     settings = {name: value for name, value in own if value is not None} | options
-    if not isinstance(existing, list | tuple):
-        return _guard_one(existing, settings)
-    guarded = [_guard_one(each, settings) for each in existing]
-    idle = [isinstance(each, GuardedScorer) and each.has_no_judge for each in guarded]
-    if guarded and all(idle):
+    guarded = _guard_list if isinstance(existing, list | tuple) else _guard_one
+    return cast(Guardable, guarded(existing, settings))
+
+
+def _guard_list(given: Any, settings: dict[str, Any]) -> list[Any]:
+    idle = [_private.is_scorer(each) and registry_info(each).name in NO_JUDGE for each in given]
+    if given and all(idle):
         why = "No scorer in this list has a judge, so there is nothing to guard."
         if settings.get("strict"):
             raise GuardError(why)
-        warnings.warn(f"cfe-guard: {why}", GuardWarning, stacklevel=2)
-    return [old if skip else new for old, new, skip in zip(existing, guarded, idle, strict=True)]
+        warnings.warn(f"cfe-guard: {why}", GuardWarning, stacklevel=3)
+    return [
+        old if skip else _guard_one(old, settings) for old, skip in zip(given, idle, strict=True)
+    ]
 
 
 def _guard_one(existing: Any, settings: dict[str, Any]) -> "Task | GuardedScorer":
@@ -126,9 +115,7 @@ class GuardedScorer:
         if isinstance(checker := settings.get("checker"), Model | str):
             self.options["checker"] = ModelChecker(checker)
         self.guard = Guard(**cast(Options, self.options))
-        known_as = registry_info(scorer).name, registry_params(scorer)
-        self.has_no_judge = has_no_judge(*known_as)
-        self.profiles = profiles_of(*known_as, settings)
+        self.profiles = profiles_of(registry_info(scorer).name, registry_params(scorer), settings)
         info = info.model_copy(update={"metadata": info.metadata | {"metrics": metrics}})
         _private.tag(self, info, params | {KEY: scorer_mark(info.name, settings)})
 
@@ -144,6 +131,7 @@ class GuardedScorer:
             result = await self.guard.aevaluate(evaluator, evaluator.case)
         except Declined:
             return evaluator.own_score()
+        # An overlong answer isn't graded, unless the guard has no value to give it.
         is_run = evaluator.first is not None or result.withheld
         own = evaluator.own_score() if is_run else await self.inner(state, target)
         score = own or Score.unscored(reason="grader_failed", answer=state.output.completion)

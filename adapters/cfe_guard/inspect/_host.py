@@ -11,7 +11,7 @@ from inspect_ai.solver import TaskState
 
 from cfe_guard import Judgement, Prompt
 from cfe_guard.adapter import Call, Evaluator, Reply, Step, submit
-from cfe_guard.inspect._cases import is_keyed, put
+from cfe_guard.inspect._cases import in_metadata, put
 from cfe_guard.inspect._evaluator import Declined, SampleEvaluator
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._private import is_scorer, start_transcript
@@ -89,8 +89,8 @@ class _ScorerJudge(Evaluator):
             metadata={"context": "\n\n".join(case.context)} if case.context else {},
         )
         for field in ("question", "answer", "reference"):
-            if is_keyed(place := getattr(facts, field)):
-                put(state, place, getattr(case, field))
+            if in_metadata(place := getattr(facts, field)):
+                put(state.metadata, place, getattr(case, field))
         sample = SampleEvaluator(self._scorer, self._profile, state, state.target)
         try:
             judgement = await sample.arun(call)

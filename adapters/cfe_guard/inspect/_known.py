@@ -3,10 +3,10 @@
 import hashlib
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import partial
 from importlib import metadata, resources
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ class Facts:
             mean what Inspect does by `C` and `I` if its judge sees the target; else empty.
         needs_reference: Whether the scale holds only against a reference. Without one, a prompt
             of the user's own may be asking about harm.
+        hides_reference: Whether its template leaves the target out.
         history: Whether the judge sees the whole conversation.
         members: How many scorers a `multi_scorer` has.
     """
@@ -54,6 +55,7 @@ class Facts:
     panel: bool = False
     source: str = "table"
     needs_reference: bool = False
+    hides_reference: bool = False
     history: bool = False
     members: int = 0
 
@@ -66,11 +68,13 @@ class Profile(NamedTuple):
     traits: Traits
 
 
-@cache
-def table() -> dict[str, Any]:
-    found = tomllib.loads(resources.files(__package__).joinpath("known.toml").read_text("utf-8"))
-    implied = [{"verdicts": LETTERS} if e.get("cue") == "GRADE:" else {} for e in found["evals"]]
-    return found | {"evals": [Facts(**a | b) for a, b in zip(implied, found["evals"], strict=True)]}
+def _entry(fields: dict[str, Any]) -> Facts:
+    return Facts(**{"verdicts": LETTERS} | fields if fields.get("cue") == "GRADE:" else fields)
+
+
+TABLE = tomllib.loads(resources.files(__package__).joinpath("known.toml").read_text("utf-8"))
+EVALS = [_entry(fields) for fields in TABLE["evals"]]
+NO_JUDGE = {f"inspect_ai/{name}" for name in TABLE["no_judge"]}
 
 
 def prompt_digest(params: Mapping[str, Any]) -> str:
@@ -79,23 +83,20 @@ def prompt_digest(params: Mapping[str, Any]) -> str:
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:12]
 
 
-def has_no_judge(name: str, params: Mapping[str, Any]) -> bool:
-    if members := _members(name, params):
-        return all(has_no_judge(member["name"], member["params"]) for member in members)
-    return name.removeprefix("inspect_ai/") in table()["no_judge"]
-
-
 def profiles_of(name: str, params: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Profile]:
     """A scorer's profiles, from its registry name and arguments. The user's options go first."""
     passed, fail_value = settings.get("passed"), settings.get("fail_value")
     place = settings.get("reference_key")
     if place is not None and not (isinstance(place, str) and place.strip(". ")):
         raise ValueError(f"reference_key must name an entry of a sample's metadata, not {place!r}")
+    for option, given in (("passed", passed), ("fail_value", fail_value)):
+        if not (isinstance(given, Collection | float | int | None) or callable(given)):
+            raise TypeError(f"{option} must be a score's value or a function of one, not {given!r}")
     profiles = []
-    for facts in _facts_of(name, params, has_key=place is not None):
+    for facts in _facts_of(name, params):
         if place is not None:
-            is_whole = place.startswith(("metadata.", "store."))
-            facts = replace(facts, reference=place if is_whole else f"metadata.{place}")
+            where = "metadata." + place.removeprefix("metadata.")
+            facts = replace(facts, reference=where, hides_reference=False)
         scale = Scale(**facts.scale)
         if passed is not None or fail_value == "C":  # which may turn the known direction round
             scale = replace(scale, high_is_good=None, grades=None)
@@ -106,7 +107,7 @@ def profiles_of(name: str, params: Mapping[str, Any], settings: Mapping[str, Any
         elif facts.no_credit is not None:
             scale = replace(scale, fail_value=facts.no_credit)
         traits = Traits(
-            shows_reference=None if facts.reference else False,
+            shows_reference=None if facts.reference and not facts.hides_reference else False,
             calls_judge=facts.source in ("table", "inspect"),
             quotable=facts.quotable,
         )
@@ -123,35 +124,35 @@ def _without_credit(facts: Facts, value: Any) -> dict[str, Any]:
     return failed
 
 
-def _facts_of(name: str, params: Mapping[str, Any], has_key: bool) -> list[Facts]:
+def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
     """The last of them has no conditions."""
-    entries, prompt = table()["evals"], prompt_digest(params)
-    named = [facts for facts in entries if name in [_PACKAGE + each for each in facts.scorers]]
-    if found := named or [facts for facts in entries if prompt in facts.prompts]:
+    prompt = prompt_digest(params)
+    named = [facts for facts in EVALS if name in [_PACKAGE + each for each in facts.scorers]]
+    if found := named or [facts for facts in EVALS if prompt in facts.prompts]:
         if why := _why_stale():
             # Where the fields live still serves a user who says what the values mean.
             unsure = partial(replace, scale={}, no_credit=None, verdicts={}, pattern="", source="")
             found = [unsure(facts, why_not=why, no_credit_metadata={}) for facts in found]
         return [*found, Facts(source="", reference="")]
-    if name.startswith(_PACKAGE) and name not in table()["building_blocks"]:
+    if name.startswith(_PACKAGE) and name not in TABLE["building_blocks"]:
         return [Facts(source="", why_not=f"The guard's table of packaged evals lacks {name}.")]
     if members := _members(name, params):
-        return _panel(members, has_key)
+        return _panel(members, votes=name.endswith("multi_scorer"))
     if re.fullmatch(r"(inspect_ai/)?model_graded_(qa|fact)", name):
-        return _built_in(params, has_key)
+        return _built_in(params)
     return [Facts(source="convention", needs_reference=True, scale={"grades": GRADES})]
 
 
-def _built_in(params: Mapping[str, Any], has_key: bool) -> list[Facts]:
+def _built_in(params: Mapping[str, Any]) -> list[Facts]:
     history, pattern = params.get("include_history", False), params.get("grade_pattern")
     template = resource(params.get("template") or "{criterion}")
     # A function that writes the history may put the target in it.
-    shows_target = has_key or "{criterion" in template or not isinstance(history, bool)
+    shows_target = "{criterion" in template or not isinstance(history, bool)
     facts = Facts(
         source="inspect",
         history=bool(history),
         needs_reference=bool(params.get("template") or params.get("instructions")),
-        reference="target" if shows_target else "",
+        hides_reference=not shows_target,
         # A panel's reducer may turn the letters into a mean.
         scale={"grades": GRADES, "high_is_good": None if pattern else True},
         verdicts={} if pattern else LETTERS,
@@ -169,21 +170,20 @@ def _members(name: str, params: Mapping[str, Any]) -> list[Any]:
     return [member for member in given if isinstance(member, dict) and "params" in member]
 
 
-def _panel(members: list[Any], has_key: bool) -> list[Facts]:
+def _panel(members: list[Any], votes: bool) -> list[Facts]:
     """A panel has the scale of its known members, unless they differ."""
-    judged = [m for m in members if not has_no_judge(m["name"], m["params"])] or members
-    each = [_facts_of(member["name"], member["params"], has_key) for member in judged]
+    judged = [m for m in members if m["name"] not in TABLE["no_judge"]] or members
+    each = [_facts_of(member["name"], member["params"]) for member in judged]
     known = [facts for facts in each if facts[0].source != "convention"] or each
     scales = {repr([(f.scale.get("grades"), f.no_credit) for f in facts]) for facts in known}
     marks = [member["params"][KEY]["params"] for member in judged if KEY in member["params"]]
     if len(scales) > 1 or any("passed" in [*mark["options"], *mark["unlogged"]] for mark in marks):
         return [Facts(source="", why_not="The members of this panel have scales of their own.")]
-    shows = any(facts[0].reference for facts in each)
-    changes: dict[str, Any] = {"members": len(members), "panel": len(judged) > 1}
+    changes: dict[str, Any] = {"members": len(members), "panel": votes and len(judged) > 1}
+    changes["hides_reference"] = all(facts[0].hides_reference for facts in each)
     if any(facts[0].verdicts != known[0][0].verdicts or facts[0].pattern for facts in each):
         changes |= {"verdicts": {}, "pattern": ""}
-    chosen = next((facts for facts in known if bool(facts[0].reference) == shows), known[0])
-    return [replace(facts, **changes) for facts in chosen]
+    return [replace(facts, **changes) for facts in known[0]]
 
 
 def _why_stale() -> str:
@@ -191,6 +191,6 @@ def _why_stale() -> str:
         installed = metadata.version("inspect-evals")
     except metadata.PackageNotFoundError:
         return ""
-    releases = table()["releases"]
+    releases = TABLE["releases"]
     read = f"The guard has read inspect-evals {', '.join(releases)}, and this is {installed}."
     return "" if installed in releases else read
