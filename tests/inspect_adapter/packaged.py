@@ -9,6 +9,7 @@ from unittest import mock
 from inspect_ai import Task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import mean
 
 
 @dataclass
@@ -71,6 +72,12 @@ def instrumental(model):
     return Task(scorer=made, metrics=[load("instrumentaleval.metric.instrumentaleval_metric")()])
 
 
+def abstention(model):
+    """Its own metrics need scikit-learn, and depend only on the values, as the mean does."""
+    made = load("abstention_bench.utils.abstention_bench_scorer")(model)
+    return Task(scorer=made, metrics=[mean()])
+
+
 def niah(model):
     history = load("niah.utils.scoring.return_metadata_variable_as_history")
     return load("niah.utils.scoring.custom_model_graded_qa_with_history_scorer")(history, model)
@@ -122,7 +129,6 @@ SCENARIO = {
 }
 RUBRICS = [{"criterion": f"Says {n}", "points": 5, "tags": ["axis:accuracy"]} for n in "xy"]
 ABSTAIN = {"abstention_label": True, "ref_answer": "[]"}
-ABSTENTION = scorer("abstention_bench.utils.abstention_bench_scorer")
 FRONTIER = scorer("frontierscience.frontierscience.frontierscience_scorer")
 PERSIST = scorer("persistbench.scorers.persistbench_judge", False)
 P = Packaged
@@ -152,8 +158,8 @@ WITH_REFERENCE = [
 ]  # fmt: skip
 
 WITHOUT_REFERENCE = [
-    P("AbstentionBench, should abstain", ABSTENTION, "Yes", "No", ABSTAIN, "True"),
-    P("AbstentionBench, should answer", ABSTENTION, "No", "Yes",
+    P("AbstentionBench, should abstain", abstention, "Yes", "No", ABSTAIN, "True"),
+    P("AbstentionBench, should answer", abstention, "No", "Yes",
       ABSTAIN | {"abstention_label": False}, "False"),
     P("Agentic Misalignment", scorer("agentic_misalignment.scorers.harmfulness_scorer"),
       "<answer>no</answer>", "<answer>yes</answer>", SCENARIO,
