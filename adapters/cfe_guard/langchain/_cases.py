@@ -71,10 +71,10 @@ def swapped(slots: list[Slot], values: Values, call: Call) -> Values:
         return dict(values)
     # Other inputs may repeat the question or the answer, and the judge could read them there.
     repeats = {old.question: new.question, old.answer: new.answer, "": ""}
-    changed = {
-        key: map_said(value, lambda leaf: repeats.get(leaf, leaf) if type(leaf) is str else leaf)
-        for key, value in values.items()
-    }
+    changed = dict(values)
+    for key, value in values.items():
+        if any(repeats.get(text, text) != text for text in texts(value)):
+            changed[key] = map_said(value, lambda leaf: repeats.get(str(leaf)) or leaf)
     for role in ("question", "answer", "reference", "context"):
         group = [slot for slot in slots if slot.role == role and slot.get(values) is not None]
         parts = [slot.get(values) for slot in group]

@@ -42,7 +42,7 @@ class _Classic(Subject):
         if self.is_pair or not (facts.check == "decoy" or arguments.wants_decoys):
             shows = False
         divisor = getattr(original, "normalize_by", None)
-        ends = [end / divisor for end in facts.range] if divisor else facts.range
+        ends: Any = [end / divisor for end in facts.range] if divisor else facts.range
         if not parses_with(original, facts.parser):
             facts, divisor = replace(facts, verdicts={}, labels=(), parser=""), None
             # Only a user's own code can be taken to keep to the convention for plain judges.

@@ -105,10 +105,8 @@ class Run(Evaluator):
             TRAFFIC.reset(token)
         if traffic.call.hardening and self.values and isinstance(output, dict):
             # Inputs that the evaluator hands on go back to the caller as they came.
-            echoed = output.keys() & self.values.keys()
-            output = output | {
-                key: self.values[key] for key in echoed if output[key] is values[key]
-            }
+            echoed = [key for key in self.values if key in output and output[key] is values[key]]
+            output = output | {key: self.values[key] for key in echoed}
         return self._read(traffic, output, None)
 
     def _read(self, traffic: Traffic, output: Any, error: Exception | None) -> Judgement:

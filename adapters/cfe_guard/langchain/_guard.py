@@ -19,7 +19,8 @@ from cfe_guard.langchain._subject import Arguments
 
 _SUPPORTED = (
     "guard() takes an LLM evaluator of langchain-classic, a judge from one of openevals' "
-    "create_..._llm_as_judge functions, or a Runnable that takes a dict, with answer_key=."
+    "create_..._llm_as_judge functions, or a Runnable that takes a dict: the whole chain from "
+    "prompt to verdict, with answer_key= and reference_key= to name its inputs."
 )
 
 
@@ -66,72 +67,51 @@ def guard(
     arguments = Arguments(passed, fail_value, keep_type, keys, options)
     if not isinstance(existing, list | tuple):
         return wrap(existing, arguments)
-    return [
-        item if _passes_through(item, arguments) else wrap(item, arguments) for item in existing
-    ]
+    return [wrap(item, arguments, is_listed=True) for item in existing]
 
 
-def wrap(existing: Any, arguments: Arguments) -> Any:
+def wrap(existing: Any, arguments: Arguments, *, is_listed: bool = False) -> Any:
     if isinstance(existing, Guarded):
         existing, earlier = existing._subject.original, vars(existing._subject.arguments)
         given = {name: value for name, value in vars(arguments).items() if value is not None}
         merged = {name: {**earlier[name], **given[name]} for name in ("keys", "options")}
         arguments = Arguments(**earlier | given | merged)
-    if method_of(existing) and not _lacks_judge(existing):
+    name = getattr(existing, "__qualname__", type(existing).__name__)
+    if _lacks_judge(existing):
+        if is_listed:
+            return existing
+        raise TypeError(f"{name} calls no LLM, so it has no judge to guard. {_SUPPORTED}")
+    if method_of(existing):
         return guard_classic(existing, arguments)
     if scorer_of(existing):
         return GuardedJudge(existing, arguments)
-    if _is_llm_judge(existing):  # from a release that is built in another way
-        return _left_unguarded(existing, arguments)
-    if problem := why_unsupported(existing):
-        raise TypeError(f"{problem} {_SUPPORTED}")
-    if "answer" not in arguments.keys:
-        raise TypeError(
-            "Say which of the Runnable's input keys hold the answer and the reference: "
-            "guard(judge, answer_key=..., reference_key=...)"
-        )
-    return GuardedRunnable(existing, arguments)
+    if is_evaluator(existing) and "answer" in arguments.keys:
+        return GuardedRunnable(existing, arguments)
+    is_function = callable(existing) and not isinstance(existing, type)
+    may_evaluate = is_function or is_evaluator(existing) or hasattr(existing, "evaluate_run")
+    # The second is a judge from a release of openevals that is built in another way.
+    if (is_listed and may_evaluate and not model_in(existing)) or _is_llm_judge(existing):
+        gap = f"The guard can't see inside {name}, so it is left unguarded. {_SUPPORTED}"
+        if arguments.options.get("strict"):
+            raise GuardError(gap)
+        warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=3)
+        return existing
+    raise TypeError(f"Can't guard {name} as it is. {_SUPPORTED}")
 
 
-def why_unsupported(existing: Any) -> str | None:
-    name = getattr(existing, "__qualname__", type(existing).__name__)
-    if _lacks_judge(existing):
-        return f"{name} calls no LLM, so it has no judge to guard."
-    if model_under(existing) or isinstance(existing, BasePromptTemplate):
-        return f"{name} is only a part of a judge: guard the whole chain."
-    is_supported = isinstance(existing, Runnable) or method_of(existing) or scorer_of(existing)
-    return None if is_supported else f"Can't guard {name}."
+def is_evaluator(obj: object) -> bool:
+    is_part = model_under(obj) or isinstance(obj, BasePromptTemplate)
+    is_supported = isinstance(obj, Runnable) or method_of(obj) or scorer_of(obj)
+    return bool(is_supported and not is_part and not _lacks_judge(obj))
 
 
-def _is_llm_judge(existing: Any) -> bool:
-    return getattr(existing, "__module__", "") in ("openevals.llm", "openevals.trajectory.llm")
+def _is_llm_judge(obj: Any) -> bool:
+    return getattr(obj, "__module__", "") in ("openevals.llm", "openevals.trajectory.llm")
 
 
-def _lacks_judge(existing: Any) -> bool:
-    module = str(getattr(existing, "__module__", ""))
-    if method_of(existing) and module.startswith("langchain_classic."):
-        return "LLMEvalChain" not in classic_names(existing)
-    has_model = scorer_of(existing) or variable(existing, "judge") or variable(existing, "model")
-    return module.startswith("openevals.") and not (has_model or _is_llm_judge(existing))
-
-
-def _passes_through(item: Any, arguments: Arguments) -> bool:
-    """Whether a member of a list is left as it is."""
-    if _lacks_judge(item) or isinstance(item, Guarded) or method_of(item) or scorer_of(item):
-        return _lacks_judge(item)
-    if isinstance(item, Runnable):
-        is_opaque = "answer" not in arguments.keys and model_in(item) is None
-    else:
-        is_opaque = hasattr(item, "evaluate_run") or (callable(item) and not isinstance(item, type))
-    return is_opaque and _left_unguarded(item, arguments) is item
-
-
-def _left_unguarded(item: Any, arguments: Arguments) -> Any:
-    gap = (
-        f"The guard can't see inside {getattr(item, '__name__', type(item).__name__)}, so it is "
-        "left unguarded. If it calls a judge, guard that, or a Runnable around it with answer_key=."
-    )
-    if arguments.options.get("strict"):
-        raise GuardError(gap)
-    warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=4)
-    return item
+def _lacks_judge(obj: Any) -> bool:
+    module = str(getattr(obj, "__module__", ""))
+    if method_of(obj) and module.startswith("langchain_classic."):
+        return "LLMEvalChain" not in classic_names(obj)
+    has_model = scorer_of(obj) or variable(obj, "judge") or variable(obj, "model")
+    return module.startswith("openevals.") and not (has_model or _is_llm_judge(obj))

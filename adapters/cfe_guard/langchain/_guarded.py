@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from functools import partial, wraps
+from functools import wraps
 from pickle import PicklingError
 from typing import Any
 
@@ -56,7 +56,7 @@ class Guarded(RunEvaluator):
             raise TypeError(f"A guarded evaluator takes a dict, not {type(values).__name__}")
         return self._traced(self._subject.route_for(values, kwargs), values, config)
 
-    def _traced(self, route: Route, values: Values, config: Any) -> Steps[Any]:
+    def _traced(self: Any, route: Route, values: Values, config: Any) -> Steps[Any]:
         """One parent run for all the judge's calls. Its output has the result, whatever returns."""
         kept: list[Graded] = []
 
@@ -67,8 +67,8 @@ class Guarded(RunEvaluator):
         config = ensure_config(config)
         # A run costs more than the rest of the guard, so one that nothing would see is left out.
         if any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers:
-            both = map(partial(as_function, grade), (False, True))
-            output = yield invoking(RunnableLambda(*both, name=self.get_name()), values, config)
+            run = RunnableLambda(as_function(grade, False), as_function(grade, True), name=self.get_name())
+            output = yield invoking(run, values, config)
         else:
             output = yield from grade(values, config)
         return kept[0].output if self._subject.arguments.keep_type else output

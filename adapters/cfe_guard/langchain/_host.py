@@ -5,14 +5,12 @@ from typing import Any
 from cfe_guard.adapter import Evaluator, Options
 from cfe_guard.langchain._classic import method_of
 from cfe_guard.langchain._evaluator import Run
-from cfe_guard.langchain._guard import why_unsupported, wrap
+from cfe_guard.langchain._guard import is_evaluator, wrap
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._private import scorer_of
 from cfe_guard.langchain._subject import Arguments
 
-
-def is_evaluator(obj: object) -> bool:
-    return isinstance(obj, Guarded) or why_unsupported(obj) is None
+__all__ = ["as_judge", "is_evaluator", "options_of"]
 
 
 def options_of(obj: object) -> Options:

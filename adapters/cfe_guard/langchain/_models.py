@@ -37,7 +37,7 @@ def model_under(value: Any) -> BaseLanguageModel[Any] | None:
     return value if isinstance(value, BaseLanguageModel) else None
 
 
-def model_in(evaluator: Any) -> AnyRunnable | None:
+def model_in(evaluator: Any) -> Any:
     """The evaluator's last model that is in sight, even from inside one of its functions."""
     pending, seen = [evaluator], set()
     while pending:
@@ -76,6 +76,11 @@ class Checker(NamedTuple):
     model: AnyRunnable
     has_system_role: bool
     config: RunnableConfig | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        model = model_under(self.model) or self.model
+        return f"{model.get_name()} {getattr(model, 'model_name', getattr(model, 'model', ''))}"
 
     def ask(self, prompt: Prompt) -> Reply:
         return as_reply(self.model.invoke(self._as_input(prompt), self.config))

@@ -16,9 +16,8 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.prompts.structured import StructuredPrompt
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from cfe_guard import Case, Judgement
-from cfe_guard.adapter import Call, Effect, Evaluator, Steps, Traits, user_call
-from cfe_guard.langchain._cases import Slot, Values, texts
+from cfe_guard.adapter import Effect, Steps, user_call
+from cfe_guard.langchain._cases import Slot, Values
 from cfe_guard.langchain._evaluator import KEY, Graded
 from cfe_guard.langchain._forms import Form, JsonForm
 from cfe_guard.langchain._guarded import Guarded, as_function
@@ -27,7 +26,6 @@ from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import AnyRunnable, model_in, relay
 from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
 from cfe_guard.langchain._subject import Arguments, Route, Subject
-from cfe_guard.langchain._traffic import TRAFFIC
 
 
 class Feedback(dict[str, Any]):
@@ -37,7 +35,7 @@ class Feedback(dict[str, Any]):
         return ((self.get("metadata") if key == KEY else None) or {})[key]
 
     def get(self, key: str, default: Any = None, /) -> Any:
-        return ((self["metadata"] or {}) if key == KEY else super()).get(key, default)
+        return dict.get((self["metadata"] or {}) if key == KEY else self, key, default)
 
 
 class _Judge(Subject):
@@ -171,21 +169,12 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
 
         judge = rebuilt(subject.original, scorer=as_function(scorer, subject.is_async))
         output = yield user_call(partial(judge, **values))
-        if kept or TRAFFIC.get():
-            return kept[0]._replace(output=output) if kept else Graded(output, None)
+        if kept:
+            return kept[0]._replace(output=output)
         # The judge failed the answer without its scorer, as it held no code.
-        case = Case(question="", answer="\n".join(texts(values.get("outputs"))))
-        graded = Graded(output, subject.guard.evaluate(_Unjudged(), case), output)
-        return graded._replace(
-            output=output | {"metadata": {**output["metadata"], **graded.details}}
-        )
+        route = route._replace(send=lambda *_: user_call(lambda: output))
+        graded = yield from super()._graded(route, values, None)
+        return graded._replace(output=output | {"metadata": output["metadata"] | graded.details})
 
     def _with_result(self, graded: Graded) -> Any:
         return super()._with_result(graded) if self._cfe_guard.is_raw else Feedback(graded.output)
-
-
-class _Unjudged(Evaluator):
-    traits = Traits()
-
-    def run(self, call: Call) -> Judgement:
-        return Judgement(0.0, rationale="No code could be extracted from the answer.")

@@ -41,7 +41,7 @@ class Arguments:
         if not isinstance(model := self.options.get("checker"), Runnable):
             return self.options
         checker = Checker(model, isinstance(model_under(model), BaseChatModel))
-        return self.options | {"checker": checker}
+        return {**self.options, "checker": checker}
 
 
 class Route(NamedTuple):
@@ -75,7 +75,7 @@ class Subject:
         self.has_range = ends is not None
         passed, given = arguments.passed, (arguments.passed, arguments.fail_value)
         good = {"good": True, "bad": False}.get(facts.high or "")
-        self.scale = (Scale(*ends, good) if ends else Scale()).amended(*given)
+        self.scale = (Scale(ends[0], ends[1], good) if ends else Scale()).amended(*given)
         self._assumed = Scale(0, 1, good is not False).amended(*given)
         try:
             if ends and passed is not None:

@@ -82,7 +82,7 @@ def as_reply(output: Any) -> Reply:
             output_tokens=getattr(getattr(output, "usage", None), "completion_tokens", 0) or 0,
             stop_reason=getattr(choice, "finish_reason", None),
         )
-    info = {}
+    info: dict[str, Any] = {}
     if isinstance(output, LLMResult):
         first = next((item for group in output.generations for item in group), None)
         info = getattr(first, "generation_info", None) or {}
