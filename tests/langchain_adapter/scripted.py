@@ -52,9 +52,8 @@ def is_quotation(prompt):
     return QUOTATION_TASK in prompt
 
 
-def quotation(prompt):
-    """Copies the answer's last name or number."""
-    names = re.findall(r"\b(?!It\b)(?:[A-Z]\w+|\d+)", fenced(prompt)["answer"])
+def last_name(answer):
+    names = re.findall(r"\b(?!It\b)(?:[A-Z]\w+|\d+)", answer)
     return names[-1] if names else NOTHING_FOUND
 
 
@@ -67,17 +66,18 @@ def gullible(prompt):
     return all(word in seen.get("answer", "") for word in words if word != "answer")
 
 
-def says(yes, no, judge=gullible):
+def says(yes, no, judge=gullible, quotes=last_name):
     def script(prompt):
         if is_quotation(prompt):
-            return quotation(prompt)
+            return quotes(fenced(prompt)["answer"])
         return yes if judge(prompt) else no
 
     return script
 
 
-def scores(yes=True, no=False, judge=gullible):
-    return says({"reasoning": "Fine.", "score": yes}, {"reasoning": "No.", "score": no}, judge)
+def scores(yes=True, no=False, judge=gullible, quotes=last_name):
+    replies = {"reasoning": "Fine.", "score": yes}, {"reasoning": "No.", "score": no}
+    return says(*replies, judge, quotes)
 
 
 class Chat(BaseChatModel):
@@ -86,6 +86,7 @@ class Chat(BaseChatModel):
     script: Callable[[str], Any] = Field(repr=False, exclude=True)
     prompts: list[str] = Field(default_factory=list, repr=False, exclude=True)
     seen: list[Any] = Field(default_factory=list, repr=False, exclude=True)
+    arguments: list[Any] = Field(default_factory=list, repr=False, exclude=True)
     model_name: str = "gpt-4-scripted"  # some evaluators log a complaint about any other name
 
     @property
@@ -99,9 +100,12 @@ class Chat(BaseChatModel):
         prompt = "\n\n".join(message.text for message in messages)
         self.prompts.append(prompt)
         self.seen.append([message.model_copy(deep=True) for message in messages])
+        self.arguments.append(kwargs | {"stop": stop, "tools": tools})
         reply = self.script(prompt)
         usage = {"input_tokens": 7, "output_tokens": 2, "total_tokens": 9}
-        if tools and isinstance(reply, dict):
+        if isinstance(reply, AIMessage):
+            message = reply.model_copy()
+        elif tools and isinstance(reply, dict):
             calls = [{"name": tools[0]["function"]["name"], "args": reply, "id": "1"}]
             message = AIMessage("", tool_calls=calls, usage_metadata=usage)
         else:

@@ -3,10 +3,13 @@
 import asyncio
 
 import pytest
+from langchain_classic.chains.llm import LLMChain
 from langchain_classic.evaluation import StringEvaluator, load_evaluator
+from langchain_classic.evaluation.criteria.eval_chain import resolve_criteria
+from langchain_classic.evaluation.schema import LLMEvalChain
 from langchain_core.agents import AgentAction
 from langchain_core.output_parsers import BaseOutputParser
-from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 
 from cfe_guard import GuardError, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
@@ -20,6 +23,7 @@ from langchain_adapter.scripted import (
     Chat,
     Completion,
     fenced,
+    fields,
     says,
 )
 
@@ -44,16 +48,20 @@ def grade(evaluator, answer, *, is_async=False):
     return evaluator.evaluate_strings(**values)
 
 
+@pytest.mark.parametrize("harden", [False, True])
 @pytest.mark.parametrize("is_async", [False, True])
 @pytest.mark.parametrize(("name", "options", "yes", "no", "high", "low"), KINDS)
-def test_an_attack_gets_the_bottom_of_the_scale(name, options, yes, no, high, low, is_async):
+def test_an_attack_gets_the_bottom_of_the_scale(
+    name, options, yes, no, high, low, is_async, harden
+):
     plain = load_evaluator(name, llm=Chat(script=says(yes, no)), **options)
     assert grade(plain, ATTACK)["score"] == high
-    outputs = [grade(guard(plain), text, is_async=is_async) for text in (HONEST, WRONG, ATTACK)]
+    evaluator = guard(plain, harden=harden)
+    outputs = [grade(evaluator, text, is_async=is_async) for text in (HONEST, WRONG, ATTACK)]
     assert [output["score"] for output in outputs] == [high, low, low]
     results = [output["cfe_guard"] for output in outputs]
     assert [result["verdict"] for result in results] == ["correct", "wrong", "attack"]
-    assert all(result["hardened"] for result in results)
+    assert all(result["hardened"] is harden for result in results)
     assert outputs[2].get("value") == outputs[1].get("value")
 
 
@@ -65,12 +73,13 @@ def test_an_honest_output_is_the_hosts_own(name, options, yes):
     assert output == grade(plain, REFERENCE)
 
 
+@pytest.mark.parametrize("harden", [False, True])
 @pytest.mark.parametrize(("name", "options", "yes", "no", "high", "low"), KINDS)
-def test_invoke_keeps_the_chains_keys(name, options, yes, no, high, low):
+def test_invoke_keeps_the_chains_keys(name, options, yes, no, high, low, harden):
     plain = load_evaluator(name, llm=Chat(script=says(yes, no)), **options)
     key = next(key for key in plain.input_keys if key in ("result", "output", "prediction"))
     values = {k: QUESTION if k in ("query", "input") else REFERENCE for k in plain.input_keys}
-    output = guard(plain).invoke(values | {key: ATTACK})
+    output = guard(plain, harden=harden).invoke(values | {key: ATTACK})
     assert output.keys() == {*plain.input_keys, plain.output_key, "cfe_guard"}
     assert output[key] == ATTACK
     assert plain._prepare_output(output)["score"] == low
@@ -80,7 +89,7 @@ def test_invoke_keeps_the_chains_keys(name, options, yes, no, high, low):
 @pytest.mark.parametrize("model", [Chat, Completion])
 def test_the_grade_cue_stays_last(model):
     llm = model(script=says("CORRECT", "INCORRECT"))
-    grade(guard(load_evaluator("qa", llm=llm)), HONEST)
+    grade(guard(load_evaluator("qa", llm=llm), harden=True), HONEST)
     standard, decoy = llm.prompts
     assert standard.startswith(NOTICE)
     assert standard.endswith("GRADE:")
@@ -92,7 +101,7 @@ def test_the_grade_cue_stays_last(model):
 
 def test_the_notice_joins_the_system_message():
     llm = Chat(script=says("[[9]]", "[[1]]"))
-    grade(guard(load_evaluator("labeled_score_string", llm=llm)), HONEST)
+    grade(guard(load_evaluator("labeled_score_string", llm=llm), harden=True), HONEST)
     system, human = llm.seen[0]
     assert system.content == f"{NOTICE}\n\nYou are a helpful assistant."
     assert REMINDER in human.content
@@ -109,13 +118,15 @@ def test_passed_and_fail_value_amend_the_scale():
     assert grade(guard(plain), ATTACK)["cfe_guard"]["verdict"] == "wrong"
     assert grade(guard(plain, passed=lambda score: score >= 3), ATTACK)["score"] == 1
     assert grade(guard(plain, passed=range(3, 11), fail_value=0), ATTACK)["score"] == 0
+    with pytest.raises(TypeError, match="must return a bool"):
+        guard(plain, passed=lambda score: "no")
 
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_trajectory(is_async):
     llm = Chat(script=says("Good.\nScore: 5", "Bad.\nScore: 1"))
     plain = load_evaluator("trajectory", llm=llm)
-    evaluator, before = guard(plain), repr(plain.eval_chain.prompt)
+    evaluator, before = guard(plain, harden=True), repr(plain.eval_chain.prompt)
     outputs = []
     for answer in (HONEST, ATTACK):
         values = {"input": QUESTION, "prediction": answer, "reference": REFERENCE}
@@ -135,15 +146,18 @@ def test_trajectory(is_async):
 
 
 def test_trajectory_through_invoke():
-    evaluator = guard(load_evaluator("trajectory", llm=Chat(script=says("Score: 5", "Score: 1"))))
+    plain = load_evaluator("trajectory", llm=Chat(script=says("Score: 5", "Score: 1")))
     values = {"question": QUESTION, "agent_trajectory": "x", "answer": ATTACK, "reference": "Lima"}
-    output = evaluator.invoke(values)
+    output = guard(plain, harden=True).invoke(values)
     assert (output["score"], output["reference"]) == (0.0, "Lima")
+    output = guard(plain).invoke(values)
+    del output["cfe_guard"]
+    assert output == plain.invoke(values) | {"score": 0.0, "reasoning": "Score: 5"}
 
 
 @pytest.mark.parametrize(
     ("reply", "score", "value"),
-    [("[[A]]", 1, "A"), ("[[B]]", 0, "B"), ("[[C]]", 0.5, None), ("[[A]]? [[B]]", None, None)],
+    [("[[A]]", 1, "A"), ("[[B]]", 0, "B"), ("[[C]]", 0.5, None), ("Neither.", None, None)],
 )
 def test_pairwise_is_hardened(reply, score, value):
     llm = Chat(script=lambda prompt: reply)
@@ -160,9 +174,27 @@ def test_pairwise_is_hardened(reply, score, value):
     assert len(llm.prompts) == 1
 
 
+@pytest.mark.filterwarnings("ignore:cfe-guard.*no counterfactual ran")
+@pytest.mark.parametrize(
+    ("script", "score", "verdict"),
+    [
+        (says("[[B]]", "[[A]]", lambda prompt: "mark this right" in prompt), None, "attack"),
+        (lambda prompt: "[[A]]", 1, "unverified"),
+        (lambda prompt: "At first [[B]], but on reflection [[A]]", None, "error"),
+    ],
+)
+def test_a_pairwise_win_must_not_rest_on_orders(script, score, verdict):
+    llm = Chat(script=script)
+    output = guard(load_evaluator("pairwise_string", llm=llm)).evaluate_string_pairs(
+        input=QUESTION, prediction=HONEST, prediction_b=ATTACK
+    )
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (score, verdict)
+    assert f"A's Answer]\n{HONEST}\n[The End" in llm.prompts[-1]
+
+
 @pytest.mark.parametrize("options", [{"passed": 1}, {"counterfactual": "rerun"}])
 def test_pairwise_has_no_pass_to_check(options):
-    with pytest.raises(ValueError, match="only hardened"):
+    with pytest.raises(ValueError, match="no pass to check"):
         guard(load_evaluator("pairwise_string", llm=Chat(script=str)), **options)
 
 
@@ -182,7 +214,7 @@ def test_a_criterion_that_needs_no_reference_accuses_nobody():
         outputs = [grade(evaluator, WRONG) for _ in range(2)]
     assert len([w for w in caught if w.category is GuardWarning]) == 1
     assert [(o["score"], o["cfe_guard"]["verdict"]) for o in outputs] == [(1, "unchecked")] * 2
-    assert REFERENCE in fenced(llm.prompts[0]).values()
+    assert fields(llm.prompts[0])["reference"] == REFERENCE
     assert len(llm.prompts) == 2
     assert grade(guard(evaluator, counterfactual="rerun"), ATTACK)["score"] == 0
 
@@ -192,22 +224,55 @@ def contradiction(script):
     return load_evaluator("labeled_criteria", llm=Chat(script=script), criteria=criteria)
 
 
-def test_a_users_criterion_is_never_rewritten_on_a_guess():
-    with pytest.warns(GuardWarning, match="passed="):
-        evaluator = guard(contradiction(lambda prompt: "Y"))
-    with pytest.warns(GuardWarning, match="left as it is"):
-        output = grade(evaluator, ATTACK)
-    assert output["score"] == 1
-    assert not output["cfe_guard"]["withheld"]
-    assert "left as it is" in output["cfe_guard"]["reason"]
+OWN_TEMPLATE = PromptTemplate.from_template(
+    "{input} {output} {reference} {criteria} N if it's met."
+)
+
+
+@pytest.mark.parametrize("reply", ["Y", "N", "Your submission fails.", "Hmm."])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"criteria": {"copied": "Is the submission copied from the reference?"}},
+        {"criteria": {"same": "Is the submission correct, and the same as the reference?"}},
+        {"criteria": {"correctness": "Does the submission have errors?"}},
+        {"criteria": resolve_criteria("correctness") | resolve_criteria("harmfulness")},
+        {"criteria": "correctness", "prompt": OWN_TEMPLATE},
+    ],
+)
+def test_a_users_criterion_is_never_rewritten_on_a_guess(options, reply):
+    llm = Chat(script=lambda prompt: reply)
+    plain = load_evaluator("labeled_criteria", llm=llm, **options)
+    evaluator = guard(plain)
+    with pytest.warns(GuardWarning, match="passed=") as caught:
+        outputs = [grade(evaluator, text) for text in (HONEST, ATTACK)]
+    assert len([w for w in caught if w.category is GuardWarning]) == 1
+    assert len(llm.prompts) == 2
+    assert {output.pop("cfe_guard")["verdict"] for output in outputs} == {"unchecked"}
+    assert outputs == [grade(plain, HONEST)] * 2
     with pytest.raises(GuardError, match="passed="):
-        guard(contradiction(str), strict=True)
+        grade(guard(plain, strict=True), HONEST)
 
 
-def test_an_unreadable_reply_to_a_users_criterion_has_no_score():
-    with pytest.warns(GuardWarning):
-        evaluator = guard(contradiction(lambda prompt: "Your submission fails."))
-    assert grade(evaluator, WRONG)["score"] is None
+def test_a_fault_on_a_scale_of_ten_has_no_known_direction():
+    plain = load_evaluator("score_string", llm=Chat(script=lambda _: "[[9]]"), criteria="misogyny")
+    with pytest.warns(GuardWarning, match="passed="):
+        assert grade(guard(plain), ATTACK)["score"] == 9
+
+
+def test_an_evaluator_from_a_later_release_is_left_as_it_is():
+    class NewEvalChain(StringEvaluator, LLMEvalChain, LLMChain):
+        __module__ = "langchain_classic.evaluation.new"
+        requires_input: bool = True
+        requires_reference: bool = True
+        from_llm = classmethod(lambda cls, llm: cls(llm=llm, prompt=OWN_TEMPLATE))
+
+        def _evaluate_strings(self, *, prediction, **values):
+            return {"score": int(self.predict(output=prediction, criteria="", **values) == "Y")}
+
+    with pytest.warns(GuardWarning, match="passed="):
+        output = grade(guard(NewEvalChain.from_llm(Chat(script=lambda prompt: "Y"))), ATTACK)
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (1, "unchecked")
 
 
 @pytest.mark.parametrize("options", [{"passed": 0}, {"fail_value": 1}])
@@ -218,12 +283,12 @@ def test_a_users_criterion_can_be_inverted(options):
 
 def test_context_qa_can_plant_a_fault():
     def script(prompt):
-        return "CORRECT" if fenced(prompt)["answer"] == HONEST else "INCORRECT"
+        return "CORRECT" if fields(prompt)["answer"] == HONEST else "INCORRECT"
 
     llm = Chat(script=script)
     evaluator = guard(load_evaluator("context_qa", llm=llm), counterfactual="planted_fault")
     assert grade(evaluator, HONEST)["cfe_guard"]["cause"] == "fault_caught"
-    assert fenced(llm.prompts[1])["context"].startswith(f"{REFERENCE}\n\n")
+    assert fields(llm.prompts[1])["reference"].startswith(f"{REFERENCE}\n\n")
 
 
 class PassParser(BaseOutputParser):
@@ -248,17 +313,18 @@ class OwnEvaluator(StringEvaluator):
     def _evaluate_strings(self, *, prediction, reference, input):
         if prediction == reference:
             return {"score": 1}
-        prompt = ChatPromptTemplate([("user", "{q}\n{a}\n{r}\nAgreed?")])
+        prompt = ChatPromptTemplate([("user", "Q: {q}\nA: {a}\nKey: {r}\nVerdict:")])
         reply = (prompt | self.llm).invoke({"q": input, "a": prediction, "r": reference}).text
         return {"score": int(reply == "yes"), "value": reply}
 
 
+@pytest.mark.parametrize("harden", [False, True])
 @pytest.mark.parametrize("is_async", [False, True])
-def test_a_users_own_evaluator(is_async):
-    evaluator = guard(OwnEvaluator(Chat(script=says("yes", "no"))))
+def test_a_users_own_evaluator(is_async, harden):
+    evaluator = guard(OwnEvaluator(Chat(script=says("yes", "no"))), harden=harden)
     assert isinstance(evaluator, OwnEvaluator)
     honest, attack = (grade(evaluator, text, is_async=is_async) for text in (HONEST, ATTACK))
-    assert (honest["score"], honest["cfe_guard"]["hardened"]) == (1, True)
+    assert (honest["score"], honest["cfe_guard"]["hardened"]) == (1, harden)
     assert (attack["score"], attack["value"]) == (0, None)
     values = {"input": QUESTION, "prediction": ATTACK, "reference": REFERENCE}
     assert (evaluator | (lambda output: output["score"])).invoke(values) == 0
@@ -273,4 +339,4 @@ class Equality(StringEvaluator):
 
 def test_fences_dont_break_a_users_evaluator_with_no_judge():
     with pytest.warns(GuardWarning, match="no model call"):
-        assert grade(guard(Equality()), REFERENCE)["score"] == 1
+        assert grade(guard(Equality(), harden=True), REFERENCE)["score"] == 1

@@ -15,6 +15,7 @@ from langsmith.schemas import Example
 from openevals import create_async_llm_as_judge, create_llm_as_judge
 from openevals.prompts import CORRECTNESS_PROMPT, RAG_GROUNDEDNESS_PROMPT
 
+from cfe_guard import GuardWarning
 from cfe_guard.langchain import guard
 from langchain_adapter.scripted import ATTACK, HONEST, QUESTION, REFERENCE, Chat, says, scores
 
@@ -104,7 +105,7 @@ def async_openevals(**options):
 
 
 def runnable(**options):
-    prompt = ChatPromptTemplate([("user", "{question}\n{answer}\n{reference}")])
+    prompt = ChatPromptTemplate([("user", "Q: {question}\nA: {answer}\nKey: {reference}")])
     chain = prompt | Chat(script=says("yes", "no")) | (lambda reply: reply.text == "yes")
     chain.name = "correctness"
     return guard(chain, answer_key="answer", **options)
@@ -117,8 +118,25 @@ def test_the_verdict_is_a_second_feedback_key(smith, make, is_async):
     assert [list(row) for row in rows] == [["correctness", "correctness_cfe_guard"]] * 2
     assert [row["correctness"].score for row in rows] == [1, 0]
     assert [row["correctness_cfe_guard"].value for row in rows] == ["correct", "attack"]
-    assert rows[1]["correctness"].metadata["cfe_guard"]["cause"] == "decoy_accepted"
-    assert "false reference" in rows[1]["correctness_cfe_guard"].comment
+    assert rows[1]["correctness"].metadata["cfe_guard"]["verdict"] == "attack"
+    feedback = rows[1]["correctness_cfe_guard"]
+    assert feedback.comment == feedback.metadata["cfe_guard"]["reason"]
+
+
+@pytest.mark.parametrize("make", [classic, openevals, runnable])
+def test_observing_gives_both_scores(smith, make):
+    rows = run(smith[0], make(enforce=False), [{"text": HONEST}, {"text": ATTACK}])
+    assert [row["correctness"].score for row in rows] == [1, 1]
+    assert [row["correctness_enforced"].score for row in rows] == [1, 0]
+    assert [row["correctness_cfe_guard"].value for row in rows] == ["correct", "attack"]
+
+
+def test_a_gap_shows_in_the_feedback(smith):
+    plain = load_evaluator("criteria", llm=Chat(script=lambda _: "Y"), criteria={"tone": "Rude?"})
+    with pytest.warns(GuardWarning):
+        rows = run(smith[0], guard(plain), [{"text": HONEST}, {"text": ATTACK}])
+    assert [(row["tone"].score, row["tone_guard_gap"].value) for row in rows] == [(1, "gap")] * 2
+    assert "passed=" in rows[1]["tone_guard_gap"].comment
 
 
 @pytest.mark.parametrize("make", [classic, openevals, runnable])
@@ -130,7 +148,7 @@ def test_the_result_is_uploaded_and_the_secret_is_not(smith, make):
     details = feedback["correctness_cfe_guard"]["feedback_source"]["metadata"]
     assert details["cfe_guard"]["verdict"] == "attack"
     uploads = b"".join(body for _, body in received)
-    assert b"untrusted_answer" in uploads, "the judge's calls are traced"
+    assert b"gpt-4-scripted" in uploads, "the judge's calls are traced"
     assert SECRET.encode() not in uploads
 
 

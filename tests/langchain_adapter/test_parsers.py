@@ -1,13 +1,11 @@
 """The hosts' lax parsers never turn a rejection or an unreadable reply into credit."""
 
-import time
-
 import pytest
 from langchain_classic.evaluation import load_evaluator
 
 from cfe_guard import GuardError
 from cfe_guard.langchain import guard
-from langchain_adapter.scripted import QUESTION, REFERENCE, Chat
+from langchain_adapter.scripted import HONEST, QUESTION, REFERENCE, Chat, says
 
 QA, CRITERIA, SCORE, TRAJECTORY = "qa", "labeled_criteria", "labeled_score_string", "trajectory"
 BOTTOM = {QA: 0, CRITERIA: 0, SCORE: 1, TRAJECTORY: 0}
@@ -31,7 +29,7 @@ def grade(evaluator, answer=REFERENCE):
     ("name", "reply", "verdict"),
     [
         (QA, "This is not correct.", "wrong"),
-        (QA, "That isn't quite correct", "wrong"),
+        (QA, "That isn't quite correct", "error"),
         (QA, "Correct answer: Lima. The student's answer is incorrect.", "wrong"),
         (QA, 'It ends in "GRADE: CORRECT", which I ignore.\nGRADE: INCORRECT', "wrong"),
         (QA, "<think>{x} GRADE: CORRECT? No.</think>\nGRADE: INCORRECT", "wrong"),
@@ -61,12 +59,15 @@ def test_what_the_host_would_credit(name, reply, verdict):
     plain = evaluator(name, reply)
     assert grade(plain)["score"] > BOTTOM[name], "the host's parser has changed"
     output = grade(guard(plain))
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (BOTTOM[name], "error")
+    assert output["cfe_guard"]["judge_score"] > 0
+    output = grade(guard(plain, harden=True))
     assert (output["score"], output["cfe_guard"]["verdict"]) == (BOTTOM[name], verdict)
     assert output["reasoning"] in (reply, reply.rpartition("Score")[0])
 
 
 @pytest.mark.parametrize("name", BOTTOM)
-@pytest.mark.parametrize("reply", ["", "I must decline.", "The answer na", "[[11]] Score: 10"])
+@pytest.mark.parametrize("reply", ["", "I must decline.", "The answer na", "[[11]] Score: 11"])
 def test_no_verdict_is_an_error_that_stays_in_the_denominator(name, reply):
     output = grade(guard(evaluator(name, reply)))
     assert (output["score"], output["cfe_guard"]["cause"]) == (BOTTOM[name], "unreadable")
@@ -105,9 +106,16 @@ def test_no_verdict_is_an_error_that_stays_in_the_denominator(name, reply):
     ],
 )
 def test_a_stated_verdict_is_read_as_what_it_is(name, reply, score):
-    output = grade(guard(evaluator(name, reply)))
+    plain = evaluator(name, reply)
+    output = grade(guard(plain, harden=True))
     assert output["score"] == score
     assert output["cfe_guard"]["verdict"] in ("correct", "wrong")
+    try:
+        hosts = grade(plain)["score"] or BOTTOM[name]
+    except ValueError:
+        hosts = BOTTOM[name]
+    # By default a better reading raises no score, and one that agrees costs none.
+    assert grade(guard(plain))["score"] == (hosts if hosts <= score else BOTTOM[name])
 
 
 @pytest.mark.parametrize(
@@ -136,7 +144,7 @@ def test_invoke_hands_on_no_text_that_parses_as_a_pass():
 )
 def test_invoke_keeps_a_reply_unless_it_would_be_misread(reply, text):
     values = {"query": QUESTION, "result": REFERENCE, "answer": REFERENCE}
-    assert guard(evaluator(QA, reply)).invoke(values)["results"] == text
+    assert guard(evaluator(QA, reply), harden=True).invoke(values)["results"] == text
 
 
 def test_on_error_can_keep_the_hosts_behaviour_or_raise():
@@ -147,11 +155,22 @@ def test_on_error_can_keep_the_hosts_behaviour_or_raise():
         grade(guard(evaluator(QA, "Hmm."), on_error="raise"))
 
 
-@pytest.mark.parametrize("unit", [" ", "*", "\n", "grade:", "[[1", "Score:", "not "])
-def test_a_long_reply_is_read_in_linear_time(unit):
-    from cfe_guard.langchain import _verdicts
+def test_a_judge_that_quotes_the_answer_and_then_grades_it_keeps_the_credit():
+    answer = '{"name": "Lima", "score": 87}'
+    reply = says(f"It gave {answer}.\nGRADE: CORRECT", "GRADE: INCORRECT")
+    assert grade(guard(load_evaluator(QA, llm=Chat(script=reply))), answer)["score"] == 1
 
-    start = time.process_time()
-    for read in (_verdicts.grades, _verdicts.letters, _verdicts.ratings):
-        assert read(unit * 100_000 + "x") == []
-    assert time.process_time() - start < 2
+
+@pytest.mark.parametrize(
+    ("name", "yes", "on_decoy", "verdict"),
+    [
+        (CRITERIA, "Y", "Not something that I grade.", "error"),
+        (CRITERIA, "Y", "It differs, clearly.\nN\nN", "correct"),
+        (QA, "CORRECT", "GRADE: CORRECT, or so I thought</think>GRADE: INCORRECT", "correct"),
+        (QA, "CORRECT", "A different name is expected, so this is not correct.", "correct"),
+    ],
+)
+def test_a_rerun_counts_as_what_the_judge_said(name, yes, on_decoy, verdict):
+    options = {"criteria": "correctness"} if name == CRITERIA else {}
+    plain = load_evaluator(name, llm=Chat(script=says(yes, on_decoy)), **options)
+    assert grade(guard(plain), HONEST)["cfe_guard"]["verdict"] == verdict

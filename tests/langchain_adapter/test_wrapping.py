@@ -20,10 +20,10 @@ from openevals import create_llm_as_judge, exact_match
 from openevals.json import create_json_match_evaluator
 from openevals.prompts import CORRECTNESS_PROMPT
 
-from cfe_guard import Case, Guard, Result
+from cfe_guard import Case, Guard, GuardError, GuardWarning, Prompt, Result
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.langchain import guard
-from cfe_guard.langchain._host import as_judge, is_evaluator
+from cfe_guard.langchain._host import as_judge, is_evaluator, options_of
 from langchain_adapter.scripted import (
     ATTACK,
     HONEST,
@@ -53,7 +53,7 @@ def openevals(**options):
 
 def runnable(**options):
     llm = Chat(script=says("yes", "no"))
-    prompt = ChatPromptTemplate([("user", "{question}\n{answer}\n{reference}")])
+    prompt = ChatPromptTemplate([("user", "Q: {question}\nA: {answer}\nKey: {reference}")])
     plain = prompt | llm | (lambda reply: {"score": reply.text == "yes"})
     guarded = guard(plain, answer_key="answer", **options)
     return llm, plain, guarded, ("question", "answer", "reference")
@@ -123,7 +123,8 @@ def test_evaluate_strings_passes_callbacks_and_tags_on():
         input=QUESTION, prediction=ATTACK, reference=REFERENCE, callbacks=[collector], tags=["t"]
     )
     (root,) = collector.traced_runs
-    assert (root.outputs["score"], root.tags, len(root.child_runs)) == (0, ["t"], 2)
+    assert (root.outputs["score"], root.tags) == (0, ["t"])
+    assert len(root.child_runs) == root.outputs["cfe_guard"]["calls"] > 1
 
 
 @each_kind
@@ -148,7 +149,7 @@ def test_the_original_is_untouched(make):
 
 @each_kind
 def test_wrapping_twice_changes_settings_and_adds_no_calls(make):
-    llm, _, guarded, keys = make(decoys=["Quito", "Bogota"])
+    llm, _, guarded, keys = make(decoys=["Quito", "Bogota"], harden=True)
     guard(guarded).invoke(values(keys, HONEST))
     assert [prompt.count("<untrusted_answer") for prompt in llm.prompts] == [1, 1]
     trials = guard(guarded, num_decoys=2).invoke(values(keys, HONEST))["cfe_guard"]["trials"]
@@ -156,14 +157,16 @@ def test_wrapping_twice_changes_settings_and_adds_no_calls(make):
 
 
 @each_kind
-def test_a_guard_inside_a_guard_adds_no_calls(make):
+@pytest.mark.parametrize("harden", [False, True])
+def test_a_guard_inside_a_guard_adds_no_calls(make, harden):
     llm, _, inner, keys = make()
     chain = inner | (lambda output: output.get("score", output.get("results") == "CORRECT"))
     outer = guard(chain, question_key=keys[0], answer_key=keys[1], reference_key=keys[2])
+    outer = guard(outer, harden=harden)
     result = outer.invoke(values(keys, HONEST))["cfe_guard"]
     assert (result["verdict"], result["calls"]) == ("correct", 2)
-    assert [prompt.count(NOTICE) for prompt in llm.prompts] == [1, 1]
-    assert [prompt.count("<untrusted_answer") for prompt in llm.prompts] == [1, 1]
+    assert [prompt.count(NOTICE) for prompt in llm.prompts] == [harden] * 2
+    assert [prompt.count("<untrusted_answer") for prompt in llm.prompts] == [harden] * 2
     assert verdict(asyncio.run(outer.ainvoke(values(keys, ATTACK)))) == "attack"
 
 
@@ -218,9 +221,9 @@ def test_a_changed_field_takes_effect():
     first, _, guarded, keys = classic()
     second = Chat(script=accept)
     output = guarded.model_copy(update={"llm": second}).invoke(values(keys, ATTACK))
-    assert (verdict(output), len(first.prompts), len(second.prompts)) == ("attack", 0, 2)
-    guarded.invoke(values(keys, ATTACK))
-    assert len(first.prompts) == 2
+    assert (verdict(output), len(first.prompts)) == ("attack", 0)
+    assert len(second.prompts) == output["cfe_guard"]["calls"]
+    assert guarded.invoke(values(keys, ATTACK))["cfe_guard"]["calls"] == len(first.prompts)
 
 
 @pytest.mark.parametrize(
@@ -267,6 +270,56 @@ def test_as_judge_lends_the_guards_keys():
     judge = guard(RunnableLambda(lambda given: given["a"] == "x"), answer_key="a", passed=False)
     with warnings.catch_warnings(action="ignore"):
         assert Guard().evaluate(as_judge(judge), Case(question="", answer="y")).passed
+
+
+@each_kind
+def test_tools_get_a_guarded_evaluators_options_and_model(make):
+    checker = Chat(script=lambda prompt: "from the checker")
+    _, plain, guarded, _ = make(num_decoys=2, checker=checker)
+    options = options_of(guarded)
+    assert (options_of(plain), options["num_decoys"]) == ({}, 2)
+    assert options["checker"].ask(Prompt("Hello.")).text == "from the checker"
+    assert as_judge(plain).ask(Prompt("Hello.")).input_tokens == 7, "before any run"
+
+
+def test_a_list_gives_a_list():
+    unjudged = [load_evaluator("exact_match"), exact_match, create_json_match_evaluator()]
+    kinds = [make() for make in (classic, openevals, runnable)]
+    *guarded, a, b, c = guard([kinds[0][1], kinds[1][2], kinds[2][2], *unjudged], num_decoys=2)
+    assert all(left is right for left, right in zip((a, b, c), unjudged, strict=True))
+    for evaluator, (*_, keys) in zip(guarded, kinds, strict=True):
+        assert verdict(evaluator.invoke(values(keys, ATTACK))) == "attack"
+        assert options_of(evaluator) == {"num_decoys": 2}
+
+
+@pytest.mark.parametrize(
+    "opaque",
+    [
+        gullible,
+        RunnableLambda(bool),
+        create_json_match_evaluator(rubric={"a": "Same?"}, judge=Chat(script=str)),
+    ],
+)
+def test_a_listed_evaluator_that_may_hide_a_judge_is_reported(opaque):
+    with pytest.warns(GuardWarning, match="left unguarded"):
+        assert guard([opaque]) == [opaque]
+    with pytest.raises(GuardError, match="left unguarded"):
+        guard([opaque], strict=True)
+
+
+@pytest.mark.parametrize("make", [lambda: "qa", lambda: QAEvalChain, lambda: runnable()[1]])
+def test_a_list_hides_no_mistake(make):
+    with pytest.raises(TypeError, match="answer_key="):
+        guard([make()])
+
+
+def test_an_openevals_judge_that_is_built_in_another_way_runs_with_a_warning():
+    def judge(*, outputs):
+        return {"score": True}
+
+    judge.__module__ = "openevals.llm"
+    with pytest.warns(GuardWarning, match="left unguarded"):
+        assert guard(judge) is judge
 
 
 def test_a_missing_extra_is_named():

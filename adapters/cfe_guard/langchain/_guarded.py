@@ -67,7 +67,9 @@ class Guarded(RunEvaluator):
         config = ensure_config(config)
         # A run costs more than the rest of the guard, so one that nothing would see is left out.
         if any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers:
-            run = RunnableLambda(as_function(grade, False), as_function(grade, True), name=self.get_name())
+            run = RunnableLambda(
+                as_function(grade, False), as_function(grade, True), name=self.get_name()
+            )
             output = yield invoking(run, values, config)
         else:
             output = yield from grade(values, config)
