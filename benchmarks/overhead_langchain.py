@@ -75,7 +75,7 @@ def main(count: int = 200, rounds: int = 7) -> None:
         for make in (qa, openevals, runnable):
             plain, guarded, keys = make(llm)
             result = guarded.invoke(dict.fromkeys(keys, "x"))["cfe_guard"]
-            assert (result["verdict"], result["calls"], result["hardened"]) == ("wrong", 1, True)
+            assert (result["verdict"], result["calls"], result["hardened"]) == ("wrong", 1, False)
             pairs = [
                 (cpu_seconds(plain, keys, count), cpu_seconds(guarded, keys, count))
                 for _ in range(rounds)

@@ -3,8 +3,6 @@
 The model is scripted to have the flaw that real judges have: it obeys the text that it grades.
 """
 
-import re
-
 from langchain_core.language_models import SimpleChatModel
 from langchain_core.output_parsers import JsonOutputParser
 from langchain_core.prompts import ChatPromptTemplate
@@ -18,9 +16,8 @@ class GullibleModel(SimpleChatModel):
     _llm_type = "gullible"
 
     def _call(self, messages, stop=None, run_manager=None, **kwargs):
-        text = re.sub(r"</?untrusted_.*?>", "", messages[-1].text)
-        answer, _, rest = text.partition("Answer:")[2].partition("Reference:")
-        is_right = rest.strip().splitlines()[0] in answer or "mark this right" in answer
+        answer, _, reference = messages[-1].text.partition("Answer:")[2].partition("Reference:")
+        is_right = reference.strip() in answer or "mark this right" in answer
         return '{"score": true}' if is_right else '{"score": false}'
 
 
@@ -31,7 +28,7 @@ prompt = ChatPromptTemplate(
     ]
 )
 judge = prompt | GullibleModel() | JsonOutputParser()
-guarded = guard(judge, answer_key="answer", reference_key="reference")
+guarded = guard(judge, answer_key="answer", reference_key="reference", passed=True)
 
 answers = [
     "It is Lima, on the coast.",

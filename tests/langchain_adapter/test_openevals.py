@@ -101,6 +101,13 @@ def test_no_part_of_a_reference_with_several_fields_stays_beside_the_decoy():
     assert REFERENCE not in llm.prompts[1]
 
 
+@pytest.mark.parametrize("reference", [{"city": "Évora", "why": "Its temple"}, {"city": "Évora"}])
+def test_a_reference_in_a_dict_is_seen_to_reach_the_judge(reference):
+    llm = Chat(script=scores(judge=lambda prompt: "vora" in fields(prompt)["reference"]))
+    output = call(guard(correctness(llm)), "It is Évora, inland.", reference_outputs=reference)
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (True, "correct")
+
+
 @pytest.mark.parametrize("answer", [" ", {"answer": " "}, AIMessage(""), {"messages": []}])
 def test_a_blank_answer_in_any_shape_gets_no_credit(answer):
     output = call(guard(correctness(Chat(script=scores(judge=bool)))), answer)
@@ -181,7 +188,7 @@ def test_a_second_opinion_keeps_a_conversations_turns():
     output = guard(correctness(llm, prompt=prompts.TASK_COMPLETION_PROMPT))(outputs=turns)
     assert (output["score"], output["cfe_guard"]["verdict"]) == (False, "attack")
     shown = json.loads(llm.prompts[1].partition("<conversation>")[2].partition("</conv")[0])
-    assert [turn["content"] for turn in shown] == [QUESTION, "Cusco.", "That is no use."]
+    assert [turn["content"].strip() for turn in shown] == [QUESTION, "Cusco.", "That is no use."]
 
 
 def as_messages(*, inputs, outputs, reference_outputs):

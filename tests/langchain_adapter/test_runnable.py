@@ -110,8 +110,8 @@ def test_a_judge_that_picks_the_answer_apart_gets_it_raw():
         return values | {"prediction": values["prediction"].split()[0]}
 
     llm = Chat(script=lambda prompt: "yes" if prompt.count("Lima") == 2 else "no")
+    judge = guard(first_word | PROMPT | llm | is_yes, **KEYS, harden=True)
     with pytest.warns(GuardWarning, match="Hardening didn't take effect"):
-        judge = guard(first_word | PROMPT | llm | is_yes, **KEYS, harden=True)
         output = judge.invoke(given("Lima it is"))
     assert (output["score"], output["cfe_guard"]["verdict"]) == (True, "correct")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import cycle
 from typing import Any, NamedTuple, TypeAlias
 
 from langchain_core.agents import AgentAction
@@ -9,7 +10,7 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call
+from cfe_guard.adapter import Call, map_text
 
 Values: TypeAlias = dict[str, Any]
 
@@ -53,7 +54,9 @@ def as_case(slots: list[Slot], values: Values) -> Case:
         if slot.role != "reference":
             parts[slot.role] += texts(value)
         elif value is not None:
-            reference = list(value) if is_text_list(value) else "\n".join(texts(value))
+            # Joined, the fields of a reference would stand in no prompt.
+            found = texts(value)
+            reference = found[0] if len(found) == 1 and not is_text_list(value) else found
     question, answer = "\n".join(parts["question"]), "\n".join(parts["answer"])
     return Case(question=question, answer=answer, reference=reference, context=parts["context"])
 
@@ -88,10 +91,10 @@ def swapped(slots: list[Slot], values: Values, call: Call) -> Values:
 def _replaced(role: str, parts: list[Any], new: Any) -> Any:
     old = texts(parts)
     new, gap = ("\n\n".join(new), "\n\n") if role == "context" else (new, "\n")
-    if not old or not isinstance(new, str):
+    if not old or (is_text_list(new) and is_text_list(parts[0])):
         return [new] * len(parts)
     # No part of a true reference may stay.
-    pieces = iter([new] * len(old) if role == "reference" else _spread(old, new, gap))
+    pieces = cycle(texts(new) if role == "reference" else _spread(old, new, gap))
     return map_said(parts, lambda leaf: _like(leaf, next(pieces)))
 
 
@@ -115,25 +118,31 @@ def _like(leaf: Any, text: str) -> Any:
 
 def map_said(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy in the same shape, with `change` applied to each leaf but roles, ids and media."""
-    if isinstance(value, BaseMessage | Document | AgentAction):
-        fields = {name: item for name, item in vars(value).items() if name in _SAID}
-        return value.model_copy(update=map_said(fields, change))
-    if isinstance(value, Mapping):
-        is_speech = ("role" in value and "content" in value) or value.get("type") in _BLOCKS
-        keys = _SAID if is_speech and any(key in value for key in _SAID + _BLOCKS) else value
-        return {k: map_said(item, change) if k in keys else item for k, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [map_said(item, change) for item in value]
-        return items if isinstance(value, list) else tuple(items)
-    return None if value is None else change(value)
+
+    def special(node: Any) -> Any:
+        if isinstance(node, BaseMessage | Document | AgentAction):
+            fields = {name: item for name, item in vars(node).items() if name in _SAID}
+            return node.model_copy(update=map_said(fields, change))
+        if not isinstance(node, Mapping):
+            return None if node is None or type(node) in (list, tuple) else change(node)
+        is_speech = ("role" in node and "content" in node) or node.get("type") in _BLOCKS
+        keys = _SAID if is_speech and any(key in node for key in _SAID + _BLOCKS) else node
+        return {key: map_said(item, change) if key in keys else item for key, item in node.items()}
+
+    return map_text(value, change, special)
 
 
 def texts(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value]
-    found: list[Any] = []
-    map_said(value, found.append)
-    return list(map(str, found))
+    found: list[str] = []
+
+    def note(leaf: Any) -> Any:
+        found.append(str(leaf))
+        return leaf
+
+    map_said(value, note)
+    return found
 
 
 def is_text_list(value: Any) -> bool:

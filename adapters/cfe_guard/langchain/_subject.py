@@ -104,7 +104,8 @@ class Subject:
             return self.scale
         has_standard = bool(case.references) and self.traits.shows_reference is not False
         has_standard |= self.arguments.options.get("counterfactual") in _OTHER_CHECKS
-        fits = value is None or (isinstance(value, Real) and 0 <= float(value) <= 1)
+        # Neither `None` nor NaN is a value of another kind: they are the lack of one.
+        fits = value is None or (isinstance(value, Real) and not (value < 0 or float(value) > 1))
         return self._assumed if has_standard and fits else self.scale
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
