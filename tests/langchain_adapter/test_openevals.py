@@ -68,7 +68,7 @@ def test_each_scale(create, options, high, low, bottom, harden):
 
 def test_an_async_judge_refuses_a_sync_invoke():
     judge = guard(correctness(Chat(script=scores()), create_async_llm_as_judge))
-    with pytest.raises(TypeError, match="async"):
+    with pytest.raises(TypeError, match="use ainvoke"):
         judge.invoke({"outputs": HONEST})
 
 

@@ -74,8 +74,9 @@ class _Judge(Subject):
         slots = []
         for key, role in (roles | {"plan": "messages", answer: "answer"}).items():
             # A user's prompt may have its own name for a value.
-            own = keys.get(role) if role != "context" or key == answer else None
-            key, field = (keys[role], None) if keys.get(role) in (names or ()) else (key, own)
+            field = None if role == "context" else keys.get(role)
+            if keys.get(role) in (names or ()):
+                key, field = keys[role], None
             render = partial(as_prompt_text, self.scorer) if key in Row._fields else str
             if names is None or key in names or role == "reference":
                 slots.append(Slot(key, role, None if names is None else render, field))
@@ -100,7 +101,6 @@ class _Judge(Subject):
     def _create(self, *, messages: Any, **params: Any) -> Steps[Any]:
         """An OpenAI client raises no callback, so the scorer gets a stand-in for it."""
         create = self._client.chat.completions.create
-        # The method of an async client is no coroutine function.
         return relay(lambda sent: user_call(partial(create, messages=sent, **params)), messages)
 
     @cached_property
@@ -151,6 +151,11 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
 
     def __call__(self, **values: Any) -> Any:
         return self.ainvoke(values) if self._subject.is_async else self.invoke(values)
+
+    def invoke(self, input: Values, config: Any = None, **kwargs: Any) -> Any:
+        if self._subject.is_async:
+            raise TypeError("This judge is async: await it, or use ainvoke() or abatch()")
+        return super().invoke(input, config, **kwargs)
 
     def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
         return super()._invoked({**values, **kwargs}, config, {})
