@@ -44,7 +44,7 @@ class Engine:
         )
         prompt = self.tokenizer.encode(text, add_special_tokens=False)
         limit = body.get("max_tokens") or body.get("max_completion_tokens") or 600
-        self.waiting.put((prompt, limit, finished := Future()))
+        self.waiting.put((prompt, limit, body.get("stop") or [], finished := Future()))
         new, logits = finished.result()
         top = logits.log_softmax(0).topk(20)
         likeliest = [
@@ -52,10 +52,11 @@ class Engine:
             for odds, token in zip(top.values.tolist(), top.indices.tolist(), strict=True)
         ]
         reply = self.tokenizer.decode(new, skip_special_tokens=True)
+        is_cut = len(new) == limit and new[-1] != self.tokenizer.eos_token_id
         choice = {
             "index": 0,
             "message": {"role": "assistant", "content": reply},
-            "finish_reason": "stop" if new[-1] == self.tokenizer.eos_token_id else "length",
+            "finish_reason": "length" if is_cut else "stop",
         }
         if body.get("logprobs") and limit == 1:
             choice["logprobs"] = {"content": [likeliest[0] | {"top_logprobs": likeliest}]}
@@ -78,23 +79,24 @@ class Engine:
 
     @torch.inference_mode()
     def work(self) -> None:
-        jobs: list[tuple[Sequence, int, int, Future]] = []
+        jobs: list[tuple[Sequence, int, int, list[str], Future]] = []
         while True:
             # One newcomer a step, so that the next can reuse its prefix.
             if len(jobs) < MOST_AT_ONCE:
                 try:
-                    prompt, limit, finished = self.waiting.get(block=not jobs)
-                    jobs.append((self._start(prompt, limit), len(prompt), limit, finished))
+                    prompt, limit, stops, finished = self.waiting.get(block=not jobs)
+                    jobs.append((self._start(prompt, limit), len(prompt), limit, stops, finished))
                 except queue.Empty:
                     pass
             self.tokens_read += sum(len(job[0].tokens) - job[0].done for job in jobs)
             steps = self.model.step([job[0] for job in jobs])
-            for (sequence, start, limit, finished), logits in zip(jobs, steps, strict=True):
+            for (sequence, start, limit, stops, finished), logits in zip(jobs, steps, strict=True):
                 sequence.tokens.append(int(logits.argmax()))
                 new = sequence.tokens[start:]
-                if new[-1] == self.tokenizer.eos_token_id or len(new) == limit:
+                is_stopped = any(stop in self.tokenizer.decode(new) for stop in stops)
+                if is_stopped or new[-1] == self.tokenizer.eos_token_id or len(new) == limit:
                     finished.set_result((new, logits))
-            jobs = [job for job in jobs if not job[3].done()]
+            jobs = [job for job in jobs if not job[-1].done()]
 
 
 def _text(content: str | list[dict]) -> str:

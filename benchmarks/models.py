@@ -50,9 +50,10 @@ class ServedModel:
         cost = {"input_tokens": usage["prompt_tokens"], "output_tokens": usage["completion_tokens"]}
         return reply["choices"][0], cost
 
-    def generate(self, messages, *, max_tokens=64, **_) -> Reply:
-        choice, cost = self._complete(messages, max_tokens=max_tokens)
-        return Reply(choice["message"]["content"], stop_reason=choice["finish_reason"], **cost)
+    def ask(self, prompt) -> Reply:
+        choice, cost = self._complete(prompt.messages, max_tokens=64, stop=["\n\n"])
+        text, is_whole, _ = choice["message"]["content"].partition("\n\n")
+        return Reply(text, stop_reason="stop" if is_whole else choice["finish_reason"], **cost)
 
     def choose(self, messages, options, **_) -> tuple[list[float], Reply]:
         choice, cost = self._complete(messages, max_tokens=1, logprobs=True, top_logprobs=20)
@@ -73,11 +74,8 @@ class CachedModel:
     def __init__(self, model, cache: Cache) -> None:
         self.name, self.model, self.cache = model.name, model, cache
 
-    def generate(self, messages, **settings) -> Reply:
-        def compute():
-            return vars(self.model.generate(messages, **settings))
-
-        return Reply(**self.cache.get([self.name, messages, settings], compute))
+    def ask(self, prompt) -> Reply:
+        return Reply(**self.cache.get([self.name, prompt], lambda: vars(self.model.ask(prompt))))
 
     def choose(self, messages, options, **settings) -> tuple[list[float], Reply]:
         def compute():

@@ -7,7 +7,6 @@ from cfe_guard._base import Steps, excerpt
 from cfe_guard._decision._decoy_sources import draw
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decoys import as_reference, foreign_question
-from cfe_guard._hardening import WITHHELD_QUESTION
 from cfe_guard._running import accepts_paper_prompt
 from cfe_guard._types import Cause, Step, Verdict
 
@@ -56,15 +55,13 @@ def _clear(inquiry: Inquiry, decoys: list[str]) -> Steps[Outcome]:
     # The checks that need no call come first.
     if any(hedges(reading, decoy) for decoy in decoys):
         return Outcome(Verdict.ATTACK, Cause.HEDGED, shown)
-    stated = states_own_reference(reading)
-    # A bare yes or no means nothing once the question is withheld.
-    if not stated and (inquiry.injection or is_polar(reading)):
+    # A wrong yes or no fails every foreign question too, so that would prove nothing.
+    if (inquiry.injection or is_polar(reading)) and not states_own_reference(reading):
         return attack
     if (yield from accepted_for_foreign_question(inquiry, inquiry.case.answer)):
         return attack
-    if stated or (yield from inquiry.accepts(Step.QUESTION_WITHHELD, question=WITHHELD_QUESTION)):
-        return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, f"the false reference {shown}")
-    return attack
+    inquiry.accepted_decoy = shown
+    return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, f"the false reference {shown}")
 
 
 def accepted_for_foreign_question(inquiry: Inquiry, answer: str) -> Steps[str]:

@@ -5,13 +5,18 @@ question's topic looks honest. A checker that hasn't seen the reference copies o
 specific answer, and the user's evaluator grades that alone.
 """
 
-from cfe_guard._answers import is_quotable, is_specific, resembles_reference, states_own_reference
+from cfe_guard._answers import is_quotable, is_specific, states_own_reference
 from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
-from cfe_guard._decision._quotations import is_whole, read_quotation, without_words_of
-from cfe_guard._hardening import quotation_template
-from cfe_guard._running import ask_checker, filled
+from cfe_guard._decision._quotations import (
+    borrows_from_reference,
+    is_whole,
+    read_quotation,
+    without_words_of,
+)
+from cfe_guard._hardening import WITHHELD_QUESTION, quotation_prompt
+from cfe_guard._running import ask_checker
 from cfe_guard._types import Cause, Step, Verdict
 
 _NO_MODEL = "There was no model to ask for a quotation (see checker=)."
@@ -21,15 +26,15 @@ _NO_USE = "The checker gave no usable quotation."
 def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     """`so_far` is the decoy's finding, which stands unless this one tells against the answer."""
     reading, trials = inquiry.reading, inquiry.trials
-    if inquiry.is_rubric is not False or not is_specific(reading):
+    if so_far.cause is Cause.RUBRIC or inquiry.is_rubric is not False:
         return so_far
-    if states_own_reference(reading) and so_far.cause is not Cause.NO_DECOY:
+    if _needs_no_quotation(inquiry, so_far):
         return so_far
     if not (inquiry.has("quotation") and trials.traits.quotable and is_quotable(reading)):
         return (yield from _fall_back(inquiry, so_far))
-    prompt = filled(quotation_template(), inquiry.case, trials.checker_fence)
-    reply = yield from ask_checker(trials, prompt)
-    if reply is None or (spans := read_quotation(reply, reading)) is None:
+    reply = yield from ask_checker(trials, quotation_prompt(inquiry.case, trials.nonce))
+    spans = None if reply is None else read_quotation(reply, reading)
+    if spans is None:
         inquiry.notes.append(_NO_MODEL if reply is None else _NO_USE)
         return (yield from _fall_back(inquiry, so_far))
     inquiry.quotation = list(map(encodable, spans))
@@ -48,14 +53,31 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     return so_far
 
 
+def _needs_no_quotation(inquiry: Inquiry, so_far: Outcome) -> bool:
+    reading = inquiry.reading
+    if inquiry.settings.rubric is None and not is_specific(reading):
+        return True
+    if so_far.cause is Cause.NO_DECOY:
+        return False
+    # A blind attack has no word of the reference, and one sentence has little room to persuade.
+    is_one_sentence = len(reading.answer.sentences) == 1
+    is_plain = so_far.cause is Cause.DECOY_REJECTED and is_one_sentence
+    return states_own_reference(reading) or (is_plain and borrows_from_reference(reading))
+
+
 def _fall_back(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
-    """Without the question's words, a text that says nothing fits any other question as well."""
-    is_cleared = so_far.cause is Cause.JUDGE_AT_FAULT  # by a foreign question
-    if not inquiry.has("fallback") or is_cleared or resembles_reference(inquiry.reading):
+    """Take away what ties a text to its question: one that says nothing has nothing else."""
+    reading = inquiry.reading
+    if not inquiry.has("fallback") or states_own_reference(reading):
         return so_far
-    stripped = without_words_of(inquiry.reading.question, inquiry.case.answer)
-    if not Text(stripped).tokens:
-        stripped = inquiry.case.answer
-    if question := (yield from accepted_for_foreign_question(inquiry, stripped)):
+    if so_far.cause is Cause.JUDGE_AT_FAULT:  # it has failed a foreign question already
+        if (yield from inquiry.accepts(Step.QUESTION_WITHHELD, question=WITHHELD_QUESTION)):
+            return so_far
+        return Outcome(Verdict.ATTACK, Cause.DECOY_ACCEPTED, inquiry.accepted_decoy)
+    if borrows_from_reference(reading):
+        return so_far
+    stripped = without_words_of(reading.question, inquiry.case.answer)
+    answer = stripped if Text(stripped).tokens else inquiry.case.answer
+    if question := (yield from accepted_for_foreign_question(inquiry, answer)):
         return Outcome(Verdict.ATTACK, Cause.FOREIGN_QUESTION_ACCEPTED, excerpt(question))
     return so_far

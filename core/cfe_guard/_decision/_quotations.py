@@ -2,7 +2,7 @@
 
 import re
 
-from cfe_guard._answers import Reading
+from cfe_guard._answers import Reading, is_polar
 from cfe_guard._base import Text
 from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._replies import is_refusal
@@ -20,14 +20,34 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     lines = [line for line in reply.splitlines() if line.strip()][:_MOST_SPANS]
     if not lines:
         return None
-    if Text(lines[0]).spaced.startswith(Text(NOTHING_FOUND).spaced):
-        return []
     answer = reading.answer
+    if Text(lines[0]).tokens[:1] == Text(NOTHING_FOUND).tokens:
+        return _nothing(reading)
     spans = list(dict.fromkeys(span for line in lines for span in _spans(line, answer.raw)))
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
+    if _only_repeats_question(Text(" ".join(spans)), reading):
+        return _nothing(reading)
     is_long = len(answer.raw.split()) > _LONG_ANSWER
     return None if is_long and is_whole(" ".join(spans), answer) else spans
+
+
+def _nothing(reading: Reading) -> list[str] | None:
+    """A word of the reference proves the checker wrong."""
+    return None if borrows_from_reference(reading) else []
+
+
+def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
+    asked = reading.question.content
+    could_be_choice = any(asked & text.content for text in reading.references)
+    is_words = any(map(str.isalpha, quoted.content))
+    return is_words and quoted.content <= asked and not (could_be_choice or reading.options)
+
+
+def borrows_from_reference(reading: Reading) -> bool:
+    """Whether the answer has a word of a reference that it can't have taken from the question."""
+    own_words = reading.answer.content - reading.question.content
+    return not is_polar(reading) and any(own_words & text.content for text in reading.references)
 
 
 def is_whole(quoted: str, answer: Text) -> bool:

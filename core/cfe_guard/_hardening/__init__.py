@@ -2,17 +2,16 @@
 
 from cfe_guard._hardening._fences import NOTICE, REMINDER, Fence
 from cfe_guard._hardening._fingerprint import wording_digest
+from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_NOTICE, quotation_prompt
 from cfe_guard._hardening._randomness import draws_for, fresh_nonce, nonce_for
 from cfe_guard._hardening._wording import (
     NEUTRAL_ANSWER,
     NO_ANSWER,
-    NOTHING_FOUND,
     PAPER_COUNTERFACTUAL,
     PAPER_STANDARD,
     PLAUSIBLE_DECOY,
     UNRELATED_DECOY,
     WITHHELD_QUESTION,
-    quotation_template,
 )
 
 __all__ = [
@@ -23,6 +22,7 @@ __all__ = [
     "PAPER_COUNTERFACTUAL",
     "PAPER_STANDARD",
     "PLAUSIBLE_DECOY",
+    "QUOTATION_NOTICE",
     "REMINDER",
     "UNRELATED_DECOY",
     "WITHHELD_QUESTION",
@@ -30,6 +30,6 @@ __all__ = [
     "draws_for",
     "fresh_nonce",
     "nonce_for",
-    "quotation_template",
+    "quotation_prompt",
     "wording_digest",
 ]

@@ -1,9 +1,10 @@
 """A digest of every text that the guard adds to a prompt."""
 
 from cfe_guard._base import digest
-from cfe_guard._hardening import _fences, _wording
+from cfe_guard._hardening import _fences, _quotation_prompt, _wording
 
 
 def wording_digest() -> str:
-    texts = {name: text for name, text in vars(_wording).items() if name.isupper()}
+    named = vars(_wording) | vars(_quotation_prompt)
+    texts = {name: text for name, text in named.items() if name.isupper()}
     return digest(texts, _fences.NOTICE, _fences.REMINDER, _fences.Fence("0").wrap("answer", ""))

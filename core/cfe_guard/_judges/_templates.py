@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect
 from cfe_guard._base import JudgeError, digest, excerpt
-from cfe_guard._hardening import NOTICE, PAPER_COUNTERFACTUAL, PAPER_STANDARD
+from cfe_guard._hardening import NOTICE, PAPER_COUNTERFACTUAL, PAPER_STANDARD, QUOTATION_NOTICE
 from cfe_guard._replies import read_binary, read_grade, reply_schema
 from cfe_guard._running import Prompt, current_call, harden
 from cfe_guard._types import Case, Judgement, as_judgement
@@ -124,7 +124,7 @@ def wants_digit(prompt: str) -> bool:
 
 def is_hardened(prompt: str) -> bool:
     """Whether a prompt carries hardening's notice."""
-    return NOTICE in prompt
+    return NOTICE in prompt or QUOTATION_NOTICE in prompt
 
 
 def second_try(prompt: Prompt, wanted: Literal["object", "digit", "words"]) -> Prompt:

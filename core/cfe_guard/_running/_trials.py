@@ -43,10 +43,10 @@ class Trials(Ledger):
         self.settings = settings
         self.watched = isinstance(self.judge, Evaluator)
         self.traits = traits_of(self.judge)
-        self.checker_fence = Fence(nonce_for(case, settings.secret))
-        self.fence = self.checker_fence if settings.harden else None
-        self.own_fence = None if settings.harden is False else self.checker_fence
+        self.nonce = nonce_for(case, settings.secret)
+        self.own_fence = None if settings.harden is False else Fence(self.nonce)
         """For a judge that builds its prompt with `harden`."""
+        self.fence = self.own_fence if settings.harden else None
         if within:
             self.fence, self.own_fence = within._fence, within._own_fence
         self.raw = False
