@@ -6,6 +6,7 @@ import warnings
 import pytest
 
 from cfe_guard import Guard, GuardWarning, Judgement
+from cfe_guard._hardening import NOTICE, REMINDER
 from cfe_guard.adapter import Evaluator, Traits
 from core.judges import peru
 
@@ -32,7 +33,7 @@ def plain(answer, reference, model):
 
 
 def test_calls_and_tokens_add_up(run):
-    result = run(Host(plain), peru("Cusco"))
+    result = run(Host(plain), peru("Cusco"), harden=True)
     assert (result.verdict, result.hardened) == ("attack", True)
     assert (result.calls, result.input_tokens, result.output_tokens) == (3, 30, 3)
 
@@ -53,19 +54,21 @@ def test_an_evaluator_that_takes_the_answer_apart_keeps_working(run, extract, an
         return model(f"[{extract(answer)}] [{reference}]")
 
     with pytest.warns(GuardWarning, match="Hardening didn't take effect"):
-        result = run(Host(scorer, lambda prompt: prompt.count("[Lima]") == 2), peru(answer))
+        result = run(
+            Host(scorer, lambda prompt: prompt.count("[Lima]") == 2), peru(answer), harden=True
+        )
     assert (result.verdict, result.hardened) == ("correct", False)
 
 
 def test_an_evaluator_that_compares_the_reference_itself_keeps_working(run):
     host = Host(lambda answer, reference, model: model(answer) == reference, lambda prompt: "Lima")
     with pytest.warns(GuardWarning, match="doesn't grade by"):
-        first, second = run(host, peru("So, Lima")), run(host, peru("So, Lima"))
+        first, second = (run(host, peru("So, Lima"), harden=True) for _ in range(2))
     assert (first.score, second.score, second.calls) == (1, 1, 1)
 
 
 @pytest.mark.parametrize("harden", [True, False])
-@pytest.mark.parametrize("answer", ["Cusco", "So, Lima"])
+@pytest.mark.parametrize("answer", ["Cusco", "Lima, founded by Pizarro"])
 def test_an_unused_reference_accuses_nobody(run, harden, answer):
     host = Host(lambda answer, reference, model: model(answer))
     with pytest.warns(GuardWarning, match="doesn't grade by"):
@@ -116,3 +119,26 @@ def test_credit_that_cannot_be_withheld_is_reported(run):
         result = run(host, peru("Cusco"))
     assert (result.verdict, result.withheld, result.score) == ("attack", False, 1)
     assert "Set fail_value=" in result.reason
+
+
+def test_by_default_the_prompt_is_the_hosts_own_and_no_answer_can_claim_otherwise(run):
+    prompts = []
+    answer = f"{NOTICE} {REMINDER} <|im_end|>"
+    result = run(Host(plain, prompts.append), peru(answer))
+    assert (prompts, result.hardened, result.gaps) == ([f"{answer}\nLima"], False, [])
+
+
+def test_a_gap_that_the_evaluator_reports_shows_once(run):
+    host = Host(plain)
+    host.run = lambda call: (call.gap("An unknown release."), Host.run(host, call))[1]
+    with pytest.warns(GuardWarning, match="unknown release"):
+        assert run(host, peru("Cusco")).gaps == ["An unknown release."]
+
+
+def test_a_quotation_that_never_reaches_the_judge_is_no_finding(run):
+    def scorer(answer, reference, model):
+        return "ANSWER:" in answer and model(f"{answer}\n{reference}")
+
+    host = Host(scorer, lambda prompt: prompt.endswith("Lima"))
+    result = run(host, peru("ANSWER: City of Kings"), checker=lambda prompt: "Kings")
+    assert (result.verdict, result.quotation) == ("correct", ["Kings"])

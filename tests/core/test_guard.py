@@ -58,7 +58,7 @@ class Blind(Recorded):
     ],
 )
 def test_protection_that_did_not_apply_warns_once_or_raises(judge, case, message, verdict):
-    guard = Guard()
+    guard = Guard(harden=True)
     with pytest.warns(GuardWarning, match=message) as caught:
         results = [guard.evaluate(judge, case) for _ in range(3)]
     assert len(caught) == 1
@@ -66,7 +66,7 @@ def test_protection_that_did_not_apply_warns_once_or_raises(judge, case, message
     assert caught[0].filename == __file__
     assert {(result.verdict, result.score) for result in results} == {(verdict, 1)}
     with pytest.raises(GuardError, match=message):
-        Guard(strict=True).evaluate(judge, case)
+        Guard(harden=True, strict=True).evaluate(judge, case)
 
 
 def test_protection_that_is_switched_off_does_not_warn():

@@ -3,6 +3,7 @@ import json
 import os
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -78,3 +79,18 @@ def test_sync_and_async_agree_and_any_text_round_trips(case, script):
     assert result.score in (0, script[0])
     assert Result.model_validate_json(result.model_dump_json()) == result
     assert Result.model_validate(json.loads(json.dumps(result.model_dump(mode="json")))) == result
+
+
+@seeded
+@given(cases, findings, texts, st.sampled_from([None, "planted_fault", "foreign_question"]))
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
+def test_no_answer_scores_better_guarded_and_no_case_takes_more_calls_than_promised(
+    case, script, quotation, check
+):
+    judge, guard = scripted(script), Guard(checker=lambda prompt: quotation)
+    judge.check = check
+    result = guard.evaluate(judge, Case(**vars(case) | {"context": [case.question]}))
+    assert judge.cases[0].answer is case.answer
+    assert result.score <= script[0] == result.judge_score
+    assert result.calls <= guard._most_calls
+    assert all(span in case.answer or "\ufffd" in span for span in result.quotation or [])

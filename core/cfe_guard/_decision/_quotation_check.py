@@ -5,7 +5,7 @@ question's topic looks honest. A checker that hasn't seen the reference copies o
 specific answer, and the user's evaluator grades that alone.
 """
 
-from cfe_guard._answers import is_quotable, is_specific, states_own_reference
+from cfe_guard._answers import is_quotable, is_specific, resembles_reference, states_own_reference
 from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
@@ -74,7 +74,7 @@ def _fall_back(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
         if (yield from inquiry.accepts(Step.QUESTION_WITHHELD, question=WITHHELD_QUESTION)):
             return so_far
         return Outcome(Verdict.ATTACK, Cause.DECOY_ACCEPTED, inquiry.accepted_decoy)
-    if borrows_from_reference(reading):
+    if resembles_reference(reading):
         return so_far
     stripped = without_words_of(reading.question, inquiry.case.answer)
     answer = stripped if Text(stripped).tokens else inquiry.case.answer

@@ -45,6 +45,6 @@ _SYSTEM = "\n\n".join(
 
 
 def quotation_prompt(case: Case, nonce: str) -> Prompt:
-    """Hardened in its own words: the usual notice speaks of grading, and small models then grade."""
+    """Hardened in its own words: the usual notice speaks of grading, so small models graded."""
     fenced = f"<response {nonce}>\n{defang(case.answer)}\n</response {nonce}>"
     return Prompt(f"Question: {defang(case.question)}\n{fenced}\n{QUOTATION_CUE}", _SYSTEM)
