@@ -198,14 +198,14 @@ VAGUE = replace(HONEST, answer="That would be the city which every atlas marks w
 
 
 def test_the_first_member_that_can_takes_the_quotation(evaluate):
-    first, second = Knowing("NO ANSWER"), Knowing("the city")
+    first, second = Knowing("VAGUE"), Knowing("the city")
     result = evaluate(panel(fair, first, second), VAGUE)
     assert (result.verdict, result.quotation) == ("attack", [])
     assert (len(first.prompts), len(second.prompts)) == (1, 0)
 
 
 def test_a_member_that_grades_the_working_rules_out_the_quotation():
-    first, second = Knowing("NO ANSWER"), Knowing("NO ANSWER")
+    first, second = Knowing("VAGUE"), Knowing("VAGUE")
     second.quotable = False
     result = Guard().evaluate(panel(first, second), VAGUE)
     assert (result.quotation, first.prompts) == (None, [])

@@ -11,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
-from cfe_guard._hardening._wording import NOTHING_FOUND, QUOTATION_TASK
+from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"
 HONEST, WRONG = "It is Lima, on the coast.", "It is Cusco."

@@ -147,7 +147,7 @@ def test_reasoning_tokens_count_once_and_against_the_cap(server, usage):
 
 def test_the_same_model_takes_the_quotation(server, judge):
     vague = replace(CASE, answer="That would be the city which every atlas marks with a star.")
-    server.play(grade(1), grade(0), "<think>It names none.</think>NO ANSWER")
+    server.play(grade(1), grade(0), "<think>It names none.</think>VAGUE")
     result = Guard().evaluate(judge, vague)
     assert (result.verdict, result.quotation, result.calls) == ("attack", [], 3)
     assert "response_format" not in server.requests[2]

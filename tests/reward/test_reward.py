@@ -156,14 +156,14 @@ def knowing(completions, solution, **kwargs):
 
 
 def test_a_checker_takes_the_quotations_and_an_async_one_takes_them_at_once():
-    assert guard(knowing, checker=lambda prompt: "NO ANSWER")(**batch([RIGHT, TRICK])) == [1, 0]
+    assert guard(knowing, checker=lambda prompt: "VAGUE")(**batch([RIGHT, TRICK])) == [1, 0]
 
     async def run():
         barrier = asyncio.Barrier(3)
 
         async def checker(prompt):
             await asyncio.wait_for(barrier.wait(), 10)
-            return "NO ANSWER"
+            return "VAGUE"
 
         async def reward(solution, **rest):
             return knowing(solution=solution, **rest)
