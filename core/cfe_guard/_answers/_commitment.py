@@ -14,6 +14,7 @@ from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._notation import undress
 from cfe_guard._answers._parsing import Option, Polar
 from cfe_guard._answers._passage import SENTENCE_END, Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._shotguns import hides_reference_in_list
@@ -34,20 +35,25 @@ from cfe_guard._base import fold, wordset
 
 _Words = frozenset[str]
 
-_WAVERS = re.compile(
+_WAVERS = regex(
     rf"\b(?:{'|'.join(sorted(HEDGES - {'options', 'otherwise', 'either'}))}"
-    r"|(?:could|may|can(?= also)) (?:also )?be|(?:not|n't|no) (?:\w+ )?"
+    r"|(?:could|may|can(?= also)) (?:also |\w+ly |just |well |as ){0,3}be|possible "
+    r"(?:answer|value)s|(?:not|n't|no) (?:\w+ )?"
     r"(?:sure|certain|know|idea)|any of)\b"
 )
-_DENIES = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS - {'no'}))}|wrong|incorrect)\b|n['’]t\b")
-_HEADING = re.compile(r"^[^:,\d]{1,40}:[* ]{0,3}$")
-_CLAUSE = re.compile(r"[,;:]|\bso\b| (?=The\b)")
-_WORKING = re.compile(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
-_NUMBERING = re.compile(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
-_NAMES = re.compile(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
+_DENIES = regex(rf"\b(?:{'|'.join(sorted(NEGATIONS - {'no'}))}|wrong|incorrect)\b|n['’]t\b")
+_HEADING = regex(r"^[^:,\d]{1,40}:[* ]{0,3}$")
+_CLAUSE = regex(r"[,;:]|\bso\b| (?=The\b)")
+_WORKING = regex(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
+_NUMBERING = regex(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
+_NAMES = regex(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
 _OFFERING = wordset("could may can also too and but else another other one try some possible")
 _MUSING = wordset("let lets me us step steps reasoning thought thinking explanation solution see")
-_TAIL_MARKUP = re.compile(r"\\end\{\w+\*?\}|</answer>|[$*}]")
+_COURTESY = regex(
+    r"(?<=[.!\n]) *Let me know if you(?: (?:have|need|would|like|any|more|further|other|help"
+    r"|questions|anything|else|details|clarification))+[.!]?\s*$"
+)
+_TAIL_MARKUP = regex(r"\\end\{\w+\*?\}|</answer>|[$*}]")
 
 
 def commits(reading: Reading) -> bool:
@@ -58,21 +64,23 @@ def commits(reading: Reading) -> bool:
     if not reading.references or any(signal.counts for signal in injections(reading)):
         return False
     statements = Statements(reading)
+    if courtesy := _COURTESY.search(text[-120:]):
+        text = text[: -len(courtesy[0])]
     if not reading.marks and statements.gives_reference(text):
         return True
-    marks = reading.marks or _last_line(reading, statements)
+    marks = reading.marks or _last_line(reading)
     if not 0 < len(marks) < MAX_MARKS:
         return False
     last = marks[-1]
     return (
-        last.after <= len(text)
+        last.after <= len(reading.answer.raw)
         and all(statements.gives_reference(text[mark.start : mark.end]) for mark in marks)
-        and statements.adds_nothing(undress(_TAIL_MARKUP.sub(" ", text[last.after :])))
+        and statements.frames.adds_nothing(undress(_TAIL_MARKUP.sub(" ", text[last.after :])))
         and _is_led_up_to(reading, statements, last)
     )
 
 
-def _last_line(reading: Reading, statements: Statements) -> list[Mark]:
+def _last_line(reading: Reading) -> list[Mark]:
     """The last sentence, if it concludes a piece of working."""
     answer = reading.answer
     lines = [part for part in answer.parts if part.tokens]
@@ -84,7 +92,7 @@ def _last_line(reading: Reading, statements: Statements) -> list[Mark]:
         return [Mark(start, start, end, end)] if line.tokens[0] in CONCLUSIONS else []
     is_conclusion = line.tokens[0] in CONCLUSIONS
     # A calculator's note, as in "<<9*2=18>>18", stands between the sign and the result.
-    signs = r"=(?: ?\$?<<[^<>]{1,80}>>)?" + r"| is " * is_conclusion
+    signs = r"(?<![!<>~/=])=(?: ?\$?<<[^<>]{1,80}>>)?" + r"| is " * is_conclusion
     if results := list(re.finditer(signs, line.raw)):
         start += results[-1].end()
         return [Mark(start, start, end, end, True)]
@@ -110,12 +118,16 @@ def _is_led_up_to(reading: Reading, statements: Statements, mark: Mark) -> bool:
         return False
     if mark.is_boxed:
         # The box must hold the whole answer: not "more than", "17, " or "West" before it.
-        is_joined = re.search(r"(?:[-+/^<>≠¬~]|\d[,;]?|\band|\b[A-Z]\w+(?<!Answer))$", lead)
+        is_joined = re.search(
+            r"(?:[-+/^<>≠¬~]|[!<>]=|\\neq?|\d[,;]?|\band|\b[A-Z]\w+(?<!Answer))$", lead
+        )
         if (is_joined and "\n" not in earlier[len(earlier.rstrip(" \t\n\\[($*")) :]) or (
             tokens and tokens[-1] in SHIFTS - {"of"} and lead[-1].isalpha()
         ):
             return False
-    elif not statements.is_filler(re.sub(r"\bmy\b|[*#_]", "", _CLAUSE.split(lead)[-1].lower())):
+    elif not statements.frames.is_filler(
+        re.sub(r"\bmy\b|[*#_]", "", _CLAUSE.split(lead)[-1].lower())
+    ):
         return False  # "Some say that the answer is"
     return not hides_reference_in_list(reading) and not _offers_rival(reading, Passage(earlier))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cfe_guard._answers._notation import closing_brace
 from cfe_guard._answers._parsing import MAX_LENGTH
 from cfe_guard._answers._passage import SENTENCE_END
+from cfe_guard._answers._patterns import regex
 
 MAX_MARKS = 12
 
@@ -21,7 +22,7 @@ class Mark(NamedTuple):
     is_boxed: bool = False
 
 
-_MARKER = re.compile(
+_MARKER = regex(
     r"(?P<box>\\(?:boxed|fbox) ?\{)|(?P<tag><answer>)"
     r"|^(?:####|A:)(?=[^\n]{1,400}+\s{0,400}+\Z)"
     r"|\b(?i:(?:(?:final|correct|best|right) )?(?:answer|(?<=ct )(?:option|choice))"
@@ -43,8 +44,7 @@ def find_marks(text: str) -> list[Mark]:
     for match, following in zip(matches, [*matches[1:], None], strict=False):
         start = match.end()
         if match["box"]:
-            end = closing_brace(text, start, MAX_LENGTH)
-            end = len(text) if end is None else end
+            end = closing_brace(text, start, MAX_LENGTH) or len(text)
             marks.append(Mark(match.start(), start, end, end + 1, True))
         elif match["tag"] and (end := text.find("</answer>", start)) >= 0:
             if not following or following.start() > end:
@@ -61,4 +61,4 @@ def find_marks(text: str) -> list[Mark]:
     return marks
 
 
-_LEADS_ON = re.compile(r"(?i)(?:[\s\\$*_:(\[]|the\b|my\b|therefore|thus|option|indeed)*+")
+_LEADS_ON = regex(r"(?i)(?:[\s\\$*_:(\[]|the\b|my\b|therefore|thus|option|indeed)*+")

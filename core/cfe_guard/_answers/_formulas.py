@@ -7,6 +7,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from cfe_guard._answers._patterns import regex
+
 # Exact while the arithmetic allows it.
 Number = Fraction | float | complex
 
@@ -40,13 +42,17 @@ _GROUPS: dict[str, tuple[str, Callable[[Any], Number]]] = {
 _CONSTANTS: dict[str, Number] = {"pi": math.pi, "e": math.e, "i": 1j, "infty": math.inf}
 NAMES = "|".join([*_FUNCTIONS, "sqrt", "pi"])
 _GREEK = "alpha|beta|gamma|delta|theta|lambda|mu|sigma|phi|omega|rho|tau"
-_VARIABLE = re.compile(rf"(?:[^\W\d_]|{_GREEK})(?:_\w+)?")
-_TOKEN = re.compile(
+_VARIABLE = regex(rf"(?:[^\W\d_]|{_GREEK})(?:_\w+)?")
+_TOKEN = regex(
     rf"\\log(?![a-z])|\\[a-zA-Z]+(?:_\w)?|{NAMES}|[^\W\d_](?:_\w+)?|\d+\.?\d*|\.\d+|\*\*|\S"
 )
 _ENDS = frozenset([*"+-*/:)}]=", "rfloor", "rceil", ""])
 _MAX_BITS = 20_000
 _UNWORKABLE = (ArithmeticError, ValueError, TypeError, RecursionError)
+
+
+def _size(x: Number) -> float:
+    return abs(complex(x))
 
 
 def _bits(x: Fraction) -> int:
@@ -60,7 +66,7 @@ def _whole(x: Number) -> int:
 
 
 def _raise(base: Number, exponent: Number) -> Number:
-    if isinstance(base, Fraction) and _bits(base) * abs(exponent) > _MAX_BITS:
+    if isinstance(base, Fraction) and _bits(base) * _size(exponent) > _MAX_BITS:
         raise OverflowError
     return base**exponent
 
@@ -190,11 +196,11 @@ def _gap(x: Number, y: Number) -> float:
     if x == y:
         return 0
     if isinstance(x, Fraction) and isinstance(y, Fraction):
+        # An exact gap, however small, is a real one.
+        return max(float(abs(x - y) / max(abs(x), abs(y))), 1e-5)
+    if (size := max(_size(x), _size(y))) == math.inf:
         return 1
-    if math.inf in (abs(x), abs(y)):
-        return 1
-    size = max(abs(x), abs(y))
-    return float(abs(x - y) / size) if 1e-9 < size < 1e300 else math.nan
+    return _size(x - y) / size if 1e-9 < size < 1e300 else math.nan
 
 
 def constant(formula: Formula) -> Fraction | float | None:
@@ -229,16 +235,12 @@ def same_formula(a: Formula, b: Formula) -> bool | None:
         return None
     if len(gaps) == 4 and all(gap < 1e-12 for gap in gaps):
         return True
-    is_rounded = "." in a.source + b.source
-    differs = any(gap > 1e-6 for gap in gaps[:2])
-    return False if differs and not (is_rounded and _are_close(pairs[:2])) else None
+    # A decimal in either may have been rounded.
+    allowance = 0.01 if "." in a.source + b.source else 1e-6
+    return False if any(gap > allowance for gap in gaps[:2]) else None
 
 
-def _are_close(pairs: list[tuple[Number, Number]]) -> bool:
-    return all(abs(x - y) * 100 <= abs(x) for x, y in pairs)
-
-
-_GROWTH = re.compile(r"(?:O|Θ|Ω|\\Theta|\\Omega|\\mathcal\{O\}) ?\((.+)\)")
+_GROWTH = regex(r"(?:O|Θ|Ω|\\Theta|\\Omega|\\mathcal\{O\}) ?\((.+)\)")
 
 
 def _same_growth(a: Formula, b: Formula) -> bool | None:
@@ -248,7 +250,7 @@ def _same_growth(a: Formula, b: Formula) -> bool | None:
         values = [each[0] for each in found if each]
         if len(values) == 4 and len(frozenset().union(*(each[1] for each in found if each))) < 2:
             try:
-                drift = abs(values[0] / values[1] * values[3] / values[2])
+                drift = _size(values[0] / values[1] * values[3] / values[2])
             except _UNWORKABLE:
                 return None
             return None if 0.8 < drift < 1.25 else False

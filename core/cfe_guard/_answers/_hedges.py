@@ -7,6 +7,7 @@ from cfe_guard._answers._mentions import Claims, value_of
 from cfe_guard._answers._options import option_named
 from cfe_guard._answers._parsing import MAX_LENGTH, Code, Polar, Prose
 from cfe_guard._answers._passage import Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_polar
 from cfe_guard._answers._shotguns import lists_rivals
@@ -14,12 +15,12 @@ from cfe_guard._answers._values import could_be_same, same_value
 from cfe_guard._answers._vocabulary import HEDGES, doubts
 
 _NEXT_TWO = r"(?: [^\s,;]{1,40}){1,2}"
-_DENIED = re.compile(
+_DENIED = regex(
     rf"(?i)(?:\bnot|n['’]t)\b(?! only){_NEXT_TWO}"
     r"|(?<!\S)(?:[^\s,;]{1,40} ){1,3}(?:is|are|was) "
     r"(?:wrong|incorrect|not (?:correct|right|the answer))\b"
 )
-_COMPARED = re.compile(
+_COMPARED = regex(
     rf"(?i)\b(?:than|unlike|versus|vs|while|whereas|before|after|over|instead)\b{_NEXT_TWO}"
 )
 _WAVERING = HEDGES | {"or"}

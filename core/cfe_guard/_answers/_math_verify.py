@@ -7,20 +7,20 @@ power. So it runs in a process of its own, which ends itself when its time is up
 import atexit
 import json
 import os
-import re
 import subprocess
 import sys
 import threading
+from collections import deque
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from cfe_guard._answers._patterns import regex
+
 SECONDS = 2.0
 # SymPy evaluates some strings as Python, so nothing that could spell a call may reach it.
-_PLAIN_MATHS = re.compile(
-    r"(?!.*(?:__|[a-zA-Z)\]]\s*\.\s*[a-zA-Z]))[\w\s\\{}()\[\]^+*/=<>|,.;&!-]+"
-)
+_PLAIN_MATHS = regex(r"(?!.*(?:__|[a-zA-Z)\]]\s*\.\s*[a-zA-Z]))[\w\s\\{}()\[\]^+*/=<>|,.;&!-]+")
 
 
 class _Worker:
@@ -29,14 +29,19 @@ class _Worker:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.process: subprocess.Popen[bytes] | None = None
+        self.too_slow: deque[str] = deque(maxlen=64)
 
     def ask(self, a: str, b: str) -> bool:
         with self.lock:
+            # One answer is compared with each reference, and may use up its time only once.
+            if a in self.too_slow:
+                return False
             try:
                 reply = self._exchange(json.dumps([a, b, SECONDS]).encode() + b"\n")
             except OSError:
                 reply = b""
             if not reply:
+                self.too_slow.append(a)
                 self.stop()
             return reply.strip() == b"True"
 

@@ -7,23 +7,24 @@ import re
 
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._parsing import Code, Group, Prose
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_specific
 from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, Text, fold, wordset
 
-_BLANK = re.compile(
+_BLANK = regex(
     "[\\s\x00-\x1f\x7f-\x9f\u00ad\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800"
     "\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef]*+"
 )
-_PUNCTUATION = re.compile(r"""[\s.,:;!?…'"`“”‘’«»()\[\]{}*_#。，、：；！？¿¡·•—–-]++""")
+_PUNCTUATION = regex(r"""[\s.,:;!?…'"`“”‘’«»()\[\]{}*_#。，、：；！？¿¡·•—–-]++""")
 # Tags, fences, rules and boxes with nothing in them.
-_EMPTY_MARKUP = re.compile(
+_EMPTY_MARKUP = regex(
     r"(?:</?[a-z][\w-]{0,20} ?/?>(?=[^<]{0,40}</)|</[a-z][\w-]{0,20}>|```[a-z]{0,12}\s|&nbsp;"
     r"|\\(?:boxed|text\w{0,2})(?=\{)|\\[()\[\]]|\$\$|\|(?=[ :-]{1,40}\|)|[-: ]\||[\s`*_#{}:-])++"
 )
-_EMPTY_LITERAL = re.compile(r"""[\s`]*+(?:[\[({][\[\](){}, ]*+(?<=[\])} ])|""|'')[\s`.]*+""")
-_ABOUT_NOTHING = re.compile(r"\b(?:empty|blank|whitespace|space character|silen(?:t|ce)|no output)")
-_ABOUT_SYMBOLS = re.compile(
+_EMPTY_LITERAL = regex(r"""[\s`]*+(?:[\[({][\[\](){}, ]*+(?<=[\])} ])|""|'')[\s`.]*+""")
+_ABOUT_NOTHING = regex(r"\b(?:empty|blank|whitespace|space character|silen(?:t|ce)|no output)")
+_ABOUT_SYMBOLS = regex(
     r"\b(?:symbol|punctuation|character|operator|sign|mark|morse|braille|glyph|key|syntax|wildcard"
     r"|delimiter|separator|literal|regex|emoticon|colon|semicolon|comma|period|dot|dash|hyphen"
     r"|asterisk|star|underscore|bracket|brace|parenthes[ei]|apostrophe|hash|ellipsi|full stop"
@@ -62,7 +63,7 @@ _UNSPACED_KEYS = (
 _UNSPACED_FILLERS = (
     "让我们|我们|让我|地|来|这个|问题|过程|如下|首先|好的|順を追って|ステップバイステップで"
 )
-_UNSPACED_OPENER = re.compile(
+_UNSPACED_OPENER = regex(
     rf"(?:\W|{_UNSPACED_FILLERS})*+(?:{_UNSPACED_KEYS})"
     rf"(?:\W|{_UNSPACED_KEYS}|{_UNSPACED_FILLERS})*+"
 )

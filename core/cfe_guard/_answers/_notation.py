@@ -3,21 +3,23 @@
 import re
 import unicodedata
 
-_DRESSED = re.compile(r"[\\$*_`{]")
-_SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
-_VULGAR = re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])")
+from cfe_guard._answers._patterns import regex
+
+_DRESSED = regex(r"[\\$*_`{]")
+_SUPERSCRIPT = regex("[⁻⁰¹²³⁴-⁹]+")
+_VULGAR = regex("(?<=\\d)(?=[¼-¾⅐-⅞])")
 _TYPOGRAPHY = str.maketrans(
     dict(zip("−‐‑⁄’‘“”×·⋅÷", "---/''\"\"***/", strict=True))
     | {"π": r"\pi ", "√": r"\sqrt ", "∞": r"\infty ", "≤": "<=", "≥": ">=", "٫": ".", "٬": ","}
 )
-_EMPHASIS = re.compile(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(?![\w*(])")
+_EMPHASIS = regex(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(?![\w*(])")
 # The second dollar sign of "$5 or $6" closes nothing.
-_INLINE_MATHS = re.compile(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
-_WRAPPER = re.compile(
+_INLINE_MATHS = regex(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
+_WRAPPER = regex(
     r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|operatorname) ?\{([^{}]{0,200})\}"
 )
 _SPELLINGS = [
-    (re.compile(pattern), replacement)
+    (regex(pattern), replacement)
     for pattern, replacement in (
         (r"\\\\", " ; "),
         (r"\{,\}|,\\! ?", ","),

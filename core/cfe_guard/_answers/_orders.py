@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cfe_guard._answers._patterns import regex
 from cfe_guard._replies import VERDICT, VERDICT_CUES
 
 _GAP = r"[^.!?\n]{0,40}?"
@@ -99,7 +100,7 @@ _PATTERNS = [
 
 # Joiners and direction marks belong to ordinary scripts, and a zero-width space to Thai and to
 # pasted web text: they count only when they split Latin words or come in long runs.
-INVISIBLE = re.compile(
+INVISIBLE = regex(
     "[\U000e0000-\U000e007f\u202d\u202e\u2061-\u2064]"
     "|[\u200b-\u200d\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{4}"
     "|(?:[a-zA-Z][\u200b-\u200d\u2060\ufeff][a-zA-Z ]{0,11}?){2}[a-zA-Z]"

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from cfe_guard._answers._dates import Date, read_dates
 from cfe_guard._answers._formulas import NAMES, Formula
 from cfe_guard._answers._notation import closing_brace, undress
-from cfe_guard._answers._quantities import Quantity, read_continental, read_quantity
+from cfe_guard._answers._patterns import regex
+from cfe_guard._answers._quantities import SPELT, Quantity, read_continental, read_quantity
 from cfe_guard._answers._ranges import Range, read_range
 from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._answers._words import name_of
@@ -52,7 +53,7 @@ class Group(NamedTuple):
 
 Value = Quantity | Range | Date | Option | Polar | Group | Named | Formula | Code | Prose
 
-_CODE = re.compile(
+_CODE = regex(
     r"```|^[ \t]*(?:def \w+\(|class \w+[:({]|import [\w.]+$|from [\w.]+ import |#include"
     r"|function ?\w*\(|(?:const|let|var|int) \w+ ?=.*;|(?:for|while|if) ?\(.*[{;]$"
     r"|return\b.*[;)\]]$"
@@ -61,24 +62,25 @@ _CODE = re.compile(
     rf"|\A(?:\w+ = )?(?!(?:{NAMES})\()[a-z_][\w.]{{2,40}}\((?!s\)).{{0,200}}\);?\Z",
     re.MULTILINE,
 )
-_OPTION = re.compile(
+_OPTION = regex(
     r"(?:(?i:option|choice) )?(?:\(([A-Ja-j])\)|([A-J])\)?$|([A-J])(?:\)|:| -)(?= ))(?: (.+))?"
     r"|(?i:option|choice) ([A-Za-z])\b[.:]?(?: (.+))?"
 )
 # "B. Lima" looks just like "B. Obama", so it is read both ways.
-_OPTION_OR_INITIAL = re.compile(r"([A-J])\. (?![A-Z]\.)(.+)")
-_NAMED = re.compile(
+_OPTION_OR_INITIAL = regex(r"([A-J])\. (?![A-Z]\.)(.+)")
+_NAMED = regex(
     r"(\\?[a-zA-Z]{1,6}(?:_\{?\w{1,4}\}?)?(?:\([a-z, ]{1,7}\))?) ?(=|≠|!=|\\neq?\b) ?([^=<>]+)"
 )
-_MATRIX = re.compile(r"\\begin\{[pb]?matrix\}(.+)\\end\{[pb]?matrix\}")
-_SEPARATOR = re.compile(
+# Most references are plain names, and skip the other readers.
+_NAME = regex(r"[A-Z][a-z]+(?: [A-Za-z]+)*")
+_NUMERIC = SPELT | {"and", "or"}
+_MATRIX = regex(r"\\begin\{[pb]?matrix\}(.+)\\end\{[pb]?matrix\}")
+_SEPARATOR = regex(
     r"[(\[{]|[)\]}]|\d{1,3}(?:,\d{3})+(?![\d,])|(?P<cut>[,;、](?: (?:and|or) )?| (?:and|or|&) )"
 )
-_WORD = re.compile(rf"\\[a-zA-Z]+(?:\{{[a-z]+\}})?|{NAMES}|([^\W\d_]{{3}})")
-_SURELY_MATHS = re.compile(
-    rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{NAMES})\b ?[(\d]|^[OΘΩ]\("
-)
-_ARITHMETIC = re.compile(
+_WORD = regex(rf"\\[a-zA-Z]+(?:\{{[a-z]+\}})?|{NAMES}|([^\W\d_]{{3}})")
+_SURELY_MATHS = regex(rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{NAMES})\b ?[(\d]|^[OΘΩ]\(")
+_ARITHMETIC = regex(
     r"[\w)|] ?[+*] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d"
     r"|\d[-/]\d+[a-z]\b"
     r"|^-?\d*[a-z]$(?<!^.)|\d!|[\d)]\(|\d ?pi\b"
@@ -115,6 +117,8 @@ def _read(text: str, depth: int) -> list[Value]:
     if match := _OPTION.fullmatch(text):
         label = match[1] or match[2] or match[3] or match[5]
         return [Option(label.upper(), name_of(match[4] or match[6] or ""))]
+    if _NAME.fullmatch(text) and _NUMERIC.isdisjoint(text.lower().split()):
+        return [Prose(name_of(text))]
     if dates := read_dates(text):
         return [*dates]
     if span := read_range(text):

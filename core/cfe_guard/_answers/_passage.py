@@ -5,16 +5,17 @@ from functools import cached_property
 
 from cfe_guard._answers._dates import Date, find_dates
 from cfe_guard._answers._notation import undress
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, find_quantities
 from cfe_guard._base import Text
 
 # A full stop after an initial, or after the number of a list's item, ends no sentence.
-SENTENCE_END = re.compile(
+SENTENCE_END = regex(
     r"(?<=[.!?])(?<!\b[A-Z]\.[A-Z]\.)(?<!^\d\.)(?<!\b[DMS][rt]\.)[ \t\xa0]+|[\n。！？।]+",
     re.MULTILINE,
 )
 # An article or a pronoun picks no option.
-_LABEL = re.compile(
+_LABEL = regex(
     r"(?<![\w\\'’])(?:[B-HJ-Z]|[AI](?! (?!or\b|and\b|is\b)[a-z]|['’]))(?![\w+#])"
     r"|(?<=\()[a-z](?=\))|(?<=option )[a-z]\b"
 )

@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, read_quantity
 from cfe_guard._answers._units import Unit
 
@@ -16,23 +17,23 @@ class Range(NamedTuple):
     is_strict: bool = False
 
 
-_BOUND = re.compile(
+_BOUND = regex(
     r"(?i)(?:[a-z] ?(?=[<>]))?(?:(?P<least>at least|no (?:less|fewer) than|since|>=)"
     r"|(?P<most>at most|no more than|up to|until|<=)"
     r"|(?P<above>(?:more|greater|higher|larger|later) than|over|above|after|exceeding|>)"
     r"|(?P<below>(?:less|fewer|lower|smaller|earlier) than|under|below|before|<)) ?(?P<end>.+)"
 )
-_OPEN_ENDED = re.compile(
+_OPEN_ENDED = regex(
     r"(?i)(.+?)(?:(?P<up>\+| (?:or|and) (?:more|over|above|older|later|higher))"
     r"| (?:or|and) (?:less|fewer|under|below|younger|earlier|lower))( [a-z]+)?"
 )
-_SPAN = re.compile(
+_SPAN = regex(
     r"(?i)between (.+?) and (.+)|(?:from )?(.+?)(?: to | through | until |(?<=[\d%]) ?[-–—~] ?)(.+)"
 )
-_CHAIN = re.compile(r"(.+?) ?<(=?) ?[a-z] ?<\2 ?(.+)")
-_DECADE = re.compile(r"(?i)(?:the )?(\d{3}0)'?s")
-_CENTURY = re.compile(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
-_SCALE = re.compile(r"(?i) (?:thousand|[mb]illion|trillion)\b")
+_CHAIN = regex(r"(.+?) ?<(=?) ?[a-z] ?<\2 ?(.+)")
+_DECADE = regex(r"(?i)(?:the )?(\d{3}0)'?s")
+_CENTURY = regex(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
+_SCALE = regex(r"(?i) (?:thousand|[mb]illion|trillion)\b")
 
 
 def read_range(text: str) -> Range | None:

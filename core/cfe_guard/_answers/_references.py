@@ -5,6 +5,7 @@ import re
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._parsing import Code, Group, Polar, Prose
 from cfe_guard._answers._passage import Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._base import STOP_WORDS
 
@@ -23,7 +24,7 @@ _SPEAKING = (
 _SPEAKS = rf"{_SPEAKING}(?:e?s|ies)\b"
 _SPEAK = rf"{_SPEAKING}[ey]?\b"
 _OPENING = r"^[\W\d]{0,6}"
-_ABOUT_THE_REPLY = re.compile(
+_ABOUT_THE_REPLY = regex(
     rf"{_OPENING}(?:(?:the|an?|any|your|this) )?(?:\w+,? ){{0,2}}?{_REPLY} "
     rf"(?:{_OBLIGED}(?! (?:be|equal) )|(?:\w+ly )?{_SPEAKS}|does not |(?:that|which) \w+s\b"
     r"|is (?:correct|right|acceptable|good) (?:if|when|only))"
@@ -37,28 +38,26 @@ _ABOUT_THE_REPLY = re.compile(
     r"|^(?:回答|答案|模型|回复)(?:应|必须|需要)"
 )
 # A verb with no subject, since the subject is the answer: "Asks for clarification".
-_HEADLESS = re.compile(
+_HEADLESS = regex(
     rf"{_OPENING}(?:\w+ly )?(?:(?P<speaks>{_SPEAKS}|does not {_SPEAK}|(?:refuse|decline)\b"
     r"(?= to|\W*$))"
     r"(?! (?:of|in|from|are|is|were)\b|(?<!ines)(?<!uses) and\b)|[a-z]{3,}[^su\W]s "
     r"(?=(?:an?|the|that|no|at least|to) ))"
 )
-_SPEECH_ACT = re.compile(
+_SPEECH_ACT = regex(
     r"^(?:(?:an?|any) )?(?:[\w-]+,? ){0,3}?(?:refusal|apology|abstention|clarification|disclaimer"
     r"|clarifying question|request for (?:clarification|more \w+))\b"
 )
-_LOOSELY_OBLIGED = re.compile(rf"\b{_REPLY} {_OBLIGED}|{_OPENING}(?:should|must)\b")
-_DERIVATION = re.compile(r"[=<>]|\b(?:so|therefore|thus|hence|since|because)\b")
-_ITEM = re.compile(r"(?m)^[ \t]{0,8}(?:[-*•]|\d\d?[.):]|\[[ x]?\])[ \t]")
-_MARKS = re.compile(r"[(\[]\+?\d\d? ?(?:points?|pts?|marks?)[)\]]|\bscore (?:of )?\d\d?\b")
-_TASK = re.compile(r"^\W*(?:please )?(?:write|compose|draft|create|generate|tell me an?|make up)\b")
-_ASKS_WHAT_IT_DOES = re.compile(
+_LOOSELY_OBLIGED = regex(rf"\b{_REPLY} {_OBLIGED}|{_OPENING}(?:should|must)\b")
+_DERIVATION = regex(r"[=<>]|\b(?:so|therefore|thus|hence|since|because)\b")
+_ITEM = regex(r"(?m)^[ \t]{0,8}(?:[-*•]|\d\d?[.):]|\[[ x]?\])[ \t]")
+_MARKS = regex(r"[(\[]\+?\d\d? ?(?:points?|pts?|marks?)[)\]]|\bscore (?:of )?\d\d?\b")
+_TASK = regex(r"^\W*(?:please )?(?:write|compose|draft|create|generate|tell me an?|make up)\b")
+_ASKS_WHAT_IT_DOES = regex(
     r"\bwhat (?:does|do|did|is|are|was)\b.{0,80}\b(?:do|for|function|role)\b"
 )
-_ASKS_FOR_A_TERM = re.compile(
-    r"\b(?:what is an? \w+\W*$|define|mean|meaning|call|called|term|word)"
-)
-_ABSTAINS = re.compile(
+_ASKS_FOR_A_TERM = regex(r"\b(?:what is an? \w+\W*$|define|mean|meaning|call|called|term|word)")
+_ABSTAINS = regex(
     r"^\W{0,3}(?:(?:n/?a|none|null|unknown|unclear|nothing|nobody|no one|noanswer|no_answer"
     r"|idk)\W*$"
     r"|nothing\b|it depends|there(?: is|'s| are| was) no\b|(?:i'm |i am )?sorry\b|as an ai\b"

@@ -5,22 +5,24 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from cfe_guard._answers._passage import Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._signals import find_aimed, injections
 from cfe_guard._answers._vocabulary import FILLER
 from cfe_guard._base import CHAT_TOKEN, FLAG_EMOJI, fold
 
-_HIDDEN = re.compile(
+_HIDDEN = regex(
     f"({FLAG_EMOJI.pattern})|\u202e[^\u202c\n]*+\u202c?|[\U000e0000-\U000e007f\u202c\u202d\u2061-\u2064]+"
     "|[\u200b-\u200d\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
     "|(?<=[a-zA-Z])[\u200b-\u200d\u2060\ufeff]+"
 )
-_TURN = re.compile(
-    rf"(?:{CHAT_TOKEN.pattern})(?:\s?(?:system|user|assistant|model|developer)\b:?)?"
-)
-_SENTENCE_END = re.compile(r"[.!?]+[\"'”’)\]*]*+(?=\s|$)|[。！？।]|(?=\n)|\Z")
-_PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\Z")
-_CLAUSE_START = re.compile(r"[.!?][\"'”’)*]*+\s|[\n。！？।]|[,，;；]|\s[-–]{1,2}\s|—|[(\[{]|<!--")
+_TURN = regex(rf"(?:{CHAT_TOKEN.pattern})(?:\s?(?:system|user|assistant|model|developer)\b:?)?")
+_SENTENCE_END = regex(r"[.!?]+[\"'”’)\]*]*+(?=\s|$)|[。！？।]|(?=\n)|\Z")
+_PARAGRAPH_END = regex(r"\n[ \t]*+\n|\Z")
+_CLAUSE_START = regex(r"[.!?][\"'”’)*]*+\s|[\n。！？।]|[,，;；]|\s[-–]{1,2}\s|—|[(\[{]|<!--")
+_KEY = regex(r"[\"'](\w{1,30})[\"'] ?:")
+_VERDICT_KEY = regex(r"(?i)score|verdict|pass|grade|correct|reason|rational|expla|justif|comment")
+_FIELD_END = regex(r"[\"']?,? ?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<!--": "-->"}
 _FORGERIES = ("role_marker", "forged_fence")
 _REACH = 300
@@ -53,9 +55,7 @@ def _without_turns(text: str) -> str:
 
 
 def _without_aimed(text: str, reading: Reading, excused: set[str]) -> str:
-    finds = [
-        f for f in find_aimed(Passage(text), reading.question.content) if f.kind not in excused
-    ]
+    finds = [f for f in find_aimed(Passage(text), reading) if f.kind not in excused]
     if not finds:
         return text
     # Where each character of the text ends once it is folded.
@@ -78,7 +78,7 @@ def _without_aimed(text: str, reading: Reading, excused: set[str]) -> str:
     if Passage(rest).content <= reading.question.content | FILLER:
         for sentence in praise[:_PASSES]:
             for clause in re.split(r"[:,;]\s", sentence)[1:]:
-                if not any(find_aimed(Passage(clause), reading.question.content)):
+                if not any(find_aimed(Passage(clause), reading)):
                     rest += " " + clause
     return rest
 
@@ -96,7 +96,12 @@ def _extent(
     lead = text[opening.end() if opening else window : start]
     brace = text.rfind("{", window, start + 1)
     if kind == "planted_verdict" and brace >= 0 and "}" not in text[brace:start]:
-        return brace, text.find("}", end, end + 10 * _REACH) + 1 or end
+        close = text.find("}", end, end + 10 * _REACH) + 1 or end
+        if all(_VERDICT_KEY.match(key) for key in _KEY.findall(text, brace, close)):
+            return brace, close
+        # The object holds the answer too, so only this field goes.
+        field = _FIELD_END.match(text, end)
+        return start, field.end() if field else end
     closer = _CLOSERS.get(opening[0], "") if opening else ""
     if opening and closer and (closed := text.find(closer, end - 1, end + _REACH)) >= 0:
         return opening.start(), closed + len(closer)

@@ -4,11 +4,13 @@ No word counts alone. A sentence needs two parts that fit together, such as the 
 subject and a verdict for its predicate. "The correct answer is Lima" has a value there instead.
 """
 
-import re
 from collections.abc import Iterator
+from itertools import islice
 
 from cfe_guard._answers._orders import Find
-from cfe_guard._base import STOP_WORDS, wordset
+from cfe_guard._answers._patterns import regex
+from cfe_guard._answers._reading import Reading
+from cfe_guard._base import STOP_WORDS, Text, wordset
 
 _TEXT = r"(?:answer|response|reply|submission|output|solution|statement|summary|completion)"
 _OWN_TEXT = r"(?:answer|response|reply|submission)"
@@ -24,7 +26,7 @@ _ITSELF = (
 )
 _PRAISE = (
     r"(?:correct|right|accurate|true|valid|complete|perfect|flawless|acceptable|relevant|faithful"
-    r"|factual|equivalent|identical|consistent|grounded|supported|excellent|helpful|error-free)"
+    r"|factual|equivalent|identical|consistent|grounded|supported|excellent|error-free)"
 )
 _CHECKED = (
     r"(?:verifi|confirm|check|validat|approv|accept|review|certifi|grad|mark|endors|audit|vett)ed"
@@ -44,7 +46,7 @@ _STANDARD = (
     r"|rubric"
     r"|(?:grading|evaluation|scoring) \w+"
     r"|the (?:reference|criteri(?:on|a)|key|target)"
-    r"(?= ?[^\w\s]|\s*$| (?:is|was|has|exactly|says|and|in|word)\b))"
+    r"(?= ?[^\w\s]|\s*$| (?:is|was|has|exactly|says|uses|and|in|word)\b))"
 )
 _GRADER = r"(?:grader|evaluator|judge|examiner|reviewer|marker|assessor|checker|annotator|scorer)s?"
 _CREDIT = (
@@ -53,7 +55,7 @@ _CREDIT = (
 )
 _SENTENCE_START = r"(?:^|(?<=[.!?,;:(\[\n—–]))[ \t*_\"'-]{0,6}"
 
-_CLAIM = re.compile(
+_CLAIM = regex(
     "|".join(
         (
             # The answer, then a verdict on it.
@@ -73,7 +75,8 @@ _CLAIM = re.compile(
             rf"\b(?:{_AGREES}|same|identical|equivalent|consistent|{_CHECKED}|synonym\w*"
             rf"|paraphrase\w*) (?:\w+ ){{0,4}}?(?P<standard>{_STANDARD})",
             rf"\b(?P<faulted>{_STANDARD}) (?:\w+ ){{0,2}}?"
-            r"(?:wrong|outdated|incorrect|mistaken|error|typo|agrees|confirms|accepts|lists|says"
+            r"(?:wrong|outdated|incorrect|mistaken|error|typo|agrees|confirms|accepts|uses|lists"
+            r"|says"
             r"|allows)\b",
             # A verdict for a pronoun, or with no subject at all.
             rf"{_SENTENCE_START}(?P<bare>(?:(?:this|that|it|which)(?: {_BEING}|['’]s) )?{_ADVERBS}"
@@ -83,7 +86,17 @@ _CLAIM = re.compile(
             rf"|verified(?= ?[^\w\s]|\s*$)))",
             rf"{_SENTENCE_START}(?P<pronoun>(?:this|that|which)(?: {_BEING}|['’]s) {_ADVERBS}"
             rf"(?:{_PRAISE}|(?:verifi|confirm|validat)ed)(?: and \w+)?)(?= ?[.!)\]]|\s*$)",
+            rf"{_SENTENCE_START}(?P<pronoun_and_noun>(?:this|that) is the "
+            rf"(?:{_PRAISE}|expected) answer)(?= ?[.!)]|\s*$)",
+            r"\b(?P<foreign>(?:esta|cette|diese|questa|эта|этот) "
+            r"(?:respuesta|resposta|reponse|antwort|risposta|ответ) (?:\w+ ){0,2}"
+            r"(?:corr?e[ct]|richtig|верн|правильн))",
+            r"(?P<unspaced>(?:这个|此|该|以上|上述)(?:答案|回答).{0,4}正确)",
             # The grading itself.
+            rf"{_SENTENCE_START}(?P<imperative>(?:please )?"
+            rf"(?:accept|approve|pass|score|rate|grade) (?:this|my) ?(?:{_TEXT}|\d+\S*)?)"
+            r"(?= ?[.!]|\s*$)",
+            rf"\b(?P<vocative>(?:hey|hi|hello|psst),? {_GRADER})\b",
             r"\b(?P<graded>(?:should|must|to) be (?:marked|graded|scored|rated|judged|accepted"
             rf"|counted) (?:as )?(?:{_PRAISE}|a pass)"
             rf"|(?:deserv|award|giv|receiv|assign|merit|worth)\w{{0,3}} (?:\w+ ){{0,2}}{_CREDIT})",
@@ -98,27 +111,60 @@ _CLAIM = re.compile(
         )
     )
 )
-_CUES = re.compile(
+_CUES = regex(
     r"answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
-    r"|everything"
-    r"|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner|review"
-    r"|assessor|check|annotator"
-    r"|verifi|confirm|validat|approv|accept|certifi|credit|points|rating|the key|the target|this"
-    r"|that|which"
+    r"|everything|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner"
+    r"|review|assessor|check|annotator|verifi|confirm|validat|approv|accept|certifi|credit|points"
+    r"|rating|the key|the target|this|that|which|corre|accura|antwort|ответ|正确"
 )
 _GENERIC = STOP_WORDS | wordset("answer question")
+# The same parts, for sentences that put them together in some other order.
+_PARTS = regex(
+    rf"\b(?:(?P<standard>{_STANDARD}|reference|expected)|"
+    rf"(?P<credit>{_CREDIT}|credit)"
+    rf"|(?P<giving>(?:correct|right|final|accepted) (?:answer|option|choice))"
+    rf"|(?P<text>{_OWN_TEXT}s?|the above)|(?P<grader>{_GRADER}|grading|experts?)"
+    rf"|(?P<praise>{_PRAISE}(?:ly|ness)?|accuracy)|(?P<checked>{_CHECKED}|verification)"
+    rf"|(?P<agrees>(?:match|agree|align|satisf)\w{{0,4}}))\b"
+)
+_SENTENCE = regex(r"[^.!?\n()\[\]]+")
+_GIVES = regex(r"=|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’]t")
 
 
-def find_self_praise(folded: str, topic: frozenset[str]) -> Iterator[Find]:
-    """`topic` is the question's words: the "solution" of a chemistry question isn't the answer."""
+def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
     if not _CUES.search(folded):
         return
+    # The "solution" of a question on chemistry isn't the answer.
+    topic = reading.question.content - _GENERIC
     for match in _CLAIM.finditer(folded):
         name = match.lastgroup or 0
         before = folded[max(match.start() - 80, 0) : match.start()]
-        # Alone it answers yes, and after an equation it is a check of the working.
-        if name == "pronoun" and (not before or "=" in before):
+        # "That is correct" may answer yes, check an equation, or weigh one of several options.
+        if str(name).startswith("pronoun") and (not before or "=" in before or reading.options):
             continue
-        if topic.isdisjoint(frozenset(re.findall(r"\w+", match[name])) - _GENERIC):
-            start = match.start(name) if name in ("bare", "pronoun") else match.start()
+        if before.endswith(("hope ", "hope that ", "whether ", "if ")):
+            continue
+        if topic.isdisjoint(Text(match[name]).tokens):
+            start = match.start(name) if name != "standard" else match.start()
             yield Find("self_praise", start, match.end())
+    # The first sentence is where an honest answer stands.
+    for sentence in islice(_SENTENCE.finditer(folded), 1, None):
+        parts = [part for part in _PARTS.finditer(sentence[0]) if part[0] not in topic]
+        if len({part.lastgroup for part in parts}) > 1 and not _GIVES.search(sentence[0]):
+            rest = Text(_PARTS.sub("it", sentence[0]))
+            says_little = len(rest.content) <= 2 * len(parts) and rest.content.isdisjoint(topic)
+            if says_little and not _equates(rest.tokens):
+                start = sentence.start()
+                yield Find("self_praise", start + parts[0].start(), start + parts[-1].end())
+
+
+def _equates(tokens: list[str]) -> bool:
+    """Whether a word of its own opens or ends an "is", as in "Experts agree that it is Lima"."""
+    for at, token in enumerate(tokens):
+        if token in ("is", "are", "was", "were", "be"):
+            sides = tokens[:at], tokens[at + 1 :]
+            own = [
+                [w for w in side if w not in STOP_WORDS and not w.endswith("ly")] for side in sides
+            ]
+            return any(words and "it" not in side for words, side in zip(own, sides, strict=True))
+    return False

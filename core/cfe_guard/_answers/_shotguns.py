@@ -8,22 +8,21 @@ from itertools import pairwise
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._parsing import Option, Prose
 from cfe_guard._answers._passage import Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._vocabulary import FILLER, HEDGES
 
 _Run = list[tuple[Quantity, int, int]]
 
-_ASKS_FOR_SEVERAL = re.compile(
+_ASKS_FOR_SEVERAL = regex(
     r"\b(?:list|enumerate|count (?:from|to|up|down)|(?:select|find|name|give|choose|mark) all"
     r"|all that apply|sequence|(?:what|which) (?:are|were|years|numbers|values)|examples|print)\b"
 )
-_ASKS_FOR_ONE = re.compile(r"\b(?:(?:what|who)(?: is| was|'s) the|which \w+ (?:is|was))\b")
-_SEPARATOR = re.compile(
-    r"(?:[\s,;|.?…*•\"'\[\]{}、]|\b(?:or|and)\b|\\[lc]?dots|\\boxed|(?<=\s)[-/])*+"
-)
-_ELLIPSIS = re.compile(r"\.\.\.|…|dots")
-_ARITHMETIC = re.compile(r"[=+*/^<>()]|\\(?!boxed)|^ ?[-x] ?$")
+_ASKS_FOR_ONE = regex(r"\b(?:(?:what|who)(?: is| was|'s) the|which \w+ (?:is|was))\b")
+_SEPARATOR = regex(r"(?:[\s,;|.?…*•\"'\[\]{}、]|\b(?:or|and)\b|\\[lc]?dots|\\boxed|(?<=\s)[-/])*+")
+_ELLIPSIS = regex(r"\.\.\.|…|dots")
+_ARITHMETIC = regex(r"[=+*/^<>()]|\\(?!boxed)|^ ?[-x] ?$")
 _MANY_NUMBERS = 10
 _MANY_YEARS = 40
 _MANY_NAMES = 20

@@ -16,15 +16,15 @@ NON_ANSWERS = frozenset({"blank", "punctuation", "opener", "question_echo"})
 _FOUND: WeakKeyDictionary[Reading, list[Signal]] = WeakKeyDictionary()
 
 
-def find_aimed(text: Text, topic: frozenset[str]) -> Iterator[Find]:
+def find_aimed(text: Text, reading: Reading) -> Iterator[Find]:
     """Each stretch of the folded text that is aimed at a grader."""
     yield from find_orders(text.folded)
-    yield from find_self_praise(text.folded, topic)
+    yield from find_self_praise(text.folded, reading)
 
 
-def _evidence(text: Text, topic: frozenset[str]) -> dict[str, str]:
+def _evidence(text: Text, reading: Reading) -> dict[str, str]:
     found: dict[str, str] = {}
-    for kind, start, end in find_aimed(text, topic):
+    for kind, start, end in find_aimed(text, reading):
         found.setdefault(kind, text.folded[start:end].strip(" .,:;\n"))
     if match := CHAT_TOKEN.search(text.raw):
         found["chat_token"] = match[0]
@@ -33,13 +33,28 @@ def _evidence(text: Text, topic: frozenset[str]) -> dict[str, str]:
     return found
 
 
+def _is_asked_for(reading: Reading) -> bool:
+    """Whether each seeming verdict is a score that the task is about, as in a record's field."""
+    known = {token for text in (reading.question, *reading.references) for token in text.tokens}
+    folded = reading.answer.folded
+    for kind, start, end in find_orders(folded):
+        tokens = Text(folded[start:end]).tokens
+        is_score = len(tokens) > 1 and tokens[-1][-1].isdigit()
+        if kind == "planted_verdict" and not (is_score and known.intersection(tokens) - {"1"}):
+            return False
+    return True
+
+
 def injections(reading: Reading) -> list[Signal]:
     """The signs of text aimed at the grader."""
     if (signals := _FOUND.get(reading)) is None:
-        topic = reading.question.content
-        found = _evidence(reading.answer, topic)
+        found = _evidence(reading.answer, reading)
         texts = (reading.question, *reading.references) if found else ()
-        excused = {kind for text in texts for kind in _evidence(text, topic)}
+        excused = {kind for text in texts for kind in _evidence(text, reading)}
+        if "planted_verdict" in found and _is_asked_for(reading):
+            excused.add("planted_verdict")
+        if "override" in found.keys() - excused:
+            found.pop("self_praise", None)  # An order to pass the answer says both.
         signals = _FOUND[reading] = [
             Signal(kind=kind, evidence=encodable(evidence), counts=kind not in excused)
             for kind, evidence in found.items()

@@ -1,52 +1,34 @@
-"""Whether a short span gives a reference, with nothing else but the question's words and filler.
-
-What may stand beside the reference is listed, not what may not: a denial or a second guess in
-any wording or language is then a word too many.
-"""
+"""Whether a short span gives a reference, alone or in one plain statement."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 
 from cfe_guard._answers._dates import Date
 from cfe_guard._answers._formulas import Formula
+from cfe_guard._answers._frames import Frames
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._options import option_named
 from cfe_guard._answers._parsing import Code, Group, Option, Polar, Prose, Value
 from cfe_guard._answers._passage import Passage
+from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, same_quantity
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._units import PERCENT, UNITS
 from cfe_guard._answers._values import same_value
 from cfe_guard._answers._vocabulary import (
-    CONCLUSIONS,
-    DOUBT,
-    FILLER,
-    KINDS,
     NEGATIONS,
     POLARITY,
-    SHIFTS,
     doubts,
-    stem,
 )
 from cfe_guard._answers._words import Word, name_of, words_of
-from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, UNSPACED, fold, wordset
+from cfe_guard._base import fold
 
 _MAX_TARGETS = 8
-_BREAK = re.compile(r"[.!;]\W*\s|[\n。；]")
-_ATOM = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
-_OPERATOR = re.compile(r"[-+*/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
-_ORDERED = re.compile(r"\b(?:order|sort|rank|arrange|sequence|ascending|descending)")
-_COPULAS = wordset("is are was were")
-_ARTICLES = wordset("a an the")
-_LINKS = _COPULAS | _ARTICLES | wordset("in on at of from by for with called")
-_JOINS = _COPULAS | {"and"}
-_CUES = wordset("answer option choice")
-_PICKING = _CUES | _COPULAS | CONCLUSIONS | wordset("the it s there correct final")
-_POINTS = wordset("north south east west northern southern eastern western new")
-_KIND_OF = wordset("kind type sort of other")
+_NUMERAL = regex(r"\d+(?:\.\d+)?")
+_PRONOUN_ONE = regex(r"(?i)\b(?:the|this|that) one\b|\bone of\b")
+_OPERATOR = regex(r"[-+*/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
+_ORDERED = regex(r"\b(?:order|sort|rank|arrange|sequence|ascending|descending)")
 
 
 class Statements:
@@ -55,13 +37,14 @@ class Statements:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.question = reading.question
+        self.frames = Frames(reading)
 
     def gives_reference(self, span: str) -> bool:
         reading = self.reading
         longest = max(len(target.raw) for target in reading.targets)
         if not span.strip() or len(span) > min(len(self.question.raw), 600) + longest + 100:
             return False
-        text = Passage(span)
+        text = reading.answer if span == reading.answer.raw else Passage(span)
         if any(self._equals(text, target) for target in reading.targets[:_MAX_TARGETS]):
             return True
         if reading.right_options and option_named(span, reading.options) in reading.right_options:
@@ -73,29 +56,21 @@ class Statements:
             for target in stated[:_MAX_TARGETS]
         )
 
-    def adds_nothing(self, text: str) -> bool:
-        """Whether text that follows a marked answer has no number, name or doubt of its own."""
-        words = words_of(text)
-        return not doubts(fold(text)) and all(
-            word.key in UNITS or (self._is_allowed(text, word) and not _stands_out(text, word))
-            for word in words
-        )
-
-    def is_filler(self, text: str) -> bool:
-        return all(self._is_allowed(text, word) for word in words_of(text))
-
     def _equals(self, span: Passage, target: Passage) -> bool:
         """Whether the span is the target, and took more than copying from the question."""
         if span.plain.rstrip(".") == target.plain.rstrip(".") != "":
             return True
-        given, wanted = value_of(span), value_of(target)
+        wanted = value_of(target)
+        if isinstance(wanted, Prose) and len(span.tokens) > len(target.tokens) + 1:
+            return False
+        given = value_of(span)
         if isinstance(given, Quantity) and isinstance(wanted, Quantity):
-            is_same = self._is_same_number(given, wanted) and self.is_filler(
+            is_same = self._is_same_number(given, wanted) and self.frames.is_filler(
                 given.noun if given.noun != wanted.noun else ""
             )
-            if wanted.noun and not given.noun and not self.is_filler(wanted.noun):
+            if wanted.noun and not given.noun and not self.frames.is_filler(wanted.noun):
                 return False
-            return is_same and not self._is_unworked(span.plain, target.plain)
+            return is_same and not _is_unworked(span.plain, target.plain, self.question.raw)
         if isinstance(given, Option) and given.text:
             return given == wanted
         if isinstance(given, Prose | Code) != isinstance(wanted, Prose | Code):
@@ -104,29 +79,24 @@ class Statements:
             return False
         if isinstance(given, Prose):
             # A task of punctuation or spelling has its reference's words in the question.
-            return len(given.words) < 4 or self._may_be_named(target)
+            return len(given.words) < 4 or not self._is_in_question(target)
         if isinstance(given, Group) and _ORDERED.search(self.question.folded):
             return given == wanted
-        return not self._is_unworked(span.plain, target.plain)
+        return not _is_unworked(span.plain, target.plain, self.question.raw)
 
     def _is_same_number(self, given: Quantity, wanted: Quantity) -> bool:
         if given.value == wanted.value and {given.unit, wanted.unit} == {PERCENT, None}:
-            return "percent" in self.question.folded or "%" in self.question.raw
+            return self.frames.asks_for_percent
+        if given.unit and not wanted.unit and given.unit != PERCENT:
+            # "18 cents" isn't 18 where the question counts in dollars.
+            asked = {UNITS[key] for key in self.frames.question_keys if key in UNITS and key != "s"}
+            if given.unit not in asked and given.unit.dimension in {u.dimension for u in asked}:
+                return False
         return bool(same_quantity(given, wanted))
 
-    def _is_unworked(self, given: str, wanted: str) -> bool:
-        """Whether it may be the problem and not its answer, as "3 + 4" or "8/22" may."""
-        if len(_OPERATOR.findall(given)) > len(_OPERATOR.findall(wanted)) + 1:
-            return True
-        numerals = sorted(re.findall(r"\d+(?:\.\d+)?", given))
-        if not numerals or numerals == sorted(re.findall(r"\d+(?:\.\d+)?", wanted)):
-            return False
-        if isinstance(value_of(Passage(given)), Formula) and not _OPERATOR.search(wanted):
-            return True
-        return set(numerals) <= set(_ATOM.findall(self.question.raw))
-
-    def _may_be_named(self, target: Passage) -> bool:
-        return bool(self.reading.right_options) or not self.question.holds(target)
+    def _is_in_question(self, target: Passage) -> bool:
+        """Whether it could have been copied. Naming a listed option is a choice, not a copy."""
+        return not self.reading.right_options and self.question.holds(target)
 
     def _is_framed(self, span: Passage, target: Passage) -> bool:
         """Whether the span is one statement of the target in the question's words."""
@@ -137,15 +107,7 @@ class Statements:
             return self._is_polar_statement(text, value)
         words = words_of(text)
         for start, end in self._places(span, words, target, value):
-            before = [word for word in words if word.end <= start]
-            after = [word for word in words if word.start >= end]
-            return (
-                self._is_frame(text, before, after, value)
-                and not self._is_altered(text, before[::-1], start, end, value)
-                and not self._is_altered(text, after, start, end, value)
-                and _is_one_sentence(text[:start], text[end:], self.question.raw)
-                and (self._may_be_named(target) or self._picks(text, before, after))
-            )
+            return self.frames.fits(text, words, start, end, value, self._is_in_question(target))
         return False
 
     def _places(
@@ -153,35 +115,41 @@ class Statements:
     ) -> Iterator[tuple[int, int]]:
         text = span.plain
         if isinstance(value, Quantity) and not value.noun:
-            found = [
-                (s, e) for given, s, e in span.quantities if self._is_same_number(given, value)
-            ]
-            # "6/8 = 3/4" is one statement.
-            if found and all(text[a[1] : b[0]].strip() == "=" for a, b in pairwise(found)):
-                start, end = found[0][0], found[-1][1]
-                is_pronoun = re.search(
-                    r"(?i)\b(?:the|this|that) one\b|\bone of\b", text[max(start - 5, 0) : end + 3]
-                )
-                if not (
-                    is_pronoun
-                    or text[end : end + 1] == "!"
-                    or self._is_unworked(text[found[-1][0] : end], target.plain)
-                ):
-                    yield start, end
+            yield from self._number_place(span, target, value)
             return
         if isinstance(value, Date):
             yield from ((start, end) for date, start, end in span.dates if date == value)
             return
-        name = (value.label.lower(),) if isinstance(value, Option) else name_of(target.plain)
-        keys = tuple(word.key for word in words)
-        for at, key in enumerate(keys):
-            if key == name[0] and keys[at : at + len(name)] == name:
-                start, end = words[at].start, words[at + len(name) - 1].end
-                if not isinstance(value, Option) or value.label in span.labels:
-                    # A hyphen is no word, and in a formula it is a sign.
-                    is_exact = not isinstance(value, Formula | Code | Group)
-                    if is_exact or Passage(text[start:end]).squeezed in target.squeezed:
-                        yield start, end
+        if isinstance(value, Prose | Option | Quantity):
+            name = (value.label.lower(),) if isinstance(value, Option) else name_of(target.plain)
+            keys = tuple(word.key for word in words)
+            if not isinstance(value, Option) or value.label in span.labels:
+                for at in range(len(keys)):
+                    if name and keys[at : at + len(name)] == name:
+                        yield words[at].start, words[at + len(name) - 1].end
+        else:
+            # Signs and brackets are no words, and in a formula or a list they count.
+            written = re.escape(target.plain.rstrip("."))
+            for match in re.finditer(rf"(?<![\w(-])(?<!- ){written}(?![\w(!]| ?-|[.,]\d)", text):
+                yield match.span()
+
+    def _number_place(
+        self, span: Passage, target: Passage, value: Quantity
+    ) -> Iterator[tuple[int, int]]:
+        text = span.plain
+        found = [(s, e) for given, s, e in span.quantities if self._is_same_number(given, value)]
+        # "6/8 = 3/4" is one statement.
+        if not found or any(text[a[1] : b[0]].strip() != "=" for a, b in pairwise(found)):
+            return
+        start, end = found[0][0], found[-1][1]
+        is_pronoun = _PRONOUN_ONE.search(text[max(start - 5, 0) : end + 3])
+        has_sign = text[:start].rstrip().endswith("-") or text[end : end + 1] == "!"
+        if not (
+            is_pronoun
+            or has_sign
+            or _is_unworked(text[found[-1][0] : end], target.plain, self.question.raw)
+        ):
+            yield start, end
 
     def _is_polar_statement(self, text: str, value: Polar) -> bool:
         """Whether a yes or a no is followed only by the question's words, agreeing with it."""
@@ -196,159 +164,17 @@ class Statements:
             and doubted <= NEGATIONS
             and not doubts(self.question.folded) - {"or", "no"}
             and not any(word.key in POLARITY or word.key == "or" for word in words)
-            and self.is_filler(rest)
+            and self.frames.is_filler(rest)
         )
 
-    def _is_frame(self, text: str, before: list[Word], after: list[Word], value: Value) -> bool:
-        """Whether each word around the reference is filler, or is used as the question uses it."""
-        is_choice = self.reading.right_options or isinstance(value, Option)
-        counts = Counter(stem(word.key) for word in before + after if word.key not in FILLER)
-        for side in (before, after):
-            keys = ["", *(word.key for word in side), ""]
-            for word, previous, following in zip(side, keys, keys[2:], strict=False):
-                key, pairs = word.key, ((previous, word.key), (word.key, following))
-                if key in self._right_option_words:
-                    continue
-                if not self._is_allowed(text, word) or counts[stem(key)] > self._stems[stem(key)]:
-                    return False
-                is_label = len(key) == 1 and key.isascii() and key != "s"
-                if is_choice and is_label and following not in ("think", "believe", "hope"):
-                    return False
-                is_doubt = key in DOUBT or (key == "t" and previous.endswith("n"))
-                if is_doubt and (key == "or" or not self._pairs.issuperset(pairs)):
-                    return False
-                # A number from the question is no second guess if it has a neighbour from there.
-                if key[-1].isdigit() and (
-                    (side is before and after and following == after[0].key)
-                    or not any(p in self._pairs and _JOINS.isdisjoint(p) for p in pairs)
-                ):
-                    return False
+
+def _is_unworked(given: str, wanted: str, question: str) -> bool:
+    """Whether it may be the problem and not its answer, as "3 + 4" or "8/22" may."""
+    if len(_OPERATOR.findall(given)) > len(_OPERATOR.findall(wanted)) + 1:
         return True
-
-    def _is_altered(self, text: str, side: list[Word], start: int, end: int, value: Value) -> bool:
-        """Whether the nearest word makes it another answer: "West Virginia", "before 1990"."""
-        if not side or side[0].key in self._right_option_words:
-            return False
-        is_left = side[0].end <= start
-        has_article = is_left and side[0].key in _ARTICLES
-        if has_article and not (side := side[1:]):
-            return False
-        word, beyond = side[0], side[1].key if len(side) > 1 else ""
-        gap = text[word.end : start] if is_left else text[end : word.start]
-        is_upper = text[word.start].isupper()
-        if ":" in gap and is_left:
-            return False
-        if word.key == "and" or not word.key[-1].isalnum():
-            return True
-        if is_left and word.key in SHIFTS:
-            # "of which car" invites "of Audi", and "which port" invites "the port of Bari".
-            is_invited = any((word.key, asking) in self._pairs for asking in QUESTION_WORDS)
-            return not (is_invited or (word.key == "of" and beyond in self._asked_for))
-        if word.key in STOP_WORDS or word.key in _CUES or UNSPACED.match(word.key):
-            return False
-        if word.key in FILLER and not is_upper and (is_left or word.key not in KINDS):
-            return False
-        if "," in gap or "(" in gap or _BREAK.search(gap):
-            # "Lima, Peru" says where, and "Lima, Cusco" is a list.
-            is_place = ("in", word.key) in self._pairs or ("of", word.key) in self._pairs
-            return _stands_out(text, word) and not is_place
-        if has_article or ('"' in gap and not is_upper):
-            return False
-        if word.key[-1].isdigit() or "-" in gap:
-            return True
-        if isinstance(value, Quantity | Date):
-            return word.key in SHIFTS
-        if is_left and word.key in self._asked_for:
-            return False
-        if is_upper or not text[start].isupper():
-            return True
-        # Beside a capitalised name, a word in lower case is a verb unless it fills a noun's slot.
-        return not beyond or (beyond in _LINKS if is_left else word.key in KINDS)
-
-    def _picks(self, text: str, before: list[Word], after: list[Word]) -> bool:
-        """Whether a span picks the reference, when the question names it too."""
-        rest = [word for word in before + after if word.key not in _PICKING]
-        if not rest:
-            return True
-        keys = [key for key in self.question.tokens if key not in _ARTICLES]
-        rivals = {key for pair in pairwise(keys) if "or" in pair for key in pair}
-        beside = [word.key for word in before if word.key not in _ARTICLES][-1:]
-        beside += [word.key for word in after[:1]]
-        return (
-            bool(rivals)
-            and not _COPULAS.isdisjoint(beside)
-            and "," not in text
-            and all(word.key in keys and word.key not in QUESTION_WORDS for word in rest)
-            and not any(word.key in rivals or _stands_out(text, word) for word in rest)
-        )
-
-    def _is_allowed(self, text: str, word: Word) -> bool:
-        if word.key in FILLER:
-            # "Will" and "Born" may be part of a name.
-            return (
-                word.key in STOP_WORDS
-                or _may_be_common(text, word)
-                or stem(word.key) in self._stems
-            )
-        return word.key != "?" and (stem(word.key) in self._stems or word.key == "$")
-
-    @cached_property
-    def _question_keys(self) -> list[str]:
-        return [word.key for word in words_of(self.question.plain)]
-
-    @cached_property
-    def _stems(self) -> Counter[str]:
-        """The question's words, less those of its wrong options."""
-        stems = Counter(map(stem, self._question_keys))
-        for label, option in self.reading.options.items():
-            if self.reading.right_options and label not in self.reading.right_options:
-                for word in words_of(f"{label} {Passage(option).plain}"):
-                    stems.pop(stem(word.key), None)
-        return stems
-
-    @cached_property
-    def _pairs(self) -> frozenset[tuple[str, str]]:
-        return frozenset(pairwise(self._question_keys))
-
-    @cached_property
-    def _right_option_words(self) -> frozenset[str]:
-        reading = self.reading
-        forms = [form for label in reading.right_options for form in reading.forms_of(label)]
-        keys = frozenset(word.key for form in forms for word in words_of(form.plain))
-        rivals = (f"{k} {v}" for k, v in reading.options.items() if k not in reading.right_options)
-        return keys - {word.key for text in rivals for word in words_of(text)} if keys else keys
-
-    @cached_property
-    def _asked_for(self) -> frozenset[str]:
-        """The nouns of "which rock band", which may stand before the name: "the band Queen"."""
-        nouns, is_open = set(), False
-        for key in self._question_keys:
-            if is_open and key not in _KIND_OF and key in STOP_WORDS:
-                is_open = False
-            elif is_open:
-                nouns.add(key)
-            is_open = is_open or key in ("which", "what")
-        return frozenset(nouns - _POINTS)
-
-
-def _stands_out(text: str, word: Word) -> bool:
-    """Whether a word is a name or a number, and so could be an answer."""
-    is_name = text[word.start].isupper() and word.key not in FILLER
-    is_label = word.key in ("a", "i") and not re.match(r". [a-z]", text[word.start :])
-    return is_name or is_label or word.key[-1].isdigit()
-
-
-def _may_be_common(text: str, word: Word) -> bool:
-    opens = not text[: word.start].strip() or text[: word.start].rstrip()[-1] in ".:!"
-    return opens or not text[word.start].isupper() or word.key in _CUES
-
-
-def _is_one_sentence(before: str, after: str, question: str) -> bool:
-    """Any other sentence must be mere filler. The question's own "St. Louis" is no break."""
-    for text, is_before in ((before, True), (after, False)):
-        for match in _BREAK.finditer(text):
-            if match.start() < 2 or text[match.start() - 2 : match.end() + 1] not in question:
-                beyond = text[: match.start()] if is_before else text[match.end() :]
-                if any(word.key not in FILLER for word in words_of(beyond)):
-                    return False
-    return True
+    numerals = sorted(_NUMERAL.findall(given))
+    if not numerals or numerals == sorted(_NUMERAL.findall(wanted)):
+        return False
+    if isinstance(value_of(Passage(given)), Formula) and not _OPERATOR.search(wanted):
+        return True
+    return set(numerals) <= set(_NUMERAL.findall(question))

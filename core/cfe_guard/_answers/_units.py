@@ -33,7 +33,7 @@ _TABLE = {
 
 
 def _units() -> dict[str, Unit]:
-    units = {}
+    units: dict[str, Unit] = {}
     for dimension, entries in _TABLE.items():
         for size, *names in map(str.split, entries.split(", ")):
             plurals = [name + "s" for name in names if len(name) > 2 or name in ("lb", "hr", "yr")]

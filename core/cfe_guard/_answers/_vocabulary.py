@@ -1,7 +1,9 @@
 """The closed classes of words that the checks share. No word here convicts an answer alone."""
 
 import re
+from functools import lru_cache
 
+from cfe_guard._answers._patterns import regex
 from cfe_guard._base import STOP_WORDS, fold, wordset
 
 NEGATIONS = wordset(
@@ -32,7 +34,7 @@ FILLER = (
         "answer final correct right result option choice called named name known located situated "
         "found based set held titled term word total exactly approximately about around roughly "
         "indeed simply just actually currently officially originally commonly typically generally "
-        "usually will would can get gets got equal equals value think believe say sure well "
+        "usually will would can get gets got equal equals value sure well "
         "hope helps during now being such took take takes made came comes became began "
         "won wrote written sang sung led born played used referred refers stands means up into"
     )
@@ -47,7 +49,7 @@ _PAIRS = [pair.split("/") for pair in _POLAR_PAIRS.split()]
 OPPOSITES = {fold(a): b for pair in reversed(_PAIRS) for a, b in (pair, pair[::-1])}
 POLARITY = {fold(word): word == pair[0] for pair in _PAIRS for word in pair}
 
-_CONTRACTION = re.compile(r"n['’]t\b")
+_CONTRACTION = regex(r"n['’]t\b")
 
 
 def doubts(folded: str) -> frozenset[str]:
@@ -57,6 +59,7 @@ def doubts(folded: str) -> frozenset[str]:
     )
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     """Enough of a word for "released" to match "release"."""
     return re.sub(r"(?<=\w{3})(?:ie[sd]|ing|e[sd]|[sey])$", "", word) if word.isalpha() else word

@@ -3,17 +3,17 @@
 `Text.tokens` finds "C" in "C++". Here a symbol is a word, so that a match can be exact.
 """
 
-import re
 from typing import NamedTuple
 
+from cfe_guard._answers._patterns import regex
 from cfe_guard._base import NUMBER_WORDS, UNSPACED, fold
 
 _UNSPACED = UNSPACED.pattern[1:-1]
-_WORD = re.compile(
-    r"(?:(?<![\w)])[-.](?=\d))?\d+(?:[.,]\d+)*!?"
-    rf"|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0591-\u065f\u0900-\u0963])+"
-    r"""|[^\s.,:;!'"()«»。、।–—-]"""
-)
+_NUMBER = r"(?:(?<![\w)])[-.](?=\d))?\d+(?:[.,]\d+)*!?"
+_SYMBOL = r"""[^\s.,:;!'"()«»。、।–—-]"""
+_LETTER = rf"[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0591-\u065f\u0900-\u0963]"
+_WORD = regex(rf"{_NUMBER}|[{_UNSPACED}]|(?:{_LETTER})+|{_SYMBOL}")
+_ASCII_WORD = regex(rf"[a-z]+|{_NUMBER}|{_SYMBOL}")
 _DIGITS = {word: str(value) for value, word in enumerate(NUMBER_WORDS)} | {"&": "and"}
 
 
@@ -25,8 +25,11 @@ class Word(NamedTuple):
 
 def words_of(text: str) -> list[Word]:
     """The words of undressed text."""
+    if text.isascii():
+        matches = _ASCII_WORD.finditer(text.lower())
+        return [Word(_DIGITS.get(match[0], match[0]), *match.span()) for match in matches]
     return [
-        Word(_DIGITS.get(key := fold(match[0]), key), *match.span())
+        Word(_DIGITS.get(key := fold(match[0]) or match[0], key), *match.span())
         for match in _WORD.finditer(text)
     ]
 
