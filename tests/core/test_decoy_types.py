@@ -44,6 +44,7 @@ def numbers(text):
         (r"\text{Evelyn}", r"\\text\{[A-Z][a-z]+\}"),
         ("52_8", r"[1-7][0-7]_8"),
         ("a ≠ 2", "a = 2"),
+        (r"\text{Then } \begin{cases} 1 & \text{when } x \neq 1 \end{cases}", r"[^1]*\\neq[^1]*"),
         ("O(1)", r"O\(.*n.*\)"),
         ("O(n log n)", r"O\((1|n|log n|n\^\d|2\^n)\)"),
         ("Option B", "Option [ACD]"),

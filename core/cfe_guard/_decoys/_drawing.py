@@ -116,7 +116,7 @@ def is_false(candidate: str, references: Sequence[Text], *, whole_words: bool = 
 def _looks_like(text: Text, reference: Text, whole_words: bool) -> bool:
     # "3\pi" holds "\pi", and no judge takes one for the other.
     if is_formula(reference.raw) or is_complexity(reference.raw):
-        return text.folded.split() == reference.folded.split()
+        return text.raw.lower().split() == reference.raw.lower().split()
     return overlaps(text, reference, whole_words=whole_words)
 
 

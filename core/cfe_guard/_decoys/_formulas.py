@@ -59,10 +59,13 @@ def other_formulas(reference: str, rng: random.Random) -> Iterator[str]:
     """Candidates only: two formulas can differ in every digit and have one value."""
     formula = _BARE_ARGUMENTS.sub(_braced, reference)
     numbers = [match for match in _TOKEN.finditer(formula) if match["number"]]
-    is_region = bool(_INTERVAL.search(formula) or _RELATION.search(formula))
+    # A definition by cases is no region, and one changed sign in it is too easily overlooked.
+    is_single = r"\begin" not in formula
+    is_region = is_single and bool(_INTERVAL.search(formula) or _RELATION.search(formula))
+    unequal = re.search(r"\\neq?(?![a-z])|≠|!=", formula)
     for attempt in range(40):
         reach = 1 + attempt // 8
-        if unequal := re.search(r"\\neq?(?![a-z])|≠|!=", formula):
+        if unequal and is_single and not is_region:
             yield formula[: unequal.start()] + "=" + formula[unequal.end() :]
         elif is_region:
             yield _other_region(formula, numbers, attempt, rng)
