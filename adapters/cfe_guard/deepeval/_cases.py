@@ -8,13 +8,13 @@ from pydantic import BaseModel
 
 from cfe_guard import Case
 from cfe_guard.adapter import Call, Reading, Step, without_orders
-from cfe_guard.deepeval._known import ANSWERS, CONTEXTS, KNOWN, Profile
+from cfe_guard.deepeval._known import CONTEXTS, KNOWN, Profile
 from cfe_guard.deepeval._markers import disarm, has_marker
-from cfe_guard.deepeval._private import TRACE
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 
 TestCase: TypeAlias = LLMTestCase | ConversationalTestCase
 
+_IN_TURN = {"actual_output": "content"}
 _TEXT_FIELDS = ["turns", *" ".join(KNOWN["text_fields"].values()).split()]
 
 
@@ -36,18 +36,18 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
         return {key: _mapped(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_mapped(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+    return change(value) if type(value) is str else value
 
 
 def _passage(item: object) -> str:
     return str(getattr(item, "context", item))
 
 
-def _graded(record: TestCase | Turn, profile: Profile) -> str:
-    if isinstance(record, Turn):
-        return profile.graded if profile.graded in CONTEXTS else "content"
-    is_untraced = profile.graded == TRACE and getattr(record, TRACE) is None
-    return "actual_output" if is_untraced else profile.graded
+def _graded(record: TestCase | Turn, profile: Profile) -> dict[str, Any]:
+    names = [
+        _IN_TURN.get(name, name) if isinstance(record, Turn) else name for name in profile.graded
+    ]
+    return {name: value for name in names if (value := getattr(record, name, None)) is not None}
 
 
 def _contexts(record: TestCase | Turn, profile: Profile) -> list[str]:
@@ -72,8 +72,8 @@ def to_case(test_case: TestCase, profile: Profile) -> Case:
     passages = [getattr(each, name) for each in said for name in _contexts(each, profile)[:1]]
     return Case(
         question=question,
-        answer="\n\n".join(_texts([getattr(each, _graded(each, profile)) for each in said])),
-        reference=reference if profile.graded in ANSWERS else None,
+        answer="\n\n".join(_texts([_graded(each, profile) for each in said])),
+        reference=reference if profile.grades_answer else None,
         context=[_passage(item) for items in passages for item in items],
     )
 
@@ -117,9 +117,8 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
                 kept = [item for item in getattr(record, name) if _passage(item) in case.context]
                 setattr(record, name, kept + added_passages(call))
         if role != "user" and case.answer != original.answer:
-            name = _graded(record, profile)
-            for field in [name, "actual_output"] if name == TRACE else [name]:
-                setattr(record, field, _with_answer(getattr(record, field), call))
+            for name, value in _graded(record, profile).items():
+                setattr(record, name, _with_answer(value, call))
     return changed
 
 

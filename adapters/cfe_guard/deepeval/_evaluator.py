@@ -22,7 +22,6 @@ from cfe_guard.adapter import (
     is_turned_away,
 )
 from cfe_guard.deepeval._cases import TestCase, with_changes, without_file_markers
-from cfe_guard.deepeval._hardening import HardenedTraffic, unfenced
 from cfe_guard.deepeval._known import Profile, check_supported, is_known_release
 from cfe_guard.deepeval._models import Checker
 from cfe_guard.deepeval._parts import METRICS, Metric, copy_parts
@@ -51,7 +50,9 @@ class Snapshot:
             if isinstance(part, METRICS):
                 _forget_last_run(part)
         self.profile = Profile(self.metric, reference_key)
-        self.scale = Scale(high_is_good=self._direction()).amended(passed, fail_value)
+        # `passed` overrules this direction, which then only says that the scores are numbers.
+        direction = self._direction() if passed is None else self._direction() is not False
+        self.scale = Scale(high_is_good=direction).amended(passed, fail_value)
         self.steps: Memory = {}
 
     def _direction(self) -> bool | None:
@@ -64,9 +65,9 @@ class Snapshot:
                     found.append(bool(probe.is_successful()))
             if found in ([False, True], [True, False]):
                 return found[1]
-        if self.profile.traits.shows_reference:
-            return True
-        return self.profile.row.high_is_good if is_known_release() else None
+        if not is_known_release():
+            return None
+        return self.profile.traits.shows_reference or self.profile.row.high_is_good
 
     def read(self, metric: Metric, rationale: str) -> Judgement:
         """Read a copy that has just run."""
@@ -139,21 +140,26 @@ class MetricEvaluator(Evaluator):
             ):
                 raise
             held = error
+        traffic.tidy(metric)
         if call.step is Step.STANDARD:
             self.standard, self.error = metric, held
         if held or metric.error is not None:
             if traffic.failures and not held and self._enforce:
                 raise traffic.failures[-1]  # a custom metric caught it, but a bad key is no 0
             return Judgement.failed(traffic.unreadable or str(metric.error or repr(held)))
-        found = self.snapshot.read(metric, unfenced(str(metric.reason or traffic.last_reply or "")))
-        why = traffic.why_unreadable()
+        found = self.snapshot.read(metric, str(metric.reason or traffic.last_reply or ""))
+        why = traffic.unreadable or ("" if self.snapshot.profile.row.names else traffic.refusal())
         return Judgement.failed(why, host_score=found.score) if why else found
 
     def _start(self, call: Call) -> tuple[Metric, Traffic, TestCase]:
         snapshot = self.snapshot
         test_case = without_file_markers(with_changes(self._test_case, snapshot.profile, call))
+        if snapshot.profile.gap:
+            call.gap(snapshot.profile.gap)
         traffic = Traffic(call, test_case, self._memory)
         if call.hardening:
+            from cfe_guard.deepeval._hardening import HardenedTraffic
+
             traffic = HardenedTraffic(call, test_case, self._memory, snapshot.steps)
         is_judged = snapshot.profile.row.judged
         metric, parts = copy_parts(snapshot.metric, traffic.attach if is_judged else None)

@@ -1,7 +1,6 @@
 """`guard`, and the guarded metric."""
 
 import copy
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,16 +8,13 @@ from typing import Any, Unpack, overload
 
 from cfe_guard import Case, Guard, GuardWarning, Result
 from cfe_guard.adapter import Options, digest
-from cfe_guard.deepeval import _private, _records
+from cfe_guard.deepeval import _private, _records, _totals
 from cfe_guard.deepeval._cases import TestCase, to_case
 from cfe_guard.deepeval._evaluator import COSTS, MetricEvaluator, Snapshot
-from cfe_guard.deepeval._hardening import unfenced
 from cfe_guard.deepeval._known import KNOWN, has_judge, is_known_release
 from cfe_guard.deepeval._models import OWN_COSTS, Checker
 from cfe_guard.deepeval._parts import Metric
-from cfe_guard.deepeval._totals import NO_CREDIT, wrap_up_with_totals
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
-from deepeval.metrics.utils import construct_verbose_logs
 from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
@@ -26,9 +22,10 @@ from deepeval.test_case import ConversationalTestCase, LLMTestCase
 _LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
 _MIRRORED = ("model", "using_native_model", "strict_mode", "include_reason", "requires_trace")
 _OUTCOME = ("score", "score_breakdown", "success", "reason", "verbose_logs", "error", *COSTS)
+_KEPT = ("score", "score_breakdown", "error", "skipped")
 _MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
 
-_private.around_wrap_up(wrap_up_with_totals)
+_private.around_wrap_up(_totals.wrap_up_with_totals)
 
 
 class MetricOptions(Options, total=False):
@@ -124,13 +121,11 @@ class Guarded:
 
     def measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
         with self._measuring(test_case, args, kwargs) as (judge, case):
-            result = self.protection.guard.evaluate(judge, case)
-            return self._publish(judge, result)
+            return self._publish(judge, self.protection.guard.evaluate(judge, case))
 
     async def a_measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
         with self._measuring(test_case, args, kwargs) as (judge, case):
-            result = await self.protection.guard.aevaluate(judge, case)
-            return self._publish(judge, result)
+            return self._publish(judge, await self.protection.guard.aevaluate(judge, case))
 
     @contextmanager
     def _measuring(
@@ -160,32 +155,27 @@ class Guarded:
     def _publish(self, judge: MetricEvaluator, result: Result) -> float:
         """Set the whole outcome at once, as tasks and threads may share this metric."""
         inner, scale = judge.standard, self.protection.snapshot.scale
-        reason = unfenced(inner.reason) if isinstance(inner.reason, str) else inner.reason
-        outcome: dict[str, Any] = {"skipped": False}
+        outcome: dict[str, Any] = dict.fromkeys(_OUTCOME)
         if result.withheld:
-            has_mark = self.threshold is not None or scale.passed is not None
-            outcome["score"], outcome["success"] = scale.no_credit(inner.score), False
-            outcome |= {} if has_mark else {"success": None}
-            outcome["reason"] = _records.explain(result, reason)
+            outcome.update(score=scale.no_credit(inner.score), skipped=False)
+            outcome["success"] = None if self.threshold is None and scale.passed is None else False
+            outcome["reason"] = _records.explain(result, inner.reason)
         else:
-            outcome |= {
-                k: getattr(inner, k) for k in ("score", "score_breakdown", "error", "skipped")
-            }
-            outcome |= {"success": None if judge.error else inner.is_successful(), "reason": reason}
+            outcome |= {name: getattr(inner, name) for name in _KEPT}
+            outcome["success"] = None if judge.error else inner.is_successful()
+            if not judge.runs:  # too long to grade, on a scale with no known worst score
+                outcome["error"] = result.reason
+            outcome["reason"] = _totals.with_gaps(inner.reason, result)
             if result.would_withhold and (enforced := scale.no_credit(inner.score)):
-                result.trials[0].details[NO_CREDIT] = enforced
-        # A worker's warnings are hidden, and the process that prints the totals may lack the guard.
-        if result.gaps and not result.withheld and "PYTEST_XDIST_WORKER" in os.environ:
-            outcome["reason"] = " ".join([reason or "", "cfe-guard:", *result.gaps]).strip()
-        steps = [
-            *filter(None, [unfenced(inner.verbose_logs or "")]),
-            f"cfe-guard: {result.verdict}. {result.reason}",
-            f"Score: {outcome['score']}\nReason: {outcome['reason']}",
-        ]
-        logs = _records.with_record(construct_verbose_logs(self, steps), result)  # type: ignore[arg-type]
-        outcome |= {"verbose_logs": logs, "guard_result": result, **_costs(judge)}
-        outcome |= {"_measured": inner, "written_steps": judge.written_steps}
-        vars(self).update(dict.fromkeys(_OUTCOME) | outcome)
+                result.trials[0].details[_totals.NO_CREDIT] = enforced
+        outcome["verbose_logs"] = _records.logs(self, inner, result, outcome)
+        vars(self).update(
+            outcome,
+            **_costs(judge),
+            guard_result=result,
+            _measured=inner,
+            written_steps=judge.written_steps,
+        )
         if judge.error and not result.withheld:
             raise judge.error
         score: float = outcome["score"]
@@ -209,7 +199,7 @@ class GuardedConversationalMetric(Guarded, BaseConversationalMetric):  # type: i
     """A conversational metric under guard. Build one with `guard`."""
 
 
-class GuardedEitherMetric(GuardedMetric, BaseConversationalMetric):  # type: ignore[no-untyped-call]
+class GuardedEitherMetric(GuardedMetric, BaseConversationalMetric):  # type: ignore[misc,no-untyped-call]
     """A metric that takes both kinds of test case, under guard."""
 
 

@@ -29,11 +29,6 @@ _TAG = re.compile(
 )
 
 
-def unfenced(text: str) -> str:
-    """The text without fences, for reasons and logs that repeat a fenced value."""
-    return _TAG.sub("", text) if "untrusted_" in text else text
-
-
 class _Printed:
     """Prints as one fenced block, and stays a collection for templates that loop over it."""
 
@@ -69,6 +64,12 @@ class HardenedTraffic(Traffic):
         if asked.key in self.memory and getattr(asked.schema, "__name__", "") == "Steps":
             said = split(self._steps.setdefault(asked.key, self.memory[asked.key])[0])[0]
         return (said, cost) if isinstance(result, tuple) else said
+
+    def tidy(self, metric: Any) -> None:
+        """Take the fences out of reasons and logs that repeat a fenced value."""
+        for name in ("reason", "verbose_logs"):
+            if isinstance(text := getattr(metric, name), str):
+                setattr(metric, name, _TAG.sub("", text))
 
     def repaired(self, said: Any) -> Any:
         with suppress(JudgeError):  # the reply stays as it is, and counts as unreadable

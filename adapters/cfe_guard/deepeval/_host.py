@@ -7,7 +7,6 @@ from cfe_guard.adapter import Call, Evaluator
 from cfe_guard.deepeval._cases import from_case
 from cfe_guard.deepeval._evaluator import MetricEvaluator, Snapshot
 from cfe_guard.deepeval._guard import Guarded
-from cfe_guard.deepeval._known import ANSWERS
 from cfe_guard.deepeval._parts import METRICS, Metric
 from deepeval.metrics import BaseArenaMetric, BaseMetric
 
@@ -43,7 +42,7 @@ def is_evaluator(obj: object) -> bool:
 
 def as_judge(metric: Metric) -> Evaluator:
     snapshot = Snapshot(metric, **metric.protection.own if isinstance(metric, Guarded) else {})
-    if snapshot.profile.graded not in ANSWERS:
+    if not snapshot.profile.grades_answer:
         raise TypeError(f"{snapshot.metric.__name__} doesn't grade the answer's text")
     return _AnyCase(snapshot, None)
 

@@ -1,14 +1,15 @@
 """What each metric shows its judge, and so which protection suits it. The facts are known.toml."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Literal
 
 from cfe_guard.adapter import Traits
 from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
 from cfe_guard.deepeval._private import TRACE, fields_of
-from deepeval import __version__ as release
 from deepeval.metrics import BaseMetric
 
 ANSWERS = frozenset({"actual_output", "content"})
@@ -33,7 +34,7 @@ class Row:
 
     names: list[str]
     high_is_good: bool | None = None
-    answer: str = "actual_output"  # what it grades; in a conversation, the assistant's turns
+    answer: Sequence[str] = ("actual_output",)  # the fields that it grades
     check: Literal["planted_fault", "foreign_question"] | None = None
     by_criteria: bool = False  # the user says what it reads, so it may compare with a reference
     items: str = ""  # the template variable or field whose items each need a verdict
@@ -48,6 +49,7 @@ KNOWN = tomllib.loads(files(__package__).joinpath("known.toml").read_text("utf-8
 ROWS = [Row(**row) for row in KNOWN["rows"]]
 _BY_NAME = {name: row for row in ROWS for name in row.names}
 _CUSTOM = Row([], templated=False)
+RELEASE = version("deepeval")
 
 
 def _built_in_names(part: object) -> list[str]:
@@ -69,7 +71,7 @@ def has_judge(metric: object) -> bool:
 def is_known_release() -> bool:
     first, last, installed = (
         [int(part) for part in text.split(".") if part.isdigit()]
-        for text in (*KNOWN["releases"], release)
+        for text in (*KNOWN["releases"], RELEASE)
     )
     return first <= installed <= last
 
@@ -98,8 +100,9 @@ class Profile:
 
     Attributes:
         fields: What it is known to read.
-        graded: The field that it grades, which the core takes for the answer.
+        graded: The fields that it grades, whose text the core takes for the answer.
         counterfactuals: Those that suit it, with `rerun` standing for `paper` too.
+        gap: Set for a built-in metric that the table lacks.
     """
 
     def __init__(self, metric: Metric, reference_key: str | None) -> None:
@@ -107,25 +110,26 @@ class Profile:
         self.reference_key = reference_key
         parts = copy_parts(metric)[1] if row.by_criteria else [metric]
         self.fields = fields = frozenset().union(*map(fields_of, parts))
-        self.graded = row.answer
-        if row.answer == "trace" or getattr(metric, "requires_trace", False):
-            self.graded = TRACE
+        self.graded = [TRACE if name == "trace" else name for name in row.answer]
+        if row.by_criteria and getattr(metric, "requires_trace", False):
+            self.graded.insert(0, TRACE)
         elif row.by_criteria and not fields & ANSWERS and isinstance(metric, BaseMetric):
-            self.graded = min(fields & {"tools_called", "retrieval_context"}, default=row.answer)
+            self.graded = sorted(fields & {"tools_called", "retrieval_context"}) or self.graded
+        self.grades_answer = self.graded[0] in ANSWERS
 
         free = [fields_of(p) for p in parts if isinstance(p, NODES) or row_of(p).by_criteria]
         compared, is_custom = frozenset().union(*free), row is _CUSTOM
-        suits = {"rerun": is_custom or compared & REFERENCES or reference_key}
+        suits = {"rerun": bool(is_custom or compared & REFERENCES or reference_key)}
         if isinstance(metric, BaseMetric):
             suits["planted_fault"] = is_custom or not compared.isdisjoint(CONTEXTS)
             # With a reference or a context to match, an honest answer passes any question.
             asked_alone = "input" in compared and fields == {"input", "actual_output"}
             suits["foreign_question"] = is_custom or asked_alone
-        reads_answer = self.graded in ANSWERS and (is_custom or fields & ANSWERS)
+        reads_answer = self.grades_answer and (is_custom or fields & ANSWERS)
         self.counterfactuals = {name for name, fits in suits.items() if fits and reads_answer}
         self.counterfactuals.update(filter(None, [row.check]))
         shows = "rerun" in self.counterfactuals
-        is_unsure = is_custom or reference_key or self.graded not in ANSWERS
+        is_unsure = is_custom or reference_key or not self.grades_answer
         self.traits = Traits(
             shows_reference=None if is_unsure else shows,
             check=row.check,

@@ -2,7 +2,8 @@
 
 import copy
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -64,10 +65,12 @@ class Request:
         return Effect(partial(method, name), partial(method, f"a_{name}"), ())
 
     def reply(self, result: Any) -> Reply:
-        # A model may have learnt something, such as that its server takes no schema.
-        learnt = {k: v for k, v in vars(self._model).items() if v is True}
-        vars(self._original).update(learnt)
         said, cost = split(result)
+        if self._model is not self._original:
+            # The copy may have learnt something, such as that its server takes no schema.
+            vars(self._original).update({k: v for k, v in vars(self._model).items() if v is True})
+        elif isinstance(said, str) and cost is None:
+            return Reply(said)
         response = self.responses[-1] if self.responses else said
         choice = (_first(response, "choices", "candidates") or [response])[0]
         text = getattr(getattr(choice, "message", None), "content", said)
@@ -95,22 +98,24 @@ class Checker:
     """A DeepEval model that answers the guard's own prompts. It has no system role."""
 
     def __init__(self, model: DeepEvalBaseLLM | str) -> None:
-        self._model = initialize_model(model)[0] if isinstance(model, str) else model
+        self._model: Any = initialize_model(model)[0] if isinstance(model, str) else model
 
     @property
     def fingerprint(self) -> str:
         return str(self._model.get_model_name())
 
     def ask(self, prompt: Prompt) -> Reply:
-        return drive(self._ask(prompt, self._model.generate))
+        return drive(self._ask(prompt))
 
     async def aask(self, prompt: Prompt) -> Reply:
-        return await adrive(self._ask(prompt, self._model.a_generate))
+        return await adrive(self._ask(prompt))
 
-    def _ask(self, prompt: Prompt, generate: Callable[..., Any]) -> Steps[Reply]:
-        schema = inspect.signature(generate).parameters.get("schema")
-        needed = {"schema": Text} if schema and schema.default is schema.empty else {}
-        request = Request(self._model)
-        said, cost = split((yield request.send("generate", disarm(str(prompt)), **needed)))
-        OWN_COSTS.get([]).append(cost)
-        return request.reply((said.text if isinstance(said, Text) else said, cost))
+    def _ask(self, prompt: Prompt) -> Steps[Reply]:
+        # Metrics always pass a schema, so a custom model may not work without one.
+        for given in ({}, {"schema": Text}):
+            with suppress(TypeError, AttributeError):
+                request = Request(self._model)
+                said, cost = split((yield request.send("generate", disarm(str(prompt)), **given)))
+                OWN_COSTS.get([]).append(cost)
+                return request.reply((said.text if isinstance(said, Text) else said, cost))
+        raise NotImplementedError

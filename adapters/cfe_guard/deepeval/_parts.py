@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 from deepeval.metrics import BaseConversationalMetric, BaseMetric, DeepAcyclicGraph
@@ -14,7 +15,11 @@ Metric: TypeAlias = BaseMetric | BaseConversationalMetric
 METRICS = (BaseMetric, BaseConversationalMetric)
 NODES = (BaseNode, ConversationalBaseNode)
 _PARTS = (*METRICS, *NODES, DeepAcyclicGraph)
-_PLAIN = frozenset({str, int, float, bool, type(None)})
+
+
+@lru_cache(maxsize=1024)
+def _may_hold_parts(kind: type) -> bool:
+    return kind in (list, tuple, set, dict) or issubclass(kind, (*_PARTS, DeepEvalBaseLLM))
 
 
 def copy_parts(
@@ -25,8 +30,8 @@ def copy_parts(
     parts: list[Any] = []
 
     def visit(value: Any) -> Any:
-        kind = type(value)
-        if kind in _PLAIN:
+        kind: type = type(value)
+        if not _may_hold_parts(kind):
             return value
         if id(value) in copies:
             return copies[id(value)][1]
@@ -41,8 +46,7 @@ def copy_parts(
             copies[id(value)] = value, (part := copy.copy(value))
             parts.append(part)
             for name, item in vars(value).items():
-                if type(item) not in _PLAIN:
-                    vars(part)[name] = visit(item)
+                vars(part)[name] = visit(item)
             return part
         if swap_model and isinstance(value, DeepEvalBaseLLM):
             copies[id(value)] = value, (model := swap_model(value))

@@ -20,7 +20,7 @@ def fields_of(part: object) -> frozenset[str]:
     """The test case's fields that a metric or a DAG node requires, if it says."""
     for name in ("evaluation_params", "_required_params", "_required_test_case_params"):
         if isinstance(params := getattr(part, name, None), list | tuple | set) and params:
-            return frozenset(getattr(param, "value", param) for param in params)
+            return frozenset(str(getattr(param, "value", param)) for param in params)
     return frozenset()
 
 

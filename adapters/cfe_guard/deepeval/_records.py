@@ -10,6 +10,7 @@ from rich.markup import escape
 
 from cfe_guard import Result
 from cfe_guard.deepeval._parts import Metric, copy_parts
+from deepeval.metrics.utils import construct_verbose_logs
 from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_run import MetricData
 
@@ -20,9 +21,14 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _NOT_SETTINGS = frozenset({"async_mode", "verbose_mode", "flaky"})
 
 
-def with_record(logs: str, result: Result) -> str:
+def logs(guarded: Any, inner: Metric, result: Result, outcome: dict[str, Any]) -> str:
     """Verbose logs are the one free field, so the result goes on their last line."""
-    return f"{logs}\n{_RECORD}{result.model_dump_json()}"
+    steps = [
+        *filter(None, [inner.verbose_logs]),
+        f"cfe-guard: {result.verdict}. {result.reason}",
+        f"Score: {outcome['score']}\nReason: {outcome['reason']}",
+    ]
+    return f"{construct_verbose_logs(guarded, steps)}\n{_RECORD}{result.model_dump_json()}"
 
 
 def read_result(metric_data: MetricData) -> Result | None:

@@ -8,13 +8,15 @@ from typing import Any
 from cfe_guard import Result
 from cfe_guard.deepeval._records import read_result
 from deepeval.test_run import MetricData, TestRun, global_test_run_manager
+from deepeval.utils import get_is_running_deepeval
 
 NO_CREDIT = "no_credit"
 """In the first trial's details, when an observing guard would have given something other than 0."""
 
 
 def _entries(run: TestRun) -> Iterator[MetricData]:
-    for case in (*run.test_cases, *run.conversational_test_cases):
+    cases: list[Any] = [*run.test_cases, *run.conversational_test_cases]
+    for case in cases:
         trace = vars(getattr(case, "trace", None) or case)
         spans = [span for name in trace if name.endswith("_spans") for span in trace[name] or ()]
         for graded in (case, *spans):
@@ -33,9 +35,9 @@ def _enforced(data: MetricData, result: Result) -> float | None:
     return float(result.trials[0].details.get(NO_CREDIT, 0))
 
 
-def totals(run: TestRun) -> Iterator[str]:
+def _totals(entries: list[MetricData]) -> Iterator[str]:
     by_metric: defaultdict[str, list[tuple[MetricData, Result]]] = defaultdict(list)
-    for data in _entries(run):
+    for data in entries:
         if result := read_result(data):
             by_metric[data.name].append((data, result))
     for name, rows in by_metric.items():
@@ -51,10 +53,17 @@ def totals(run: TestRun) -> Iterator[str]:
             yield f"  Gap in {count}: {gap}"
 
 
+def with_gaps(reason: str | None, result: Result) -> str | None:
+    """`deepeval test run` hides warnings, and with `-n` it may end without importing the guard."""
+    if result.gaps and get_is_running_deepeval():
+        return " ".join([reason or "", "cfe-guard:", *result.gaps]).strip()
+    return reason
+
+
 def wrap_up_with_totals(wrap_up: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     run = global_test_run_manager.get_test_run()
-    lines = list(totals(run)) if run else []  # first, as an upload cuts the run into batches
+    entries = list(_entries(run)) if run else []  # first, as an upload cuts the run into batches
     outcome = wrap_up(*args, **kwargs)
-    for line in lines:
+    for line in _totals(entries):
         print(line)
     return outcome

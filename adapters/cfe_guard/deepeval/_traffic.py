@@ -27,6 +27,7 @@ from cfe_guard.deepeval._replies import is_parse_error, is_readable
 from deepeval.metrics.g_eval.schema import ReasonScore
 from deepeval.models import DeepEvalBaseLLM
 
+_EMPTY = "(an empty reply)"
 # By model, method and prompt: the result at no further cost, and the reply's JSON.
 Memory: TypeAlias = dict[tuple[int, str, str], tuple[Any, Any]]
 
@@ -131,11 +132,15 @@ class Traffic:
             if is_readable(data, asked.schema, asked.items):
                 self.memory[asked.key] = (said, 0.0) if is_pair else said, data
             else:
-                self.unreadable = self.unreadable or text or "(an empty reply)"
+                self.unreadable = self.unreadable or text or _EMPTY
         return (said, cost) if is_pair else said
 
     def repaired(self, said: Any) -> Any:
+        """What the metric gets to read."""
         return said
+
+    def tidy(self, metric: Any) -> None:
+        """Called after the run."""
 
     def _report(self, asked: Exchange, request: Request, result: Any) -> str:
         reply = request.reply(result)
@@ -160,11 +165,9 @@ class Traffic:
         said = asked.schema.model_construct(truths=[*known[1]["truths"], *added])
         return (said, 0.0) if isinstance(known[0], tuple) else said
 
-    def why_unreadable(self) -> str:
+    def refusal(self) -> str:
         """A custom metric reads its own replies, and could take a refusal for a verdict."""
-        if self.unreadable or self.last_reply is None:
-            return self.unreadable
         try:
-            return "" if final_text(self.last_reply).strip() else "(an empty reply)"
+            return "" if self.last_reply is None or final_text(self.last_reply) else _EMPTY
         except JudgeError as error:
             return str(error)
