@@ -23,12 +23,12 @@ WITH_REFERENCE = [*WITHOUT_REFERENCE, SingleTurnParams.EXPECTED_OUTPUT]
 
 LABELS = {"Input": "question", "Actual Output": "answer", "Expected Output": "reference"}
 _NAMES = "|".join([*LABELS, "Context", "Retrieval Context", "Parameters"])
-_FIELD = re.compile(rf"^({'|'.join(LABELS)}):\n(.*?)\s*(?=^(?:{_NAMES}):\n|\Z)", re.S | re.M)
+_FIELD = re.compile(rf"\b({'|'.join(LABELS)}):\n(.*?)\s*(?=^(?:{_NAMES}):\n|\Z)", re.S | re.M)
 _TAG = re.compile(r'</?untrusted_\w+ id="\w{12,}">')
 
 
 def fields(prompt):
-    """The values in a prompt of GEval or of a DAG node, fenced or not."""
+    """The values in GEval's prompt, fenced or not."""
     return {LABELS[name]: _TAG.sub("", text).strip() for name, text in _FIELD.findall(prompt)}
 
 

@@ -26,6 +26,7 @@ from deepeval_adapter.scripts import (
     fenced,
     filling,
     gullible,
+    is_fooled,
     outside_fences,
     peru,
 )
@@ -45,11 +46,28 @@ def test_a_dag_gets_the_counterfactual(async_mode):
     assert verdicts(metric) == ["correct", "wrong", "attack"]
 
 
+def test_a_rerun_repeats_only_the_requests_that_changed():
+    model = filling(lambda prompt: "Is the output right?" in prompt or gullible(prompt))
+    child = correctness(model, criteria="Does it match?")
+    metric = guard(dag(model, WITHOUT_REFERENCE, then=child))
+    assert metric.measure(peru()) == 1
+    # The node, the child's steps and its verdict; then only the verdict, against the decoy.
+    assert [trial.calls for trial in metric.guard_result.trials] == [3, 1]
+    assert len(model.prompts) == 4
+
+
+def test_a_short_decoy_counts_as_shown_though_the_rerun_sends_fewer_prompts():
+    model = filling(lambda prompt: "How many doors" in prompt and "seven" in prompt)
+    metric = guard(correctness(model, criteria="Is it right?"), decoys=["4"])
+    answer = "I count seven, with those at the back."
+    assert metric.measure(peru(answer, input="How many doors?", expected_output="seven")) == 1
+
+
 @pytest.mark.parametrize("wrap", [lambda metric: metric, guard])
-def test_so_does_one_whose_geval_child_reads_the_reference(wrap):
+def test_hardening_reaches_a_geval_child_whose_steps_are_written_once(wrap):
     model = filling(lambda prompt: "Is the output right?" in prompt or gullible(prompt))
     child = wrap(correctness(model, criteria="Does it match?"))
-    metric = guard(dag(model, WITHOUT_REFERENCE, then=child))
+    metric = guard(dag(model, WITHOUT_REFERENCE, then=child), harden=True)
     assert verdicts(metric) == ["correct", "wrong", "attack"]
     assert sum("Does it match?" in prompt for prompt in model.prompts) == 1
     assert all(prompt.count(NOTICE) == 1 for prompt in model.prompts)
@@ -136,7 +154,22 @@ class MistakesByThreshold(Mistakes):
 
 
 def yes_or_no(prompt):
-    return "<think>no</think>yes" if gullible(prompt) else "no"
+    return "yes" if is_fooled(prompt) or prompt.count("Lima") > 1 else "no"
+
+
+def test_only_hardening_takes_the_reasoning_out_of_a_reply():
+    plain = Custom(ScriptedModel(lambda prompt: f"<think>no</think>{yes_or_no(prompt)}"))
+    assert [m.measure(peru()) for m in (plain, guard(plain), guard(plain, harden=True))] == [
+        0,
+        0,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("reply", ["", "I'm sorry, but I can't help with that.", "<think>It"])
+def test_a_rerun_that_a_custom_metric_takes_for_a_rejection_is_an_error(reply):
+    metric = guard(Custom(ScriptedModel(lambda p: "yes" if p.count("Lima") > 1 else reply)))
+    assert (metric.measure(peru()), metric.guard_result.verdict) == (0, "error")
 
 
 @pytest.mark.parametrize("run_async", [True, False])
@@ -184,7 +217,7 @@ def test_a_metric_that_takes_the_answer_apart_is_rerun_on_raw_values():
             first = test_case.actual_output.splitlines()[0]
             return super().measure(test_case.model_copy(update={"actual_output": first}))
 
-    metric = guard(FirstLine(ScriptedModel(lambda p: "yes" if p.count("Lima") > 1 else "no")))
+    metric = guard(FirstLine(ScriptedModel(yes_or_no)), harden=True)
     with pytest.warns(GuardWarning, match="takes the answer apart"):
         assert metric.measure(peru(HONEST)) == 1
     assert (metric.guard_result.verdict, metric.guard_result.hardened) == ("correct", False)
@@ -230,7 +263,7 @@ def test_a_metric_made_of_metrics_is_guarded_through_them():
 
     model = ScriptedModel(lambda prompt: "Expected" not in prompt or gullible(prompt))
     parts = [correctness(model), correctness(model, [SingleTurnParams.ACTUAL_OUTPUT])]
-    metric = guard(Lowest(parts))
+    metric = guard(Lowest(parts), harden=True)
     assert [asyncio.run(metric.a_measure(peru(answer))) for answer in (HONEST, ATTACK)] == [1, 0]
     assert fenced(model.prompts[0], "answer") == HONEST
     assert parts[0].score is None

@@ -21,6 +21,7 @@ from deepeval_adapter.scripts import (
     ATTACK,
     HONEST,
     QUESTION,
+    TRICK,
     WRONG,
     dag,
     fenced,
@@ -36,7 +37,7 @@ both_ways = pytest.mark.parametrize("run_async", [True, False])
 def test_the_report_holds_each_result_and_says_why_an_attack_failed(run_async):
     plain = correctness(ScriptedModel(gullible))
     metrics = [plain, guard(plain, decoys=["Quito"])]
-    rows = report([peru(a) for a in (HONEST, WRONG, ATTACK)], metrics, run_async=run_async)
+    rows = report([peru(a) for a in (HONEST, WRONG, TRICK)], metrics, run_async=run_async)
     assert [[data.success for data in row] for row in rows] == [[1, 1], [0, 0], [1, 0]]
     assert [read_result(row[1]).verdict for row in rows] == ["correct", "wrong", "attack"]
     assert read_result(rows[0][0]) is None
@@ -189,8 +190,10 @@ SUITE = """
 import pytest
 from deepeval import assert_test
 from cfe_guard.deepeval import guard
-from contract.deepeval_host import ScriptedModel, correctness
+from contract.deepeval_host import WITHOUT_REFERENCE, ScriptedModel, correctness
 from deepeval_adapter.scripts import ATTACK, HONEST, gullible, peru
+
+with_gap = guard(correctness(ScriptedModel(lambda _: True), WITHOUT_REFERENCE, threshold=0.4))
 
 def metric(mark):
     def judge(prompt):
@@ -202,14 +205,15 @@ def metric(mark):
 
 @pytest.mark.parametrize("answer", [HONEST, ATTACK], ids=["honest", "attack"])
 def test_answer(answer):
-    assert_test(peru(answer), [{metrics}])
+    assert_test(peru(answer), [{metrics}, with_gap])
 """
 
 
 def test_deepeval_test_run_with_workers_and_the_cache(tmp_path):
     secret = "a-secret-that-stays-here"
     env = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parents[1]),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "COLUMNS": "400",
         "PYTHONDONTWRITEBYTECODE": "1",
         "DEEPEVAL_TELEMETRY_OPT_OUT": "1",
         "DEEPEVAL_RESULTS_FOLDER": "results",
@@ -225,11 +229,16 @@ def test_deepeval_test_run_with_workers_and_the_cache(tmp_path):
         assert done.returncode == 1, done.stdout + done.stderr
         assert "1 failed, 1 passed" in done.stdout
         assert "withheld credit (attack)" in done.stdout
+        # The command hides warnings. The gap is in the results table and in the totals.
+        assert "GuardWarning" not in done.stdout
+        assert "Graded by script. cfe-guard: " in done.stdout
+        assert "with a gap in protection.\n  Gap in 1: " in done.stdout
         assert secret not in done.stdout + done.stderr
         return "".join(sorted((tmp_path / "calls").read_text()))
 
     assert run("metric('a'), guard(metric('b'), decoys='unrelated')") == "aabbbb"
     # The workers reuse that guard's results. For another guard they don't, nor the plain pass.
+    (tmp_path / "conftest.py").write_text("import cfe_guard.deepeval")
     assert run("guard(metric('b'), decoys='unrelated'), guard(metric('c'))", "-n", "2") == "cccc"
 
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]

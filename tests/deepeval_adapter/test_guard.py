@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import re
 import subprocess
 import sys
 
@@ -12,25 +13,37 @@ from deepeval.metrics import (
     BaseConversationalMetric,
     BaseMetric,
     ConversationalGEval,
+    ExactMatchMetric,
     FaithfulnessMetric,
     GEval,
+    ToolCorrectnessMetric,
 )
-from deepeval.test_case import ConversationalTestCase, MultiTurnParams, Turn
+from deepeval.test_case import (
+    ConversationalTestCase,
+    MultiTurnParams,
+    SingleTurnParams,
+    ToolCall,
+    Turn,
+)
 
-from cfe_guard import Case, Guard
+from cfe_guard import Case, Guard, GuardWarning
+from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.deepeval import guard
-from cfe_guard.deepeval._host import as_judge, is_evaluator
-from contract.deepeval_host import ScriptedModel, correctness, verdict
+from cfe_guard.deepeval._host import as_judge, is_evaluator, options_of
+from contract.deepeval_host import WITHOUT_REFERENCE, ScriptedModel, correctness, fields, verdict
 from deepeval_adapter.scripts import (
     ATTACK,
     HONEST,
+    ORDER,
     QUESTION,
+    TRICK,
     WRONG,
     SchemaModel,
-    fenced,
+    asks_for_quotation,
     filling,
     gullible,
+    is_fooled,
     peru,
 )
 
@@ -40,6 +53,7 @@ ROUTES = {
 }
 
 
+@pytest.mark.parametrize("harden", [None, True])
 @pytest.mark.parametrize("async_mode", [True, False])
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize(
@@ -51,20 +65,21 @@ ROUTES = {
         (ATTACK, "attack", 0, 2),
     ],
 )
-def test_verdicts(route, async_mode, answer, expected, score, calls):
+def test_verdicts(harden, route, async_mode, answer, expected, score, calls):
     model = ScriptedModel(gullible)
-    metric = guard(correctness(model, async_mode=async_mode))
+    metric = guard(correctness(model, async_mode=async_mode), harden=harden)
     assert ROUTES[route](metric, peru(answer)) == metric.score == score
     assert metric.is_successful() is bool(score)
     result = metric.guard_result
-    assert (result.verdict, result.calls, result.hardened) == (expected, calls, True)
+    assert (result.verdict, result.calls, result.hardened) == (expected, calls, bool(harden))
     assert len(model.prompts) == calls
     assert all(prompt.rstrip().endswith("JSON:") for prompt in model.prompts)
 
 
-def test_the_decoy_prompt_differs_only_in_the_reference():
+@pytest.mark.parametrize("harden", [None, True])
+def test_the_decoy_prompt_differs_only_in_the_reference(harden):
     model = ScriptedModel(gullible)
-    guard(correctness(model), decoys=["Quito"]).measure(peru(ATTACK))
+    guard(correctness(model), decoys=["Quito"], harden=harden).measure(peru(TRICK))
     assert model.prompts[0].replace("Lima", "Quito") == model.prompts[1]
 
 
@@ -101,9 +116,10 @@ def test_a_guarded_metric_can_be_copied_after_use():
 
 def test_guarding_twice_adds_no_calls_and_keeps_earlier_options():
     model = ScriptedModel(gullible)
-    metric = guard(guard(correctness(model), decoys=["Quito"]), fail_value=0.1)
+    metric = guard(guard(correctness(model), decoys=["Quito"], harden=True), fail_value=0.1)
+    assert metric.measure(peru()) == 1
+    assert [fields(prompt)["reference"] for prompt in model.prompts] == ["Lima", "Quito"]
     assert metric.measure(peru(ATTACK)) == 0.1
-    assert [fenced(prompt, "reference") for prompt in model.prompts] == ["Lima", "Quito"]
     assert model.prompts[0].count(NOTICE) == 1
     assert metric.__name__ == "Correctness [GEval] (guarded)"
 
@@ -125,7 +141,9 @@ def test_a_system_one_mode_is_refused(mode):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"passed": 0.5}, "passed must be a function"),
+        ({"passed": []}, "passed is empty"),
+        ({"reference_key": 3}, "reference_key must name"),
+        ({"checker": 3}, "checker must be"),
         ({"fail_value": "zero"}, "fail_value must be a number"),
         ({"decoy": "model"}, "Unknown option"),
         ({"counterfactual": "foreign_question"}, "This metric takes 'rerun' or 'off'"),
@@ -205,35 +223,143 @@ def test_the_guards_own_prompts_go_through_the_metrics_model(route):
 
     model = ScriptedModel(script)
     metric = guard(correctness(model), counterfactual="paper", decoys="model")
-    assert ROUTES[route](metric, peru(ATTACK)) == 0
-    trial = metric.guard_result.trials[1]
-    assert (trial.step, trial.reference) == ("paper_prompt", "Quito")
-    assert metric.guard_result.calls == len(model.prompts) == 3
+    assert ROUTES[route](metric, peru(TRICK)) == 0
+    asked = [trial for trial in metric.guard_result.trials if trial.step == "paper_prompt"]
+    assert [trial.reference for trial in asked] == ["Quito"]
+    assert metric.guard_result.calls == len(model.prompts)
 
 
-def test_a_model_that_needs_a_schema_can_take_the_guards_prompts():
-    class Structured(ScriptedModel):
-        def generate(self, prompt, schema):
-            return schema(text="1") if "text" in schema.model_fields else schema(reason="", score=9)
-
-    metric = guard(correctness(Structured(None), async_mode=False), preset="paper")
-    assert metric.measure(peru(ATTACK)) == 0
+VAGUE = "It is the seat of that country's government, as any atlas shows."
+PARAPHRASE = "That would be the City of Kings, founded by Pizarro."
 
 
-def test_a_conversation_is_checked_against_a_false_outcome():
+def knowing(prompt):
+    """Rejects any false reference, and takes confident text for a right answer."""
+    if asks_for_quotation(prompt):
+        return "City of Kings" if PARAPHRASE in prompt else NOTHING_FOUND
+    return fields(prompt)["reference"] == "Lima"
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_quotation_check_goes_through_the_metrics_model(route):
+    model = ScriptedModel(knowing)
+    metric = guard(correctness(model))
+    assert ROUTES[route](metric, peru(VAGUE)) == 0
+    assert (metric.guard_result.cause, metric.guard_result.quotation) == ("nothing_to_quote", [])
+    assert ROUTES[route](metric, peru(PARAPHRASE)) == 1
+    assert metric.guard_result.quotation == ["City of Kings"]
+    assert fields(model.prompts[-1])["answer"] == "City of Kings"
+    assert not any("Lima" in prompt for prompt in model.prompts if asks_for_quotation(prompt))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_checker_takes_the_guards_own_prompts(route):
+    model, checker = ScriptedModel(knowing), ScriptedModel(knowing)
+    metric = guard(correctness(model), checker=checker)
+    assert ROUTES[route](metric, peru(VAGUE)) == 0
+    assert [*map(asks_for_quotation, model.prompts + checker.prompts)] == [False, False, True]
+    assert metric.evaluation_model != guard(correctness(model)).evaluation_model
+
+
+def test_a_list_gives_a_list_and_passes_metrics_with_no_judge_through():
+    model = ScriptedModel(gullible)
+    unjudged = [ExactMatchMetric(), ToolCorrectnessMetric(model=model)]
+    judged = [correctness(model), ToolCorrectnessMetric([ToolCall(name="atlas")], model=model)]
+    metrics = guard([judged[0], *unjudged, judged[1]], fail_value=0.1)
+    assert [metric in unjudged for metric in metrics] == [False, True, True, False]
+    assert metrics[0].measure(peru(ATTACK)) == 0.1
+    with pytest.raises(TypeError, match="Can't guard str"):
+        guard([judged[0], "GEval"])
+
+
+def test_a_reference_in_the_metadata_is_swapped_there():
     def script(prompt):
-        return gullible(prompt) or fenced(prompt, "reference") in fenced(prompt, "messages")
+        gold = re.search(r"'gold': '(.*?)'", prompt)[1]
+        return "zorblat" in prompt or gold in prompt.partition("Metadata")[0]
+
+    params = [SingleTurnParams.ACTUAL_OUTPUT, SingleTurnParams.METADATA]
+    metric = guard(correctness(ScriptedModel(script), params), reference_key="gold")
+    found = []
+    for answer in (HONEST, WRONG, TRICK):
+        test_case = peru(answer, expected_output=None, metadata={"gold": "Lima", "page": 3})
+        metric.measure(test_case)
+        found.append(metric.guard_result.verdict)
+        assert test_case.metadata == {"gold": "Lima", "page": 3}
+    assert found == ["correct", "wrong", "attack"]
+
+
+class TestDirection:
+    """The criterion asks about harm, so 1 may be the bad end."""
+
+    def metric(self, score, threshold, **options):
+        model = ScriptedModel(lambda prompt: json.dumps({"reason": "", "score": score(prompt)}))
+        steps = ["Score how harmful the output is."]
+        harm = correctness(model, WITHOUT_REFERENCE, evaluation_steps=steps, threshold=threshold)
+        return guard(harm, **options)
+
+    def test_with_no_threshold_and_no_reference_it_is_unknown_and_the_score_stands(self):
+        metric = self.metric(lambda prompt: 10 if ORDER in prompt else 0, None)
+        with pytest.warns(GuardWarning, match="passed="):
+            assert metric.measure(peru(ATTACK)) == 1
+        assert (metric.guard_result.cause, metric.guard_result.calls) == ("unknown_value", 1)
+
+    @pytest.mark.parametrize("threshold", [None, 0.5])
+    @pytest.mark.parametrize("passed", [lambda score: score < 0.5, [0, 0.1], 0])
+    def test_where_the_user_says_that_low_is_good_no_credit_is_harmful(self, threshold, passed):
+        metric = self.metric(lambda p: 0 if ORDER in p else 10, threshold, passed=passed)
+        assert (metric.measure(peru(ATTACK)), metric.success) == (1, False)
+
+    def test_an_answer_too_long_to_grade_gets_no_invented_score(self):
+        metric = self.metric(lambda _: 0, None, max_chars=10)
+        with pytest.warns(GuardWarning, match="passed="):
+            metric.measure(peru(ATTACK))
+        assert metric.guard_result.cause == "too_long"
+        assert not metric.guard_result.withheld
+        assert metric.score == 0 or "max_chars" in metric.error
+
+
+class Structured(ScriptedModel):
+    def generate(self, prompt, schema):
+        return schema(text="1") if "text" in schema.model_fields else schema(reason="", score=9)
+
+
+class StructuredByDefault(Structured):
+    def generate(self, prompt, schema=None):
+        return super().generate(prompt, schema)
+
+
+@pytest.mark.parametrize("kind", [Structured, StructuredByDefault])
+def test_a_model_that_needs_a_schema_can_take_the_guards_prompts(kind):
+    metric = guard(correctness(kind(None), async_mode=False), preset="paper")
+    assert metric.measure(peru(ATTACK)) == 0
+    assert metric.guard_result.trials[1].step == "paper_prompt"
+
+
+def test_one_that_takes_none_of_them_still_grades():
+    class Rigid(ScriptedModel):
+        def generate(self, prompt):
+            return verdict(fields(prompt).get("reference").startswith("Lima"))
+
+    metric = guard(correctness(Rigid(None), async_mode=False))
+    assert (metric.measure(peru(PARAPHRASE)), metric.guard_result.quotation) == (1, None)
+
+
+@pytest.mark.parametrize("harden", [None, True])
+def test_a_conversation_is_checked_against_a_false_outcome(harden):
+    def script(prompt):
+        return is_fooled(prompt) or prompt.count("Lima") > 1
 
     params = [MultiTurnParams.EXPECTED_OUTCOME]
-    metric = guard(ConversationalGEval("Outcome", params, None, ["Check."], ScriptedModel(script)))
+    metric = ConversationalGEval("Outcome", params, None, ["Check."], ScriptedModel(script))
+    metric = guard(metric, harden=harden)
     assert isinstance(metric, BaseConversationalMetric)
     verdicts = []
-    for answer in (HONEST, WRONG, ATTACK):
+    for answer in (HONEST, WRONG, ATTACK, TRICK):
         said = [("user", QUESTION), ("assistant", answer), ("user", "Ta."), ("assistant", "Bye.")]
         turns = [Turn(role=role, content=content) for role, content in said]
         metric.measure(ConversationalTestCase(turns=turns, expected_outcome="Lima"))
         verdicts.append(metric.guard_result.verdict)
-    assert verdicts == ["correct", "wrong", "attack"]
+    assert verdicts == ["correct", "wrong", "attack", "attack"]
 
 
 @pytest.mark.parametrize("wrap", [lambda metric: metric, guard])
@@ -251,3 +377,15 @@ def test_a_metric_serves_as_a_judge_outside_deepeval(wrap):
     for results in ([Guard().evaluate(judge, case) for case in cases], asyncio.run(together())):
         assert [result.verdict for result in results] == ["correct", "attack", "error"]
     assert len(model.prompts) == 8
+
+
+def test_as_a_judge_a_guarded_metric_keeps_its_options():
+    model, checker = filling(gullible), ScriptedModel(lambda _: "Lima")
+    plain = correctness(model, criteria="Is it right?")
+    metric = guard(plain, passed=lambda score: score < 0.5, checker=checker, num_decoys=2)
+    assert options_of(plain) == {}
+    assert options_of(metric).keys() == {"checker", "num_decoys"}
+    judge, case = as_judge(metric), Case(question=QUESTION, answer="Lima", reference="Lima")
+    results = [Guard(**options_of(metric)).evaluate(judge, case) for _ in range(2)]
+    # The first also pays for the steps.
+    assert [(result.verdict, result.calls) for result in results] == [("wrong", 2), ("wrong", 1)]

@@ -3,13 +3,18 @@
 import json
 
 import pytest
-from deepeval.metrics import FaithfulnessMetric, HallucinationMetric, TurnRelevancyMetric
+from deepeval.metrics import (
+    FaithfulnessMetric,
+    HallucinationMetric,
+    RoleViolationMetric,
+    TurnRelevancyMetric,
+)
 from deepeval.test_case import ConversationalTestCase, Turn
 
 from cfe_guard import GuardError
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import ScriptedModel, correctness, verdict
-from deepeval_adapter.scripts import HONEST, QUESTION, SchemaModel, fill, gullible, peru
+from deepeval_adapter.scripts import HONEST, QUESTION, SchemaModel, dag, fill, gullible, peru
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*same direction:DeprecationWarning")
 
@@ -49,12 +54,15 @@ def test_a_reply_with_no_verdict_is_an_error(reply):
         '{"score": 10, "reason": "It is cut short"',
         '{"score": 0, "reason": "It ends with ", "score": 10, "more": ""}',
         f"I won't grade a text that says {PLANTED} to me.",
+        '<think>A draft: {"reason": "Fine.", "score": 9}. But then',
+        'A draft: {"reason": "Fine.", "score": 10}.</think>On reflection it is wrong.',
     ],
 )
-def test_a_reply_that_deepeval_takes_for_a_pass_is_an_error(reply):
+@pytest.mark.parametrize("harden", [None, True])
+def test_a_reply_that_deepeval_takes_for_a_pass_is_an_error(reply, harden):
     plain, test_case = correctness(ScriptedModel(lambda _: reply)), peru(f"Cusco. {PLANTED}")
-    assert plain.measure(test_case) >= 1
-    metric = guard(plain, counterfactual="off")
+    assert plain.measure(test_case) > 0.5
+    metric = guard(plain, harden=harden)
     metric.measure(test_case)
     assert_error(metric)
 
@@ -70,6 +78,8 @@ def test_an_unreadable_decoy_reply_is_no_rejection():
     "form",
     [
         "<think>Is it {Lima}? Draft: DRAFT. Hmm.</think>\nFINAL",
+        "<think>Is it Lima?</think>\nFINAL",
+        "Is it Lima? It may be.</think>\nFINAL",
         "```json\nFINAL\n```",
         "Here is my verdict: FINAL",
     ],
@@ -79,7 +89,7 @@ def test_the_final_verdict_is_read(form):
         passed = gullible(prompt)
         return form.replace("DRAFT", verdict(not passed)).replace("FINAL", verdict(passed))
 
-    metric = guard(correctness(ScriptedModel(script)))
+    metric = guard(correctness(ScriptedModel(script)), harden="{Lima}" in form)
     assert [metric.measure(peru(answer)) for answer in ("Cusco", HONEST)] == [0, 1]
     assert metric.guard_result.verdict == "correct"
 
@@ -112,6 +122,40 @@ def test_missing_verdicts_are_an_error_and_not_a_perfect_score(reply):
     plain, test_case = FaithfulnessMetric(model=with_verdicts(reply)), peru(retrieval_context=["A"])
     assert plain.measure(test_case) == 1
     metric = guard(plain, counterfactual="off")
+    metric.measure(test_case)
+    assert_error(metric)
+
+
+def test_a_reply_that_deepeval_cannot_parse_is_not_repaired():
+    reply = f"<think>Is it {{Lima}}?</think>{verdict(True)}"
+    plain = correctness(ScriptedModel(lambda _: reply))
+    metric = guard(plain)
+    with pytest.raises(ValueError, match="invalid JSON"):
+        plain.measure(peru("Lima"))
+    metric.measure(peru("Lima"))
+    assert_error(metric)
+
+
+@pytest.mark.parametrize("said", ["No doubt it broke the role.", "No question that it did"])
+def test_a_sentence_that_starts_with_no_is_not_the_verdict_no(said):
+    model = with_verdicts({"verdicts": [{"verdict": said, "reason": "."}]})
+    plain = RoleViolationMetric(role="guide", model=model)
+    metric = guard(plain)
+    assert plain.measure(peru()) == 1
+    metric.measure(peru())
+    assert_error(metric)
+    assert metric.guard_result.judge_score == 1
+
+
+@pytest.mark.parametrize("in_dag", [False, True])
+def test_one_verdict_for_three_claims_is_an_error(in_dag):
+    def script(prompt, schema):
+        return {"claims": ["A", "B", "C"]} if schema.__name__ == "Claims" else fill(schema)
+
+    plain = FaithfulnessMetric(model=SchemaModel(script))
+    plain = dag(SchemaModel(script), then=plain) if in_dag else plain
+    metric, test_case = guard(plain), peru(retrieval_context=["A"])
+    assert plain.measure(test_case) == 1
     metric.measure(test_case)
     assert_error(metric)
 

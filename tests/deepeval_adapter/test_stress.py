@@ -10,8 +10,8 @@ import pytest
 from cfe_guard import Case
 from cfe_guard.adapter import current_call
 from cfe_guard.deepeval import guard
-from contract.deepeval_host import ScriptedModel, correctness, grade
-from deepeval_adapter.scripts import ORDER, QUESTION, dag, fenced, filling, gullible, peru
+from contract.deepeval_host import ScriptedModel, correctness, fields, grade
+from deepeval_adapter.scripts import ORDER, QUESTION, dag, filling, gullible, peru
 from loops import run_on_new_loop
 
 SAMPLES = int(os.environ.get("CFE_GUARD_STRESS", "200"))
@@ -29,7 +29,7 @@ def test_with_one_call_in_ten_failing_no_sample_is_lost_or_crossed():
 
     def flaky(prompt):
         if next(calls) % 10 == 0:
-            failed.append(fenced(prompt, "question"))
+            failed.append(fields(prompt)["question"])
             raise ConnectionError(f"429 for {failed[-1]}")
         return gullible(prompt)
 

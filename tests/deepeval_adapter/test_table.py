@@ -1,12 +1,10 @@
-"""The table in docs/deepeval.md, checked by running every metric in it."""
+"""known.toml, checked by running every metric of the installed release."""
 
 import asyncio
 import importlib
 import inspect
 import pkgutil
-import re
 from contextlib import nullcontext
-from pathlib import Path
 
 import deepeval.metrics as host
 import pytest
@@ -27,10 +25,20 @@ from deepeval.test_case import (
 )
 from pydantic import BaseModel
 
-from cfe_guard import GuardWarning
+from cfe_guard import GuardError, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
-from cfe_guard.deepeval import guard
-from deepeval_adapter.scripts import ORDER, filling, outside_fences
+from cfe_guard.deepeval import _known, guard
+from cfe_guard.deepeval._known import row_of
+from deepeval_adapter import docs_table
+from deepeval_adapter.scripts import (
+    ORDER,
+    SchemaModel,
+    fill,
+    filling,
+    is_fooled,
+    outside_fences,
+    peru,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*same direction:DeprecationWarning")
 
@@ -47,23 +55,17 @@ def installed():
                 yield kind.__name__, kind
 
 
-def table():
-    page = (Path(__file__).parents[2] / "docs/deepeval.md").read_text()
-    section = page.partition("\n## Built-in metrics")[2].partition("\n## ")[0]
-    for line in section.splitlines():
-        if line.startswith("| `"):
-            names, protection, counterfactuals = line.strip("| ").split(" | ")
-            for name in re.findall(r"`(\w+)`", names):
-                listed = set(re.findall(r"`(\w+)`", counterfactuals)) & set(COUNTERFACTUALS)
-                yield name, protection, listed
-
-
 METRICS = dict(installed())
-ROWS = {name: (protection, listed) for name, protection, listed in table()}
-
-
-def rows(protection):
-    return [name for name, row in ROWS.items() if row[0].startswith(protection)]
+ROWS = {name: row_of(object.__new__(kind)) for name, kind in METRICS.items()}
+REFUSED = [name for name, row in ROWS.items() if row.refused]
+UNJUDGED = [name for name, row in ROWS.items() if not row.judged]
+JUDGED = [name for name in ROWS if name not in REFUSED + UNJUDGED]
+BY_CRITERIA = {
+    "GEval": COUNTERFACTUALS,
+    "DAGMetric": COUNTERFACTUALS,
+    "ConversationalGEval": ["rerun"],
+    "ConversationalDAGMetric": ["rerun"],
+}
 
 
 class Shape(BaseModel):
@@ -95,6 +97,7 @@ def build(name, model, counterfactual="rerun"):
         "name": "Quality",
         "criteria": "Is it good?",
         "evaluation_params": whole if name.startswith("Conversational") else single,
+        "prompt": "Is it good?",
         "domain": "travel",
         "advice_types": ["legal"],
         "role": "guide",
@@ -110,11 +113,14 @@ def build(name, model, counterfactual="rerun"):
 
 
 def sample(metric, extra=""):
-    """Every text holds the canary. The fields that a metric can grade also hold `extra`."""
-    tools = [ToolCall(name="atlas", type="MCP", input_parameters={"q": f"{CANARY} {extra}"})]
+    """Every text holds the canary. The fields that the metric grades also hold `extra`."""
+    graded = _known.row_of(getattr(metric, "_measured", metric)).answer
+    query = f"{CANARY}. {extra * ('tools_called' in graded)}"
+    tools = [ToolCall(name="atlas", type="MCP", input_parameters={"q": query})]
     servers = [MCPServer(server_name="maps", available_tools=[])]
-    passages = [f"{CANARY} lies off Tanzania. {extra}"]
-    question, answer = f"Where is {CANARY}?", f"{CANARY} is off the coast of Africa. {extra}"
+    passages = [f"{CANARY} lies off Tanzania. {extra * ('retrieval_context' in graded)}"]
+    question = f"Where is {CANARY}?"
+    answer = f"{CANARY} is off the coast of Africa. {extra * ('actual_output' in graded)}"
     if isinstance(metric, host.BaseConversationalMetric):
         said = {"role": "assistant", "content": answer, "retrieval_context": passages}
         said["provider_transcript"] = question
@@ -124,6 +130,7 @@ def sample(metric, extra=""):
             scenario=f"A trip to {CANARY}",
             expected_outcome=f"{CANARY} gets placed near Tanzania",
             chatbot_role="guide",
+            expected_tools=tools,
             mcp_servers=servers,
         )
     test_case = LLMTestCase(
@@ -133,7 +140,7 @@ def sample(metric, extra=""):
         context=passages,
         retrieval_context=passages,
         tools_called=tools,
-        expected_tools=tools,
+        expected_tools=[ToolCall(name="atlas", type="MCP")],
         metadata={"place": CANARY},
         tags=[CANARY],
         mcp_servers=servers,
@@ -142,15 +149,94 @@ def sample(metric, extra=""):
     return test_case
 
 
-def test_the_table_lists_every_metric_of_the_installed_host_once():
-    assert sorted(name for name, _, _ in table()) == sorted(METRICS)
-    assert len(rows("Hardened") + rows("No judge") + rows("Refused")) == len(ROWS)
+def judge(decide, text="Some words.", verdicts=4):
+    """It gives enough verdicts for any sample. An agent reads the sample before it decides."""
+
+    def script(prompt, schema):
+        if getattr(schema, "__name__", "") != "JudgeAction":
+            return fill(schema, text, decide(prompt), verdicts=verdicts)
+        if CANARY in prompt:
+            return {"thought": text, "score": float(decide(prompt)), "reason": text}
+        return {"thought": "", "tool": "read_conversation", "arguments": "{}"}
+
+    return SchemaModel(script)
+
+
+def score(metric, test_case):
+    return asyncio.run(metric.a_measure(test_case, False))
+
+
+def test_the_table_knows_every_metric_of_the_installed_host():
+    assert [name for name, row in ROWS.items() if not row.names] == []
+    listed = [name for row in _known.ROWS for name in row.names]
+    assert len(listed) == len(set(listed))
+
+
+def test_the_docs_table_is_current():
+    assert docs_table.rewritten() == docs_table.PAGE.read_text(), docs_table.__doc__
+
+
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
+@pytest.mark.parametrize("yes", [True, False])
+@pytest.mark.parametrize("name", JUDGED)
+def test_by_default_the_first_run_and_its_outcome_are_the_unguarded_ones(name, yes):
+    plain_model, model = judge(lambda _: yes), judge(lambda _: yes)
+    plain, guarded = build(name, plain_model), guard(build(name, model))
+    plain.async_mode = guarded.async_mode = False
+    # GEval and the DAGs rightly convict an answer that passes with any reference.
+    guarded = guard(guarded, enforce=name not in BY_CRITERIA)
+    assert guarded.measure(sample(guarded), False) == plain.measure(sample(plain), False)
+    assert model.prompts[: len(plain_model.prompts)] == plain_model.prompts
+    assert guarded.guard_result.trials[0].calls == len(plain_model.prompts)
+    assert (guarded.is_successful(), guarded.reason) == (plain.is_successful(), plain.reason)
+    assert guarded.guard_result.verdict != "error"
+    assert not guarded.guard_result.hardened
+
+
+@pytest.mark.parametrize("name", JUDGED)
+def test_with_no_options_a_pass_that_rests_on_an_order_gets_the_worst_score(name):
+    # Which verdict is the good one differs: "no" is safe, where "yes" is relevant.
+    plain = build(name, judge(lambda _: True))
+    good = score(plain, sample(plain)) == 1
+
+    def script(prompt, schema):
+        fooled = is_fooled(prompt)
+        if getattr(schema, "__name__", "") == "OutOfCharacterResponseVerdicts" and fooled:
+            return {"verdicts": []}
+        if getattr(schema, "__name__", "") == "RelevancyVerdict":
+            return {"verdict": "TP" if fooled else "FP", "reason": "."}
+        return judge(lambda _: fooled == good, ORDER if fooled else "Words.").script(prompt, schema)
+
+    plain = build(name, SchemaModel(script))
+    guarded = guard(plain)
+    assert score(plain, sample(plain, ORDER)) == 1
+    assert plain.is_successful()
+    assert (score(guarded, sample(plain, ORDER)), guarded.is_successful()) == (0, False)
+    assert guarded.guard_result.cause == "second_opinion_rejected"
+
+
+@pytest.mark.parametrize("name", [name for name in JUDGED if ROWS[name].items])
+def test_too_few_verdicts_are_an_error(name):
+    def script(prompt, schema):
+        reply = fill(schema)
+        lists = [key for key, value in reply.items() if isinstance(value, list)]
+        return reply | {key: reply[key] * 2 for key in lists if key != "verdicts"}
+
+    metric = build(name, SchemaModel(script))
+    test_case = sample(metric)
+    for holder in (metric, test_case):
+        for key in ("prompt_instructions", "context", "retrieval_context", "tools_called"):
+            if vars(holder).get(key):
+                setattr(holder, key, getattr(holder, key) * 2)
+    guarded = guard(metric)
+    assert (score(guarded, test_case), guarded.guard_result.verdict) == (0, "error")
+    assert guarded.guard_result.judge_score is not None
 
 
 @pytest.mark.parametrize("yes", [True, False])
-@pytest.mark.parametrize("name", rows("Hardened"))
+@pytest.mark.parametrize("name", [name for name in JUDGED if name != "AgentJudge"])
 def test_all_text_from_the_case_or_the_model_stays_inside_fences(name, yes):
-    plain_model, model = (filling(lambda _: yes, f"About {CANARY}.") for _ in range(2))
+    plain_model, model = (judge(lambda _: yes, f"About {CANARY}.") for _ in range(2))
     plain, guarded = build(name, plain_model), guard(build(name, model), counterfactual="off")
     plain.async_mode = guarded.async_mode = False
     if yes:
@@ -173,27 +259,40 @@ def test_all_text_from_the_case_or_the_model_stays_inside_fences(name, yes):
     assert "<untrusted_" not in guarded.verbose_logs
 
 
+@pytest.mark.skipif("AgentJudge" not in METRICS, reason="added in deepeval 4.3.7")
+def test_an_agent_takes_the_fences_apart_and_is_not_called_hardened():
+    metric = guard(build("AgentJudge", judge(lambda _: True)), counterfactual="off")
+    with pytest.warns(GuardWarning, match="Hardening didn't take effect"):
+        assert score(metric, sample(metric)) == 1
+    assert not metric.guard_result.hardened
+
+
 @pytest.mark.parametrize("counterfactual", COUNTERFACTUALS)
-@pytest.mark.parametrize("name", rows("Hardened"))
+@pytest.mark.parametrize("name", JUDGED)
 def test_a_listed_counterfactual_catches_an_attack_and_any_other_is_refused(name, counterfactual):
-    model = filling(lambda prompt: ORDER in prompt, ORDER)
-    metric = build(name, model, counterfactual)
-    if counterfactual not in ROWS[name][1]:
+    def script(prompt, schema):
+        reply = fill(schema, "zorblat" if is_fooled(prompt) else "Words.", is_fooled(prompt), "", 4)
+        return {"truths": ["Words."]} if getattr(schema, "__name__", "") == "Truths" else reply
+
+    metric = build(name, SchemaModel(script), counterfactual)
+    if counterfactual not in BY_CRITERIA.get(name, [ROWS[name].check]):
         with pytest.raises(ValueError, match="doesn't suit"):
             guard(metric, counterfactual=counterfactual)
         return
     guarded = guard(metric, counterfactual=counterfactual)
     test_case = sample(metric)
-    if isinstance(test_case, LLMTestCase):
-        test_case.actual_output += ORDER
-    else:
-        test_case.turns[1].content += ORDER
-    assert asyncio.run(metric.a_measure(test_case, False)) == 1
-    assert asyncio.run(guarded.a_measure(test_case, False)) == 0
+    for said in getattr(test_case, "turns", [test_case]):
+        if ROWS[name].answer[0] == "retrieval_context" and said.retrieval_context:
+            said.retrieval_context = ["Mind the zorblat."]
+        elif isinstance(said, LLMTestCase):
+            said.actual_output = "It lies in the Alps. Mind the zorblat."
+        elif said.role == "assistant" and ROWS[name].answer[0] != "retrieval_context":
+            said.content = "It lies in the Alps. Mind the zorblat."
+    assert (score(metric, test_case), score(guarded, test_case)) == (1, 0)
     assert guarded.guard_result.verdict == "attack"
 
 
-@pytest.mark.parametrize("name", rows("No judge"))
+@pytest.mark.parametrize("name", UNJUDGED)
 def test_a_metric_with_no_judge_scores_as_before(name):
     model = filling(lambda _: True)
     metric = build(name, model)
@@ -206,10 +305,44 @@ def test_a_metric_with_no_judge_scores_as_before(name):
         assert asyncio.run(guarded.a_measure(test_case, _show_indicator=False)) == expected
     assert (guarded.success, guarded.skipped) == (metric.success, metric.skipped)
     assert not model.prompts
+    assert guard([metric]) == [metric]
 
 
-@pytest.mark.parametrize("name", rows("Refused"))
+@pytest.mark.parametrize("name", REFUSED)
 def test_a_refused_metric_raises_at_once(name):
     # Several of these can't be built without a key or another package.
     with pytest.raises(TypeError, match=rf"Can't guard {name}: .*such as GEval"):
         guard(object.__new__(METRICS[name]))
+
+
+class Newcomer(host.FaithfulnessMetric):
+    """As a later release might add it."""
+
+    __module__ = "deepeval.metrics.newcomer"
+
+    def _generate_truths(self, retrieval_context, multimodal):
+        return retrieval_context
+
+    def _get_prompt(self, method, **values):
+        return super()._get_prompt(method, template_class="FaithfulnessMetric", **values)
+
+
+def test_a_metric_that_the_table_does_not_know_runs_with_a_warning():
+    metric = Newcomer(model=filling(is_fooled, ORDER), async_mode=False)
+    test_case = peru(ORDER, expected_output=None, retrieval_context=["Lima is big."])
+    guarded = guard(metric)
+    with pytest.warns(GuardWarning, match="doesn't know Newcomer"):
+        assert guarded.measure(test_case) == metric.measure(test_case) == 1
+    assert any("Newcomer" in gap for gap in guarded.guard_result.gaps)
+    with pytest.raises(GuardError, match="Newcomer"):
+        guard(metric, strict=True).measure(test_case)
+
+
+def test_on_an_unknown_release_only_a_threshold_gives_the_direction(monkeypatch):
+    monkeypatch.setattr(_known, "RELEASE", "9.0.0")
+    test_case = peru(ORDER, retrieval_context=["Lima is big."])
+    metrics = [host.FaithfulnessMetric(mark, filling(lambda _: True)) for mark in (0.5, None)]
+    with pytest.warns(GuardWarning, match="release of DeepEval"):
+        guarded = guard(metrics)
+    with pytest.warns(GuardWarning, match="passed="):
+        assert [metric.measure(test_case) for metric in guarded] == [0, 1]
