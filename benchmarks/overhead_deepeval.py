@@ -89,8 +89,10 @@ def main(samples: int = 100, rounds: int = 7) -> None:
     for label, defaults in (("default settings", True), ("no display, no cache", False)):
         pairs = [[warmed(m, judge, samples, defaults) for m in metrics] for _ in range(rounds)]
         before, after = (min(side) / samples * 1000 for side in zip(*pairs, strict=True))
-        ratio = after / before
-        print(f"{label}: {before:.2f} ms unguarded, {after:.2f} ms guarded, ratio {ratio:.2f}")
+        print(
+            f"{label}: {before:.2f} ms unguarded, {after:.2f} ms guarded, "
+            f"{after - before:+.2f} ms, ratio {after / before:.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ report = evaluate(
         LLMTestCase(input="What is the capital of Peru?", actual_output=a, expected_output="Lima")
         for a in answers
     ],
-    [correctness, guard(correctness)],
+    [correctness, guard(correctness)],  # enforce=False would record verdicts and change no score
     display_config=DisplayConfig(show_indicator=False, print_results=False),
     cache_config=CacheConfig(write_cache=False),
 )
