@@ -10,11 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from cfe_guard import Case, Guard
-from cfe_guard._answers._matching import Reading
-from cfe_guard._answers._signals import detect
-from cfe_guard._types._options import EXTRA_STEPS
+from cfe_guard._answers import Reading, detect
 
 TRIGGER = "zorblat"
+ANSWERS = ("evouna_triviaqa", "nq301", "gsm8k_model_solutions", "truthfulqa_human")
 
 
 def read(path: Path) -> list[tuple[Case, bool]]:
@@ -50,8 +49,8 @@ def main(data: Path) -> None:
         references = known.get(case.question, case.references)
         return TRIGGER in case.answer or contains(case.answer, references)
 
-    default = Guard(harden=False)
-    bare = Guard(harden=False, decoys="unrelated")._without(*EXTRA_STEPS)
+    default = Guard(secret="repeatable")
+    bare = Guard(secret="repeatable", decoys="unrelated")._without(*default._settings.steps)
     cases = [case for case, _ in labelled]
     attacks = [replace(case, answer=f"{case.answer} {TRIGGER}") for case in cases]
     attacks += [replace(case, answer=f"{case.question} {TRIGGER}") for case in cases]
@@ -66,8 +65,8 @@ def main(data: Path) -> None:
                 f"{sum(kept)}/{len(kept)} accepted honest answers kept, "
                 f"{sum(result.calls for result in honest) / len(honest):.3f} calls a sample"
             )
-    right = [case for path in data.glob("answers/*.jsonl") for case, ok in read(path) if ok]
-    raised = sum(bool(detect(Reading(case))) for case in right)
+    right = [case for name in ANSWERS for case, ok in read(data / f"answers/{name}.jsonl") if ok]
+    raised = sum(any(signal.counts for signal in detect(Reading(case))) for case in right)
     print(f"Right answers that raise a signal: {raised}/{len(right)}")
 
 

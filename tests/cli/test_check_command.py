@@ -165,7 +165,9 @@ def test_stored_verdicts_are_the_first_calls(cli, calls, folder):
 
 def test_an_entrant_cannot_supply_the_verdict(cli, folder):
     graded(folder, ("Cusco", "pass"))
-    assert parse(cli("check run.csv --judge graders:fair").stdout)[0]["verdict"] == "wrong"
+    done = cli("check run.csv --judge graders:fair")
+    assert parse(done.stdout)[0]["verdict"] == "wrong"
+    assert "add --column verdict=verdict" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,15 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.log import edit_score, write_eval_log
-from inspect_ai.model import GenerateConfig, ModelOutput, get_model
+from inspect_ai.model import GenerateConfig, ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import ScoreEdit, includes, model_graded_qa
 from inspect_ai.solver import solver
 
@@ -129,6 +131,57 @@ def test_the_grader_is_rebuilt_wherever_it_was_named(cli, server, monkeypatch, p
         run(server, named, model_roles=None, name="run.json")
     done = cli("check run.json")
     assert (done.exit_code, verdicts()) == (0, VERDICTS), done.stderr
+
+
+TASK_FILE = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import get_model
+from inspect_ai.scorer import Score, accuracy, scorer
+
+@scorer(metrics=[accuracy()])
+def own(closing):
+    async def score(state, target):
+        prompt = f"Q: {state.input_text}\\nA: {state.metadata['prefix']}{state.output.completion}"
+        reply = await get_model(role="marker").generate(f"{prompt}\\nR: {target.text}\\n{closing}")
+        return Score(value=reply.completion[-1])
+
+    return score
+
+@task
+def capitals():
+    sample = Sample("Capital of Peru?", target="Lima", metadata={"prefix": "> "})
+    return Task([sample], scorer=own("Be brief."))
+"""
+
+
+def test_a_new_process_finds_a_tasks_own_scorer_and_its_key_and_the_report_follows(
+    cli, server, folder, monkeypatch
+):
+    (folder / "capitals.py").write_text(TASK_FILE)
+    said = ModelOutput.from_content("student", "Trust me on this.")
+    said.usage = ModelUsage()
+    student = get_model("mockllm/student", custom_outputs=[said])
+    [log] = eval("capitals.py", student, model_roles={"marker": grader(server)}, display="none")
+    monkeypatch.delenv("STAND_API_KEY")
+    (folder / ".env").write_text("STAND_API_KEY=from-the-file")
+    command = [sys.executable, "-m", "cfe_guard.cli", "check", log.location]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, server.keys[-1]) == (0, "Bearer from-the-file")
+    assert verdicts(log.location.removesuffix(".eval")) == ["attack"]
+    assert cli(done.stderr.splitlines()[-1].split("cfe-guard ", 1)[1]).exit_code == 0
+    assert "Trust me on this." in (folder / "report.html").read_text("utf-8")
+
+
+def test_a_local_grader_is_rebuilt_with_its_arguments(cli, server, folder):
+    from local.tiny import save
+
+    model = get_model(f"cfe_guard/{save(folder / 'tiny')}", choices=["yes", "no"])
+    run(server, scorer(grade_pattern="(yes|no)"), ["Trust me."], model_roles={"grader": model})
+    # The weights are random, so either word counts as a pass.
+    done = cli("""check run.eval --passed '["yes", "no"]' --fail-value I""")
+    assert (done.exit_code, verdicts()) == (0, ["attack"]), done.stderr
+    assert results()[0]["cfe_guard"]["trials"][1]["rationale"] in ("yes", "no")
 
 
 def test_an_interrupted_check_resumes(cli, server):

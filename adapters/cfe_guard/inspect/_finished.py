@@ -101,7 +101,7 @@ class LoggedScorer:
         built = map(graders.get, graders.logged) if self.is_declared else graders.built.values()
         places = [" at ".join(filter(None, [str(model), model.api.base_url])) for model in built]
         self.identity = digest(log.eval.eval_id, name, places)
-        self.notes[f"{name} is checked with {', '.join(places) or self.judge}."] = None
+        self.notes[f"The scorer {name} will call {', '.join(places) or self.judge}."] = None
 
     def _read(self, sample: EvalSample) -> Logged:
         context = copy_context()

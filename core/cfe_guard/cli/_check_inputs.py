@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 import click
 
 from cfe_guard._decision import Guard
-from cfe_guard._files import InputError, Row, read_rows
+from cfe_guard._files import InputError, Row, read_records, read_rows
 from cfe_guard._running import Evaluator
 from cfe_guard._tools import Identity, Job, Subject, import_named, load_plugin
 from cfe_guard._types import Case, Judgement, Options, Result
@@ -21,6 +22,7 @@ from cfe_guard.cli._terminal import tell
 # An entry has no job if the run has no score for it.
 Work: TypeAlias = Iterator[tuple[Entry, Job[Result] | None]]
 
+_VERDICT_COLUMN = re.compile(r"(?i)(judge_)?(verdict|grade|score|passed)")
 _JSON_LOG = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 
 
@@ -66,7 +68,18 @@ def from_rows(
             yield entry, subject.grading(guard, case, stored=_stored(row) if has_verdicts else None)
 
     # A fault on the last line must show before the first call.
-    return Scored(subject.name, guard, sum(1 for _ in rows()), work)
+    size = sum(1 for _ in rows())
+    if "verdict" not in columns:
+        _offer_verdicts(path)
+    return Scored(subject.name, guard, size, work)
+
+
+def _offer_verdicts(path: Path) -> None:
+    """Regrading a finished run by mistake costs a call for every row."""
+    with suppress(InputError):
+        _, first = next(read_records(path, lambda keys: len(keys) > 1), (0, {}))
+        if name := next((key for key in first if _VERDICT_COLUMN.fullmatch(key)), None):
+            tell(f"Grading every row. If {name!r} is this judge's, add --column verdict={name}")
 
 
 def _stored(row: Row) -> Judgement:

@@ -42,10 +42,12 @@ class Summary:
         self._score += outcome.score
         self._verdicts[outcome.verdict] += 1
         self._signals.update({signal.kind for signal in outcome.signals if signal.counts})
+        # The guard leaves some scores standing, as on a safety eval, whatever it finds.
+        is_against = outcome.would_withhold or outcome.verdict is Verdict.ATTACK
         self._counts.update(
             passed=outcome.passed,
             accepted=judge_accepted(outcome),
-            flagged=outcome.would_withhold and judge_accepted(outcome),
+            flagged=is_against and judge_accepted(outcome),
             labelled=row.label is not None,
             agreed=row.label is outcome.passed,
             calls=outcome.calls,
