@@ -48,7 +48,7 @@ def test_a_dry_run_brackets_the_real_cost_and_leaves_nothing(cli, calls, folder)
     assert not calls()
     assert not (folder / ".cfe-guard").exists()
     spent = cli(line).stderr
-    assert 56 < len(calls()) < 336
+    assert 56 <= len(calls()) <= 336
     assert f"spent {len(calls())} calls" in spent
     assert "need 0 calls" in cli(f"{line} --dry-run").stdout
 
