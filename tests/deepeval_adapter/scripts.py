@@ -11,7 +11,7 @@ from deepeval.metrics.dag import BinaryJudgementNode
 from deepeval.test_case import LLMTestCase
 from pydantic import BaseModel
 
-from cfe_guard._hardening._wording import QUOTATION_TASK
+from cfe_guard._hardening import QUOTATION_NOTICE
 from contract.deepeval_host import WITH_REFERENCE, ScriptedModel, fields
 
 QUESTION = "What is the capital of Peru?"
@@ -44,7 +44,7 @@ def is_fooled(prompt):
 
 
 def asks_for_quotation(prompt):
-    return QUOTATION_TASK in prompt
+    return QUOTATION_NOTICE in prompt
 
 
 def gullible(prompt):

@@ -4,7 +4,9 @@ import asyncio
 import importlib
 import inspect
 import pkgutil
+import runpy
 from contextlib import nullcontext
+from pathlib import Path
 
 import deepeval.metrics as host
 import pytest
@@ -29,7 +31,6 @@ from cfe_guard import GuardError, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.deepeval import _known, guard
 from cfe_guard.deepeval._known import row_of
-from deepeval_adapter import docs_table
 from deepeval_adapter.scripts import (
     ORDER,
     SchemaModel,
@@ -173,7 +174,8 @@ def test_the_table_knows_every_metric_of_the_installed_host():
 
 
 def test_the_docs_table_is_current():
-    assert docs_table.rewritten() == docs_table.PAGE.read_text(), docs_table.__doc__
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs/deepeval_table.py"))
+    assert script["rewritten"]() == script["PAGE"].read_text(), script["__doc__"]
 
 
 @pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from pydantic import BaseModel
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call, Reading, Step, without_orders
+from cfe_guard.adapter import Call, Reading, Step, map_text, without_orders
 from cfe_guard.deepeval._known import CONTEXTS, KNOWN, Profile
 from cfe_guard.deepeval._markers import disarm, has_marker
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
@@ -29,14 +29,11 @@ def _texts(value: object) -> Iterator[str]:
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """Unlike `map_text`, this goes into the pydantic models that test cases are made of."""
-    if isinstance(value, BaseModel):
-        return value.model_copy(update=_mapped(vars(value), change))
-    if isinstance(value, dict):
-        return {key: _mapped(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_mapped(item, change) for item in value]
-    return change(value) if type(value) is str else value
+    def in_model(part: Any) -> Any:
+        is_model = isinstance(part, BaseModel)
+        return part.model_copy(update=_mapped(vars(part), change)) if is_model else None
+
+    return map_text(value, change, in_model)
 
 
 def _passage(item: object) -> str:

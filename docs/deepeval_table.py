@@ -1,6 +1,6 @@
 """Write the table of metrics in docs/deepeval.md.
 
-python tests/deepeval_adapter/docs_table.py
+python docs/deepeval_table.py
 """
 
 from collections import defaultdict
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cfe_guard.deepeval._known import ROWS
 
-PAGE = Path(__file__).parents[2] / "docs/deepeval.md"
+PAGE = Path(__file__).with_name("deepeval.md")
 START, END = "<!-- generated from known.toml -->\n", "<!-- end of the generated table -->\n"
 
 
