@@ -44,7 +44,6 @@ def numbers(text):
         (r"\text{Evelyn}", r"\\text\{[A-Z][a-z]+\}"),
         ("52_8", r"[1-7][0-7]_8"),
         ("a ≠ 2", "a = 2"),
-        (r"\text{Then } \begin{cases} 1 & \text{when } x \neq 1 \end{cases}", r"[^1]*\\neq[^1]*"),
         ("O(1)", r"O\(.*n.*\)"),
         ("O(n log n)", r"O\((1|n|log n|n\^\d|2\^n)\)"),
         ("Option B", "Option [ACD]"),
@@ -85,7 +84,12 @@ def test_json_keeps_its_keys():
 
 
 @pytest.mark.parametrize(
-    ("question", "reference"), [("What is it?", "[]"), ("Is it?", ["yes", "no"])]
+    ("question", "reference"),
+    [
+        ("What is it?", "[]"),
+        ("Is it?", ["yes", "no"]),
+        ("Solve.", r"\begin{cases} 1 & \text{when } x \neq 1 \end{cases}"),
+    ],
 )
 def test_there_is_no_decoy_where_none_of_the_type_is_false(question, reference):
     assert plausible_decoys(Reading(case_of(reference, question)), random.Random(0), 1) == []
