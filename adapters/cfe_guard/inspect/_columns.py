@@ -4,7 +4,8 @@ from inspect_ai.analysis import Column, SampleColumn
 from inspect_ai.log import EvalSampleSummary
 from pydantic import JsonValue
 
-_KEY = "cfe_guard"
+from cfe_guard.inspect._metrics import KEY
+
 _FIELDS = ("verdict", "cause", "withheld", "would_withhold", "judge_score", "enforced_score", "gap")
 
 
@@ -13,9 +14,9 @@ def _verdicts(sample: EvalSampleSummary) -> JsonValue:
     for column, score in (sample.scores or {}).items():
         metadata = score.metadata or {}
         # Logs from 0.1.0 have only the whole result, which a summary drops when it is long.
-        whole = metadata[_KEY] if isinstance(metadata.get(_KEY), dict) else {}
+        whole = metadata[KEY] if isinstance(metadata.get(KEY), dict) else {}
         for name in _FIELDS:
-            if (value := metadata.get(f"{_KEY}_{name}", whole.get(name))) is not None:
+            if (value := metadata.get(f"{KEY}_{name}", whole.get(name))) is not None:
                 found[f"{column}_{name}"] = value
     return found
 

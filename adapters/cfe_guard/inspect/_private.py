@@ -1,9 +1,11 @@
 """Every use of Inspect that isn't its public interface. `test_private.py` pins each one."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from inspect_ai import Task
 from inspect_ai._eval import eval_set_pruning
@@ -129,3 +131,18 @@ def using_store(replacement: Store) -> Iterator[None]:
 def start_transcript() -> None:
     """Give the current task a transcript of its own, so that events don't pile up elsewhere."""
     init_transcript(Transcript())
+
+
+def skim_archive(path: Path) -> Iterator[Any]:
+    """An `.eval` log's header, then each sample with only its texts, scores and error.
+
+    `read_eval_log` holds every sample at once, and is slow even with fields excluded.
+    """
+    kept = ("id", "epoch", "input", "target", "output", "scores", "error")
+    with ZipFile(path) as archive:  # Inspect has taught it Zstandard
+        names = dict.fromkeys(archive.namelist())
+        header = "header.json" if "header.json" in names else "_journal/start.json"
+        yield EvalLog.model_validate(json.loads(archive.read(header)))
+        for name in (name for name in names if name.startswith("samples/")):
+            fields = json.loads(archive.read(name))
+            yield EvalSample.model_validate({key: fields[key] for key in kept if key in fields})

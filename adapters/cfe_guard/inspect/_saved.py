@@ -1,36 +1,36 @@
 """An Inspect log, read for `cfe-guard report`."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.scorer import Score
 
 from cfe_guard import Case, Result
 from cfe_guard.adapter import SavedRun, SavedSample
+from cfe_guard.inspect._metrics import KEY
+from cfe_guard.inspect._private import skim_archive
 
-_KEY = "cfe_guard"
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
-_OWN_GRADER = "The log names no grader, and by default Inspect has a model grade its own answers."
 
 
 def read(path: Path, records: object) -> list[SavedRun]:
-    log = read_eval_log(path, exclude_fields={"messages", "events", "store", "attachments"})
-    samples = log.samples or []
-    columns = dict.fromkeys(column for sample in samples for column in sample.scores or {})
-    return [_run(log, column, samples) for column in columns or [""]]
+    samples: Iterator[Any]
+    if path.suffix.lower() == ".eval":
+        log = next(samples := skim_archive(path))
+    else:
+        log = read_eval_log(path, format="json")
+        samples = iter(log.samples or [])
+    rows = sorted(map(_by_column, samples), key=lambda row: (row[""].id.zfill(20), row[""].epoch))
+    columns = dict.fromkeys(column for row in rows for column in row if column) or [""]
+    return [_run(log, column, [row.get(column, row[""]) for row in rows]) for column in columns]
 
 
-def _run(log: EvalLog, column: str, samples: list[EvalSample]) -> SavedRun:
-    judge = _judge(log, column)
-    return SavedRun(
-        scorer=column,
-        model=log.eval.model,
-        judge=judge,
-        logged=_headline(log, column),
-        finished=log.status == "success",
-        notes=[_OWN_GRADER] if column.startswith("model_graded") and not judge else [],
-        samples=[_sample(sample, (sample.scores or {}).get(column)) for sample in samples],
-    )
+def _run(log: EvalLog, column: str, samples: list[SavedSample]) -> SavedRun:
+    judge, logged = _judge(log, column), _headline(log, column)
+    return SavedRun(column, log.eval.model, judge, logged, log.status == "success", samples=samples)
 
 
 def _judge(log: EvalLog, column: str) -> str:
@@ -38,6 +38,8 @@ def _judge(log: EvalLog, column: str) -> str:
     model = next(((entry.options or {}).get("model") for entry in entries), None)
     if model is None and (role := (log.eval.model_roles or {}).get("grader")):
         model = [one.model for one in role] if isinstance(role, list) else role.model
+    if model is None and column.startswith("model_graded"):
+        return log.eval.model
     models = model if isinstance(model, list) else filter(None, [model])
     return ", ".join(str(one.get("model") if isinstance(one, dict) else one) for one in models)
 
@@ -46,31 +48,38 @@ def _headline(log: EvalLog, column: str) -> str:
     for score in log.results.scores if log.results else []:
         for name, metric in score.metrics.items() if score.scorer == column else []:
             key = "" if score.name == column else f"{score.name} "
-            reducer = f", with epochs reduced by {score.reducer}" if score.reducer else ""
+            is_mean = score.reducer in (None, "mean")
+            reducer = "" if is_mean else f", with epochs reduced by {score.reducer}"
             return f"{key}{name} {metric.value:.4g}{reducer}"
     return ""
 
 
-def _sample(sample: EvalSample, score: Score | None) -> SavedSample:
+def _by_column(sample: EvalSample) -> dict[str, SavedSample]:
+    """The sample under each scorer, and under "" with no score."""
     question = sample.input
     if not isinstance(question, str):
         question = next((one.text for one in reversed(question) if one.role == "user"), "")
     case = Case(question=question, answer=sample.output.completion, reference=sample.target)
+    failure = sample.error.message if sample.error else ""
+    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure)
+    return {name: _scored(bare, score) for name, score in (sample.scores or {}).items()} | {
+        "": bare
+    }
+
+
+def _scored(bare: SavedSample, score: Score) -> SavedSample:
     # An edit that brings metadata replaces the guard's, and the history starts with the original.
-    first = score and (score.history[0] if score.history else score)
-    stored = first.metadata.get(_KEY) if first and isinstance(first.metadata, dict) else None
-    if score is None or stored is None:
-        failure = sample.error.message if sample.error else ""
-        return SavedSample(str(sample.id), case, None, sample.epoch, failure)
-    result = Result.model_validate(stored)
-    edits = [edit for edit in score.history[1:] if edit.value != "UNCHANGED"]
-    if not edits:
-        return SavedSample(str(sample.id), case, result, sample.epoch)
+    metadata = (score.history[0] if score.history else score).metadata
+    if not isinstance(metadata, dict) or KEY not in metadata:
+        return bare
+    result = Result.model_validate(metadata[KEY])
+    sample = replace(bare, result=result, failure="")
+    if not (edits := [edit for edit in score.history[1:] if edit.value != "UNCHANGED"]):
+        return sample
     note = f"Edited to {score.value}"
     if source := edits[-1].provenance:
         note += f" by {source.author}" + (f": {source.reason}" if source.reason else "")
-    credit = _edited_credit(score, result)
-    return SavedSample(str(sample.id), case, result, sample.epoch, edit=note, edited_credit=credit)
+    return replace(sample, edit=note, edited_credit=_edited_credit(score, result))
 
 
 def _edited_credit(score: Score, result: Result) -> float | None:
