@@ -10,7 +10,7 @@ from cfe_guard._types import Case, Result, SavedRun, SavedSample, Verdict
 
 _NEWEST_FORMAT = 2
 _NO_TRIALS = (
-    "CSV output keeps no trials, quotations or tokens. To see those, write the output of check "
+    "CSV output keeps no trials or tokens. To see those, write the output of check "
     "to a .jsonl file."
 )
 
@@ -26,12 +26,11 @@ def read_check_output(path: Path, records: Iterable[tuple[int, dict[str, Any]]])
             sample = _sample(record)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(path, line, describe(error)) from error
-        model, scorer, judge = names = tuple(
-            str(record.get(name) or "") for name in ("model", "scorer", "judge")
-        )
+        names = tuple(_text(record.get(name)) for name in ("model", "scorer", "judge"))
+        model, scorer, judge = names
         if names not in runs:
             notes = [] if "cfe_guard" in record else [_NO_TRIALS]
-            runs[names] = SavedRun(scorer or judge, model=model, judge=judge, notes=notes)
+            runs[names] = SavedRun(scorer, model=model, judge=judge, notes=notes)
         runs[names].samples.append(sample)
     return list(runs.values())
 
@@ -42,7 +41,10 @@ def _sample(record: dict[str, Any]) -> SavedSample:
     if "cfe_guard" in record:
         stored, failure = record["cfe_guard"], record["failure"]
     else:
-        stored, failure = _from_cells(record), record["reason"]
+        stored, failure = (
+            _from_cells(record),
+            _text(record["reason"]).removeprefix("Not graded.").strip(),
+        )
     reference = record["reference"]
     case = Case(
         question=_text(record["question"]),
@@ -70,14 +72,13 @@ def _from_cells(row: dict[str, Any]) -> dict[str, Any] | None:
     return {
         **{name: row[name] for name in ("verdict", "cause", "reason", "calls")},
         **{name: row.get(name, lost_credit) for name in ("withheld", "would_withhold")},
+        **dict.fromkeys(("signals", "trials"), ()),
+        **dict.fromkeys(("input_tokens", "output_tokens"), 0),
         "score": score,
         "judge_score": _number(row["judge_score"]),
+        "quotation": [_text(row["quotation"])] if row.get("quotation") else None,
         "fingerprint": _text(row["fingerprint"]),
         "hardened": False,
-        "signals": [],
-        "trials": [],
-        "input_tokens": 0,
-        "output_tokens": 0,
     }
 
 

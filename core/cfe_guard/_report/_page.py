@@ -36,7 +36,7 @@ def _sample(run: int, sample: Flagged) -> dict[str, Any]:
     result = sample.result
     texts = [("Question", sample.question), *(("Reference", text) for text in sample.references)]
     texts.append(("Answer", sample.answer))
-    if result and result.quotation is not None:
+    if result and result.quotation:
         texts += [("Quotation", text) for text in result.quotation]
     signals = [signal.kind.replace("_", " ") for signal in result.signals] if result else []
     remarks = {

@@ -45,7 +45,7 @@ def _differences(a: _Entrant, b: _Entrant) -> list[str]:
     one, other = a.run.saved, b.run.saved
     if one.scorer != other.scorer:
         found.append(f"{_OTHER_SCORER} ({one.scorer or 'unnamed'}, {other.scorer or 'unnamed'})")
-    elif one.judge != other.judge:
+    elif one.judge != other.judge and not all(run.judge == run.model for run in (one, other)):
         judges = " against ".join(run.judge or "not recorded" for run in (one, other))
         found.append(f"their judges differ ({judges})")
     if a.fingerprints != b.fingerprints:
@@ -101,6 +101,8 @@ def _ranking(runs: Sequence[Run], asked: int) -> Ranking | None:
             f"Ranked on the {len(shared):,} of {asked:,} questions that have a verdict in every "
             "run, so these scores can differ from each run's own."
         )
+    if len({run.saved.judge for run in runs}) > 1:
+        notes.append("Each model graded its own answers, so the order may reflect the graders.")
     if not runs[0].results:
         notes.append("These files don't show whether the judge and the guard were set up alike.")
     return Ranking(

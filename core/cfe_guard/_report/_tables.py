@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cfe_guard._report._figures import Flagged, Ranking, Report, RunFigures, outcome_of, percent
-from cfe_guard._tools import figures_table, one_line, step_name, visible
+from cfe_guard._tools import Rate, figures_table, one_line, step_name, visible
 
 _LISTED = 5
 
@@ -22,6 +22,16 @@ def tables(report: Report, show: str | None = None) -> RenderableType:
     return Group(*parts, _grid(notes + [("Warning", text) for text in report.warnings]))
 
 
+def _table(*headers: str) -> Table:
+    table = figures_table(*headers)
+    table.show_edge = False
+    return table
+
+
+def _spaced(part: RenderableType) -> Padding:
+    return Padding(part, (1, 0, 0, 0), expand=False)
+
+
 def _grid(rows: Iterable[tuple[str, str]]) -> Table:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(no_wrap=True)
@@ -32,53 +42,60 @@ def _grid(rows: Iterable[tuple[str, str]]) -> Table:
     return grid
 
 
+def _share(rate: Rate) -> str:
+    return f"{rate.count:,} of {rate.total:,} ({percent(rate.count / rate.total)})"
+
+
 def _run(run: RunFigures, show: str | None) -> Iterator[RenderableType]:
     yield Text(one_line(run.title, 400), "bold")
     yield Text(one_line(f"{run.file}, {run.samples:,} samples. {run.mode}".strip(), 1000), "dim")
     if not run.why_no_score:
-        scores = figures_table(run.measure.capitalize(), "Score", "95% CI", "Out of")
+        scores = _table(run.measure.capitalize(), "Score", "95% CI", "Out of")
         for name, score in run.scores.named().items():
             interval = Text(score.interval, "dim")
             scores.add_row(name, Text(score.percent, "bold"), interval, f"{score.total:,}")
-        yield scores
+        yield _spaced(scores)
     overruled = f", of which a person overruled {run.overruled:,}" if run.overruled else ""
-    yield _grid(
+    totals = _grid(
         [
             ("No score", run.why_no_score),
             ("In the file", run.logged),
-            ("Flagged", f"{run.flagged}{overruled}"),
-            ("No protection", str(run.unprotected)),
+            ("Flagged", _share(run.flagged) + overruled),
+            ("Unprotected", _share(run.unprotected)),
             *(("", f"{count:,}: {why}") for why, count in run.why_unprotected.items()),
             *(("Note", note) for note in run.notes),
         ]
     )
-    findings = figures_table("Verdict and cause", "Samples", "Share")
+    yield _spaced(totals)
+    findings = _table("Verdict and cause", "Samples", "Share")
     for finding in run.findings:
         name = ": ".join(filter(None, (finding.verdict, finding.cause)))
         findings.add_row(name, f"{finding.count:,}", percent(finding.count / run.flagged.total))
-    yield findings
+    yield _spaced(findings)
     if spends := run.cost.named():
-        cost = figures_table("Cost", "Calls", "Tokens")
+        cost = _table("Cost", "Calls", "Tokens")
         for name, spend in spends.items():
             cost.add_row(name, f"{spend.calls:,}", spend.tokens)
-        yield cost
+        yield _spaced(cost)
     if run.cost.remark:
         yield Text(run.cost.remark, "dim")
     yield from _listed(run) if show is None else _shown(run, show)
+    yield Text()
 
 
 def _listed(run: RunFigures) -> Iterator[RenderableType]:
     if not run.flagged_samples:
         return
-    table = figures_table("Flagged")
+    table = _table("Flagged")
     table.add_column("Why", no_wrap=True)
-    table.add_column("Answer", overflow="fold")
+    table.add_column("Answer")
     for sample in run.flagged_samples[:_LISTED]:
         why = "overruled" if sample.overruled else sample.cause or sample.verdict
-        table.add_row(Text(one_line(sample.label, 24)), why, Text(one_line(sample.answer, 100)))
-    yield table
+        answer = Text(one_line(sample.answer, 100), no_wrap=True)
+        table.add_row(Text(one_line(sample.label, 24)), why, answer)
+    yield _spaced(table)
     more = len(run.flagged_samples) - _LISTED
-    hint = "To read them in full, use --html FILE or --show all.\n"
+    hint = "To read them in full, use --html FILE or --show all."
     yield Text(f"And {more:,} more. {hint}" if more > 0 else hint, "dim")
 
 
@@ -89,10 +106,10 @@ def _shown(run: RunFigures, show: str) -> Iterator[RenderableType]:
         if show in ("all", sample.verdict, sample.cause, sample.id, sample.key)
     ]
     for sample in picked:
-        yield Text(f"Sample {one_line(sample.label, 200)}", "bold")
-        yield Padding(_grid(_evidence(sample)), (0, 0, 1, 2))
+        yield Text(f"\nSample {one_line(sample.label, 200)}", "bold")
+        yield Padding(_grid(_evidence(sample)), (0, 0, 0, 2))
     if not picked:
-        yield Text(f"No flagged sample matches --show {one_line(show)}.\n", "dim")
+        yield Text(f"\nNo flagged sample matches --show {one_line(show)}.", "dim")
 
 
 def _evidence(sample: Flagged) -> Iterator[tuple[str, str]]:
@@ -116,11 +133,12 @@ def _ranking(ranking: Ranking) -> Iterator[RenderableType]:
     yield Text(one_line(" · ".join(filter(None, ["Side by side", ranking.scorer])), 200), "bold")
     yield Text(visible(ranking.summary), "bold red" if ranking.changed else "")
     columns = ("Unguarded", "Guarded", "Reviewed")[: len(ranking.places[0].ranks)]
-    table = figures_table("Run", *columns, "Rank")
+    table = _table("Run", *columns, "Rank")
     for place in ranking.places:
         scores = place.scores
         shown = (scores.unguarded, scores.guarded, scores.reviewed or scores.guarded)
         cells = [score.percent if score else "n/a" for score in shown[: len(columns)]]
         table.add_row(Text(visible(place.name)), *cells, " → ".join(map(str, place.ranks)))
-    yield table
+    yield _spaced(table)
     yield _grid(("Note", note) for note in ranking.notes)
+    yield Text()

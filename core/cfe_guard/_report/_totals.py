@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from cfe_guard._base import encodable
 from cfe_guard._report._credit import Graded, Run, scores_of
@@ -63,13 +64,16 @@ def _flagged(sample: Graded, scorer: str, has_epochs: bool) -> Flagged:
         credit = "Withheld" if result.withheld else "Kept: an enforcing guard would withhold it"
     else:
         credit = "Left as the evaluator gave it"
+    # The judge's reference may have come from elsewhere than the host's usual field.
+    shown = result.trials[0].reference if result and result.trials else None
+    case = replace(saved.case, reference=shown) if shown else saved.case
     return Flagged(
         key=key_of(scorer, saved.case),
         id=encodable(saved.id),
         epoch=saved.epoch if has_epochs else None,
-        question=encodable(saved.case.question),
-        answer=encodable(saved.case.answer),
-        references=list(map(encodable, saved.case.references)),
+        question=encodable(case.question),
+        answer=encodable(case.answer),
+        references=list(map(encodable, case.references)),
         verdict=sample.verdict,
         credit=credit,
         overruled=sample.overruled,

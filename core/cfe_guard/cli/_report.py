@@ -1,6 +1,8 @@
 """`cfe-guard report`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -42,7 +44,7 @@ def report(
     the output of `check`. No judge is called.
     """
     check_targets([*files, restore], [json_file, html_file])
-    with terminal.reserved_stdout():
+    with redirect_stdout(sys.stderr):  # a host may print as it is imported
         found = build_report(files, restore)
     if json_file:
         with replacing(json_file) as file:

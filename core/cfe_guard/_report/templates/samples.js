@@ -4,7 +4,7 @@
 const BATCH = 50;
 const byId = (id) => document.getElementById(id);
 const samples = JSON.parse(byId("samples").textContent);
-const runs = [...byId("run").options].slice(1).map((option) => option.text);
+const runs = [...byId("run").options].slice(1);
 const ticked = new Map();
 let matching = [];
 
@@ -14,8 +14,6 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-const soft = (...children) => element("span", { className: "soft" }, ...children);
-
 function block(text, ifBlank = "blank") {
   return text.trim()
     ? element("pre", { dir: "auto" }, text)
@@ -24,15 +22,14 @@ function block(text, ifBlank = "blank") {
 
 function trialRow(trial) {
   const changed = trial.changed.map(([name, text]) =>
-    element("div", { className: "changed" }, soft(`${name} shown`), block(text)),
+    element("div", { className: "changed" }, `${name} shown:`, block(text)),
   );
   return element(
     "tr",
     {},
-    element("th", { scope: "row" }, trial.step),
+    element("th", { scope: "row" }, element("b", {}, trial.step), ...changed),
     element("td", {}, trial.outcome),
-    element("td", {}, ...changed, ...(changed.length ? [soft(element("small", {}, "Reply"), " ")] : []),
-      block(trial.reply, "no reply text")),
+    element("td", {}, block(trial.reply, "no reply text")),
   );
 }
 
@@ -41,7 +38,7 @@ function evidence(sample) {
   const list = element(
     "dl",
     {},
-    ...(runs.length > 1 ? entry("Run", runs[sample.run]) : []),
+    ...(runs.length > 1 ? entry("Run", runs[sample.run].text) : []),
     ...sample.texts.flatMap(([name, text]) => entry(name, block(text))),
     ...sample.remarks.flatMap(([name, text]) => entry(name, text)),
   );
@@ -80,8 +77,10 @@ function row(sample) {
     "summary",
     {},
     element("span", { className: `tag ${state}` }, state),
-    soft(element("bdi", {}, sample.label), sample.cause && ` · ${sample.cause}`),
-    element("bdi", {}, answer.trim().slice(0, 200) || "(blank)"),
+    runs.length > 1 ? element("bdi", { className: "origin" }, runs[sample.run].dataset.name) : "",
+    element("bdi", { className: "label" }, sample.label),
+    sample.cause && element("span", { className: "cause" }, sample.cause),
+    element("bdi", { className: "answer" }, answer.trim().slice(0, 200) || "(blank)"),
   );
   const details = element("details", { className: "example" }, summary);
   details.addEventListener("toggle", () => details.append(...evidence(sample)), { once: true });
