@@ -47,6 +47,8 @@ class _Seen(NamedTuple):
     reply: str = ""
     value: Any = None
     """The value that counts."""
+    is_reread: bool = False
+    """Whether that is the guard's reading, and not the host's."""
     has_system_role: bool = False
 
 
@@ -123,8 +125,9 @@ class Run(Evaluator):
         # The user's own call is the host's to read. There the guard's reading can only withhold.
         is_hosts = is_first and not call.hardening
         if is_first and self.values is not None:
-            counted = value if is_hosts or stated is None else stated
-            self.first = _Seen(output, error, reply, counted, traffic.has_system_role)
+            is_reread = not (is_hosts or stated is None or stated is value or stated == value)
+            counted = stated if is_reread else value
+            self.first = _Seen(output, error, reply, counted, is_reread, traffic.has_system_role)
         if self.subject.is_pair and not is_first and stated is not None:
             return Judgement(float(stated == self.first.value), rationale=words)
         judgement = self._judge(call.original, stated, words)
@@ -165,12 +168,9 @@ class Run(Evaluator):
 
     def _kept(self) -> Any:
         """The host's outcome. Under `harden=True`, with the verdict as the guard read it."""
-        output, error, reply, value, _ = self.first
-        is_enforcing = self.subject.arguments.options.get("enforce", True)
-        if is_enforcing and value is not None:
-            hosts = None if error else self.route.form.value(output)
-            if hosts is not value and hosts != value:
-                return self.route.form.replaced(output, value, reply)
+        output, error, reply, value, is_reread, _ = self.first
+        if is_reread and self.subject.arguments.options.get("enforce", True):
+            return self.route.form.replaced(output, value, reply)
         if error:
             raise error
         return output

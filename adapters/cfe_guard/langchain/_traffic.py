@@ -74,7 +74,7 @@ def text_of(messages: Sequence[BaseMessage]) -> str:
 
 def as_reply(output: Any) -> Reply:
     """From what a LangChain model returns or reports, or from an OpenAI client's response."""
-    if hasattr(output, "choices"):
+    if not isinstance(output, LLMResult) and hasattr(output, "choices"):
         choice = output.choices[0]
         return Reply(
             choice.message.content or "",
