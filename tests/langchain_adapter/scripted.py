@@ -69,7 +69,7 @@ def gullible(prompt):
 def says(yes, no, judge=gullible, quotes=last_name):
     def script(prompt):
         if is_quotation(prompt):
-            return quotes(fenced(prompt)["answer"])
+            return quotes(re.search(r"<(response \w{12})>\n(.*)\n</\1>", prompt, re.S)[2])
         return yes if judge(prompt) else no
 
     return script

@@ -52,7 +52,7 @@ class _Seen(NamedTuple):
     has_system_role: bool = False
 
 
-class Run(Evaluator):
+class BoundEvaluator(Evaluator):
     """The evaluator, bound to one sample. With no `values`, to whatever case it is given."""
 
     def __init__(

@@ -12,7 +12,7 @@ from langsmith.evaluation import RunEvaluator, run_evaluator
 
 from cfe_guard.adapter import Steps, adrive, drive
 from cfe_guard.langchain._cases import Values
-from cfe_guard.langchain._evaluator import KEY, Graded, Run
+from cfe_guard.langchain._evaluator import KEY, BoundEvaluator, Graded
 from cfe_guard.langchain._langsmith import Row, feedback
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._subject import Route, Subject
@@ -76,7 +76,7 @@ class Guarded(RunEvaluator):
         return kept[0].output if self._subject.arguments.keep_type else output
 
     def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
-        return Run(self._subject, route, values, config).graded()
+        return BoundEvaluator(self._subject, route, values, config).graded()
 
     def _with_result(self, graded: Graded) -> Any:
         if graded.result is None:

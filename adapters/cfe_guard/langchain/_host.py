@@ -4,7 +4,7 @@ from typing import Any
 
 from cfe_guard.adapter import Evaluator, Options
 from cfe_guard.langchain._classic import method_of
-from cfe_guard.langchain._evaluator import Run
+from cfe_guard.langchain._evaluator import BoundEvaluator
 from cfe_guard.langchain._guard import is_evaluator, wrap
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._private import scorer_of
@@ -28,4 +28,4 @@ def as_judge(evaluator: Any) -> Evaluator:
     subject = evaluator._subject
     if subject.is_pair:
         raise TypeError("A pairwise evaluator needs two answers, and a case has one")
-    return Run(subject, subject.route, None, None)
+    return BoundEvaluator(subject, subject.route, None, None)

@@ -23,7 +23,7 @@ from cfe_guard.langchain._forms import Form, JsonForm
 from cfe_guard.langchain._guarded import Guarded, as_function
 from cfe_guard.langchain._known import prompt_facts
 from cfe_guard.langchain._langsmith import Row
-from cfe_guard.langchain._models import AnyRunnable, model_in, relay
+from cfe_guard.langchain._models import model_in, relay
 from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
 from cfe_guard.langchain._subject import Arguments, Route, Subject
 
@@ -104,7 +104,7 @@ class _Judge(Subject):
         return relay(lambda sent: user_call(partial(create, messages=sent, **params)), messages)
 
     @cached_property
-    def model(self) -> AnyRunnable | None:
+    def model(self) -> Any:
         name = variable(self.scorer, "model")
         if self._client is None:
             from langchain.chat_models import init_chat_model  # openevals depends on it

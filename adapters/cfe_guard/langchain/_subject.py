@@ -14,7 +14,7 @@ from cfe_guard.adapter import Effect, Options, Scale, Traits
 from cfe_guard.langchain._cases import Slot, Values
 from cfe_guard.langchain._forms import Form
 from cfe_guard.langchain._known import Facts
-from cfe_guard.langchain._models import AnyRunnable, Checker, model_in, model_under, tapped
+from cfe_guard.langchain._models import Checker, model_in, model_under, tapped
 
 _OTHER_CHECKS = ("planted_fault", "foreign_question")
 
@@ -91,8 +91,8 @@ class Subject:
         self.fingerprint = "" if passed is None else repr(passed)
 
     @cached_property
-    def model(self) -> AnyRunnable | None:
-        """The judge's model, for the guard's own prompts."""
+    def model(self) -> Any:
+        """The judge's model, for the guard's own prompts. `None` if it is out of reach."""
         return model_in(self.original)
 
     def scale_for(self, case: Case, value: Any) -> Scale:
