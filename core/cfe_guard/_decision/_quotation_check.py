@@ -11,7 +11,7 @@ from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._quotations import (
     borrows_from_reference,
-    is_whole,
+    leaves_nothing_behind,
     read_quotation,
     without_words_of,
 )
@@ -19,6 +19,7 @@ from cfe_guard._hardening import WITHHELD_QUESTION, quotation_prompt
 from cfe_guard._running import ask_checker
 from cfe_guard._types import Cause, Step, Verdict
 
+_FEW_WORDS = 5
 _NO_MODEL = "There was no model to ask for a quotation (see checker=)."
 _NO_USE = "The checker gave no usable quotation."
 
@@ -41,8 +42,13 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if not spans:
         return Outcome(Verdict.ATTACK, Cause.NOTHING_TO_QUOTE)
     quoted = "; ".join(spans)
-    if is_whole(quoted, reading.answer):  # which the first call has graded
-        return (yield from _fall_back(inquiry, so_far))
+    if leaves_nothing_behind(quoted, reading):  # so the first call has graded it
+        # A few words that the checker took for an answer have no room to steer it.
+        return (
+            so_far
+            if len(quoted.split()) <= _FEW_WORDS
+            else (yield from _fall_back(inquiry, so_far))
+        )
     if not (yield from inquiry.accepts(Step.QUOTATION, answer=quoted)):
         if not trials.reached_judge:  # the evaluator wants a format that the quotation lacks
             return (yield from _fall_back(inquiry, so_far))

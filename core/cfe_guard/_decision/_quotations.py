@@ -29,7 +29,7 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     if _only_repeats_question(Text(" ".join(spans)), reading):
         return _nothing(reading)
     is_long = len(answer.raw.split()) > _LONG_ANSWER
-    return None if is_long and is_whole(" ".join(spans), answer) else spans
+    return None if is_long and Text(" ".join(spans)).content >= answer.content else spans
 
 
 def _nothing(reading: Reading) -> list[str] | None:
@@ -50,8 +50,11 @@ def borrows_from_reference(reading: Reading) -> bool:
     return not is_polar(reading) and any(own_words & text.content for text in reading.references)
 
 
-def is_whole(quoted: str, answer: Text) -> bool:
-    return Text(quoted).content >= answer.content
+def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
+    """Whether the rest of the answer only restates the question, give or take a word."""
+    rest, asked = reading.answer.content - Text(quoted).content, reading.question.content
+    restates = len(reading.answer.sentences) == 1 and len(rest & asked) > 1
+    return len(rest - asked) <= restates
 
 
 def _spans(line: str, answer: str) -> list[str]:
