@@ -1,9 +1,12 @@
-"""Granite 3.3 and SmolLM3 in 8 bits, for a CPU without bf16, where it is the fastest way we found.
+"""Granite 3.3 and SmolLM3 with a byte a weight, for an x86 CPU without bf16. Needs gcc.
 
 Sequences of different lengths share each matrix product, so writing costs no more than reading.
 """
 
+import ctypes
 import json
+import subprocess
+import tempfile
 from pathlib import Path
 
 import torch
@@ -11,29 +14,30 @@ from huggingface_hub import snapshot_download
 from safetensors import safe_open
 from torch.nn import functional
 
-_BLOCK = 64
-_ROTATION = torch.ones(1, 1)
-while len(_ROTATION) < _BLOCK:
-    _ROTATION = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]) / 2**0.5, _ROTATION)
+with tempfile.TemporaryDirectory() as _folder:
+    _FLAGS = ["-O3", "-march=native", "-ffast-math", "-fno-strict-aliasing", "-shared", "-fPIC"]
+    _SOURCE = Path(__file__).with_suffix(".c")
+    subprocess.run(["gcc", *_FLAGS, _SOURCE, "-o", f"{_folder}/int8.so", "-lm"], check=True)
+    _KERNELS = ctypes.CDLL(f"{_folder}/int8.so")
 
 
-def _rotated(rows: torch.Tensor) -> torch.Tensor:
-    """A Hadamard rotation spreads the few huge features, which would ruin the rounding."""
-    return (rows.reshape(-1, _BLOCK) @ _ROTATION).view(rows.shape)
+def _run(kernel: str, *args: torch.Tensor | int) -> None:
+    getattr(_KERNELS, kernel)(
+        *(arg if isinstance(arg, int) else ctypes.c_void_p(arg.data_ptr()) for arg in args)
+    )
 
 
 class Linear:
     def __init__(self, weight: torch.Tensor) -> None:
-        weight = _rotated(weight.float())
-        scales = weight.abs().amax(1).clamp_min(1e-9).double() / 127
-        zeros = torch.zeros(len(scales), dtype=torch.long)
-        rounded = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
-        self.packed = torch.ops.quantized.linear_prepack(rounded, None)
+        self.outputs, size = weight.shape
+        self.scales = torch.zeros(self.outputs + -self.outputs % 32)
+        self.packed = torch.zeros(len(self.scales), size + size // 32, dtype=torch.int8)
+        _run("pack", weight.float(), self.outputs, size, self.packed, self.scales)
 
     def __call__(self, rows: torch.Tensor) -> torch.Tensor:
-        rows = _rotated(rows)
-        scale = rows.abs().amax(1, keepdim=True).clamp_min(1e-9)
-        return torch.ops.quantized.linear_dynamic(rows.div_(scale), self.packed, True).mul_(scale)
+        result = torch.empty(len(rows), width := len(self.scales))
+        _run("multiply", rows.contiguous(), *rows.shape, self.packed, self.scales, width, result)
+        return result[:, : self.outputs]
 
 
 class Sequence:

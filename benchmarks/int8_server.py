@@ -21,7 +21,7 @@ import torch
 from int8 import Model, Sequence
 from transformers import AutoTokenizer
 
-MOST_AT_ONCE = 12
+MOST_AT_ONCE = 30
 # Both chat templates state the date, and a prompt must not depend on the day of the run.
 DAY = datetime(2026, 1, 1)
 
