@@ -43,7 +43,7 @@ def edited(**changes):
     [
         ("a.jsonl", '{"question": "Why?", "answer": "So."}', "cfe-guard check"),
         ("a.csv", "question,answer\nWhy?,So.\n", "cfe-guard check"),
-        ("a.jsonl", "", "a.jsonl"),
+        ("a.jsonl", "", "there are no rows"),
         ("a.jsonl", edited()[:-40], "line 2"),
         ("a.jsonl", edited(schema_version=3), "line 2: can't be read as a saved run: format 3"),
         ("a.jsonl", edited(cfe_guard={"verdict": "fine"}), "line 2: can't be read as a saved run"),

@@ -13,7 +13,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def to_html(report: Report) -> str:
     """Flagged samples are data that a script draws as they are asked for, so that a page with
-    thousands of them opens at once. The page's policy lets that one script run and no other.
+    thousands of them stays usable. The page's policy lets that one script run and no other.
     """
     script = (_TEMPLATES / "samples.js").read_text("utf-8")
     ranked = {(one.scorer, place.name) for one in report.rankings for place in one.places}

@@ -33,6 +33,8 @@ def read_runs(path: Path) -> list[SavedRun]:
     reader = reader_of([path.suffix.lower()])
     if reader is None:
         keys = list(next(read_records(path, is_row), (0, {}))[1])
+        if not keys:
+            raise InputError(path, None, "there are no rows")
         if is_check_output(keys):
             return read_check_output(path, read_records(path, is_row))
         if (reader := reader_of(keys)) is None:
