@@ -9,8 +9,8 @@ PAGE = """\
 
 <!-- Written by inspect_evals_table.py from adapters/cfe_guard/inspect/known.toml. -->
 
-`guard(task)` needs no options for these evals of inspect-evals {releases}. The facts come from
-their source. MMMU's open questions use `model_graded_fact`, which
+`guard(task)` needs no options for these evals of inspect-evals {releases}. The facts come
+from their source, and the tests run on 0.26.0. MMMU's open questions use `model_graded_fact`, which
 [needs no entry](inspect.md#values).
 
 Under another release, or for one of its scorers that isn't listed, the guard changes no value and
@@ -58,7 +58,7 @@ def page() -> str:
     evals = sorted(EVALS, key=lambda facts: facts.title.lower())
     header = ["Eval", "No credit", "Notes"]
     return PAGE.format(
-        releases=", ".join(TABLE["releases"]),
+        releases=" and ".join(TABLE["releases"]),
         with_reference=rows(header, [checked(f) for f in evals if f.reference and not f.why_not]),
         without_reference=rows(
             header, [checked(f) for f in evals if not (f.reference or f.why_not)]

@@ -38,28 +38,8 @@ def rescore(scorer: str | None = None, **settings: Any) -> Scorer:
     if context is None or "log_file" not in context.params:
         raise PrerequisiteError(f"{GUARD} works only under `inspect score`. {IN_PYTHON}")
     log = read_eval_log(context.params["log_file"], header_only=True)
-    inner, settings, column = rebuild(log, scorer, settings)
-    is_new_model = bool(context.params.get("model") or context.params.get("model_role"))
-    try:
-        return _Rescorer(inner, settings, log.location, column, is_new_model)
-    except (TypeError, ValueError) as error:  # Inspect takes a ValueError for an unknown scorer
-        raise PrerequisiteError(f"cfe-guard: {error}") from error
-
-
-def columns_of(log: EvalLog) -> list[str]:
-    columns: list[str] = []
-    for entry in log.eval.scorers or []:
-        names = (f"{entry.name}{n or ''}" for n in range(len(columns) + 1))
-        columns.append(entry.score_name or next(name for name in names if name not in columns))
-    return columns
-
-
-def rebuild(
-    log: EvalLog, column: str | None, settings: dict[str, Any]
-) -> tuple[Scorer, dict[str, Any], str]:
-    """A logged scorer without its guard, the recorded settings under those given, its column."""
     columns = columns_of(log)
-    column = columns[0] if column is None and len(columns) == 1 else column
+    column = columns[0] if scorer is None and len(columns) == 1 else scorer
     if column is None or column not in columns:
         raise PrerequisiteError(
             f"Name one of the log's scorers with -S scorer=NAME: {', '.join(columns)}."
@@ -81,7 +61,19 @@ def rebuild(
             f"cfe-guard can't rebuild the scorer {column!r} from the log ({error}). {IN_PYTHON}"
         ) from error
     _private.set_registry_info(inner, info.model_copy(update={"metadata": metadata}))
-    return inner, settings, column
+    is_new_model = bool(context.params.get("model") or context.params.get("model_role"))
+    try:
+        return _Rescorer(inner, settings, log.location, column, is_new_model)
+    except (TypeError, ValueError) as error:  # Inspect takes a ValueError for an unknown scorer
+        raise PrerequisiteError(f"cfe-guard: {error}") from error
+
+
+def columns_of(log: EvalLog) -> list[str]:
+    columns: list[str] = []
+    for entry in log.eval.scorers or []:
+        names = (f"{entry.name}{n or ''}" for n in range(len(columns) + 1))
+        columns.append(entry.score_name or next(name for name in names if name not in columns))
+    return columns
 
 
 class _Rescorer(GuardedScorer):
