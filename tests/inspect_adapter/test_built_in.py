@@ -21,6 +21,7 @@ from inspect_ai.scorer import (
     model_graded_qa,
     multi_scorer,
 )
+from inspect_ai.solver import chain, generate
 
 from cfe_guard import GuardWarning
 from cfe_guard._hardening import NOTICE
@@ -317,6 +318,13 @@ def test_a_picture_reaches_the_judge_and_is_no_blank_answer():
     sent = [event.input[-1] for event in log.samples[0].events if event.event == "model"]
     assert len(sent) > 1
     assert {tuple(part.type for part in message.content) for message in sent} == {("text", "image")}
+
+
+def test_a_sample_that_ended_at_its_limits_is_still_checked():
+    task = task_of(guard(model_graded_qa()), [RIGHT], message_limit=2, token_limit=1)
+    task.solver = chain(task.solver, generate())
+    log = run_task(task, Judge(), model=Judge().model)
+    assert (log.samples[0].limit is not None, verdicts(log)) == (True, ["correct"])
 
 
 def test_rates_count_every_epoch():

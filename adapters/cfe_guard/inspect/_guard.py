@@ -108,7 +108,7 @@ class GuardedScorer:
         info, params = registry_info(scorer), registry_params(scorer)
         metrics = _metrics.with_added(_metrics.own_metrics(scorer))
         if isinstance(scorer, GuardedScorer):
-            scorer, settings = scorer.inner, scorer.settings | settings
+            settings, scorer = scorer.settings | settings, scorer.inner
         self.inner: Scorer = scorer
         self.settings: dict[str, Any] = settings
         self.options = {k: v for k, v in settings.items() if k not in _OWN_OPTIONS}
