@@ -30,7 +30,7 @@ class Declined(Exception):
     """The scorer left the sample out without asking its judge."""
 
 
-class Run(NamedTuple):
+class Scoring(NamedTuple):
     score: Score | None
     traffic: Traffic
     stage: Stage | None = None
@@ -46,7 +46,7 @@ class SampleEvaluator(Evaluator):
         if not (self.facts.answer or state.output.completion.strip()):
             self.traits = replace(self.traits, quotable=False)  # a picture or an action
         self._before = Snapshot(state, target, self.facts)
-        self.first: Run | None = None
+        self.first: Scoring | None = None
         self.model: Model | None = None
 
     async def arun(self, call: Call) -> Judgement:
@@ -54,7 +54,9 @@ class SampleEvaluator(Evaluator):
             return await self._rerun(call)
         if not call.hardening:
             traffic = Traffic(call)
-            run = Run(await traffic.watch(lambda: self._scorer(self._state, self._target)), traffic)
+            run = Scoring(
+                await traffic.watch(lambda: self._scorer(self._state, self._target)), traffic
+            )
         elif call.fencing and not is_built_in_judge(self._scorer):
             run = await self._run_if_fences_hold(call)
         else:
@@ -68,7 +70,7 @@ class SampleEvaluator(Evaluator):
 
     def take(self, score: Score, events: list[ModelEvent]) -> None:
         """Let a finished run's score, with the model calls behind it, stand for the first run."""
-        self.first = Run(score, Traffic(None))
+        self.first = Scoring(score, Traffic(None))
         self.first.traffic.exchanges = [Exchange.of(each) for each in events if not each.error]
         self.stored = self._read(self.first, self.case, is_first=True)
 
@@ -89,7 +91,7 @@ class SampleEvaluator(Evaluator):
         self.model = self.model or traffic.model
         return self._read(run, call.case, is_first=False)
 
-    async def _run_if_fences_hold(self, call: Call) -> Run:
+    async def _run_if_fences_hold(self, call: Call) -> Scoring:
         """A hardened run of code that may never call a judge, or may pick the answer apart."""
         # Raw values come first: if they need no judge, that was the scorer's one, unchanged run.
         run = await self.run_staged(call, rehearsal(), raw=True)
@@ -106,15 +108,15 @@ class SampleEvaluator(Evaluator):
 
     async def run_staged(
         self, call: Call, traffic: Traffic, case: Case | None = None, *, raw: bool = False
-    ) -> Run:
+    ) -> Scoring:
         """Run the scorer on a copy of the sample."""
         args = self._before, call, case or call.case
         stage = FencedStage(*args, raw=raw) if call.hardening else Stage(*args)
         with using_store(stage.state.store):
             score = await traffic.watch(lambda: self._scorer(stage.state, stage.target))
-        return Run(score, traffic, stage)
+        return Scoring(score, traffic, stage)
 
-    def _read(self, run: Run, case: Case, is_first: bool) -> Judgement:
+    def _read(self, run: Scoring, case: Case, is_first: bool) -> Judgement:
         exchanges = run.traffic.exchanges
         if run.score is None:
             replies = "\n\n".join(each.reply for each in exchanges)
