@@ -127,7 +127,7 @@ class SampleEvaluator(Evaluator):
             facts = replace(facts, verdicts=LETTERS, cue="GRADE:")
         return _replies.read(run.score, exchanges, facts, self._scale, case.answer, is_first)
 
-    def _uses_letters(self, run: Run) -> bool:
+    def _uses_letters(self, run: Scoring) -> bool:
         return _replies.uses_letters(run.score, run.traffic.exchanges, self.case.answer)
 
     def own_score(self) -> Score | None:
