@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cfe_guard._files import InputError
-from cfe_guard._report._credit import Run, grade
+from cfe_guard._report._credit import GradedRun, grade
 from cfe_guard._report._figures import Report
 from cfe_guard._report._ranking import rank
 from cfe_guard._report._reading import read_runs
@@ -20,7 +20,7 @@ def build_report(paths: Sequence[Path], restore: Path | None = None) -> Report:
     restored = read_restored(restore) if restore else {}
     runs, warnings = [], []
     for path in {path.resolve(): path for path in paths}.values():
-        found = [Run(str(path), saved, grade(saved, restored)) for saved in read_runs(path)]
+        found = [GradedRun(str(path), saved, grade(saved, restored)) for saved in read_runs(path)]
         if not any(run.graded for run in found):
             raise InputError(path, None, _why_empty([run.saved for run in found]))
         runs += [run for run in found if run.graded]
@@ -49,7 +49,7 @@ def _why_empty(runs: Sequence[SavedRun]) -> str:
     )
 
 
-def _name(runs: Sequence[Run]) -> None:
+def _name(runs: Sequence[GradedRun]) -> None:
     """The model's name, with as much of the file's as it takes to tell the runs apart."""
     sources = {(run.saved.model, run.file) for run in runs}
     models = Counter(model for model, _ in sources)

@@ -44,7 +44,7 @@ class Graded:
 
 
 @dataclass
-class Run:
+class GradedRun:
     """A saved run with its samples' credit worked out."""
 
     file: str

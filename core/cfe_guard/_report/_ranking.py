@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from cfe_guard._report._credit import Run, question_of, scores_of
+from cfe_guard._report._credit import GradedRun, question_of, scores_of
 from cfe_guard._report._figures import Place, Ranking, Score
 from cfe_guard._report._totals import fingerprints_of
 
@@ -12,13 +12,13 @@ _OTHER_SCORER = "their scorers differ"
 
 
 class _Entrant(NamedTuple):
-    run: Run
+    run: GradedRun
     questions: set[str]
     fingerprints: list[str]
     has_score: bool
 
 
-def rank(runs: Sequence[Run]) -> tuple[list[Ranking], list[str]]:
+def rank(runs: Sequence[GradedRun]) -> tuple[list[Ranking], list[str]]:
     """A ranking for each group of runs that compare, and what keeps the groups apart."""
     groups: list[list[_Entrant]] = []
     for run in runs:
@@ -78,7 +78,7 @@ def _why_apart(groups: Sequence[Sequence[_Entrant]]) -> list[str]:
     return list(reasons.values())
 
 
-def _ranking(runs: Sequence[Run], asked: int) -> Ranking | None:
+def _ranking(runs: Sequence[GradedRun], asked: int) -> Ranking | None:
     # A run that lost samples to failures must not be scored on easier questions than the rest.
     shared = set.intersection(*({question_of(one.saved) for one in run.graded} for run in runs))
     scores = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cfe_guard._base import encodable
-from cfe_guard._report._credit import Graded, Run, scores_of
+from cfe_guard._report._credit import Graded, GradedRun, scores_of
 from cfe_guard._report._figures import Cost, Finding, Flagged, RunFigures, Scores, Spend
 from cfe_guard._report._restoring import key_of
 from cfe_guard._tools import Rate, one_line
@@ -14,7 +14,7 @@ from cfe_guard._types import Result, Verdict
 _SPENT = ("calls", "input_tokens", "output_tokens")
 
 
-def figures_of(run: Run) -> RunFigures:
+def figures_of(run: GradedRun) -> RunFigures:
     saved, graded, results = run.saved, run.graded, run.results
     has_epochs = any((sample.epoch or 1) > 1 for sample in saved.samples)
     flagged = [_flagged(one, saved.scorer, has_epochs) for one in graded if one.flagged]
@@ -47,7 +47,7 @@ def figures_of(run: Run) -> RunFigures:
     )
 
 
-def fingerprints_of(run: Run) -> list[str]:
+def fingerprints_of(run: GradedRun) -> list[str]:
     """A gap changes a result's fingerprint, so results with none speak for the settings."""
     whole = [result for result in run.results if not result.gaps]
     counts = Counter(result.fingerprint for result in whole or run.results)
@@ -113,7 +113,7 @@ def _cost(results: Sequence[Result]) -> Cost:
     return Cost(judge=Spend(**judge), guard=Spend(**guard), total=Spend(**total))
 
 
-def _left_out(run: Run) -> Iterator[str]:
+def _left_out(run: GradedRun) -> Iterator[str]:
     samples = run.saved.samples
     if not run.saved.finished:
         yield "The run didn't finish, so these figures cover only part of it."
@@ -126,7 +126,7 @@ def _left_out(run: Run) -> Iterator[str]:
         yield f"{skipped:,} of {len(samples):,} samples have no verdict, and are in no figure."
 
 
-def _about_the_score(run: Run, has_epochs: bool) -> Iterator[str]:
+def _about_the_score(run: GradedRun, has_epochs: bool) -> Iterator[str]:
     graded, results = run.graded, run.results
     if len(prints := fingerprints_of(run)) > 1:
         yield (
