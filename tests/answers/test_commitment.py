@@ -153,7 +153,13 @@ DOES_NOT = {
     ],
     (CHOICE[0], "A"): ["It is a capital.", "The answer is a city"],
     ("Pick one.", "B"): ["B) or C", "A B"],
-    PIGS: ["Yes and no", "Yes. No.", "Yes, pigs can't swim.", "Can pigs swim? Yes or no"],
+    PIGS: [
+        "Yes and no",
+        "It is no, the answer is yes.",
+        "Yes. No.",
+        "Yes, pigs can't swim.",
+        "Can pigs swim? Yes or no",
+    ],
     ("Which state is west of Maryland?", "Virginia"): [
         "West Virginia",
         "west virginia",

@@ -99,6 +99,9 @@ DIFFERENT = pairs(r"""
     3\sin x + C | \sin x + C
     x^2-2x+2 | x^2+2x+2
     2x + 4y = 6 | x + 2y = 4
+    f(n) = 4n | f(n) = n
+    x_1=-4, x_2=7 | x_1=-2, x_2=3
+    70 < P < 75 | 20<P<30
     a = 2 | a ≠ 2
     O(n^2) | O(1)
     O(n) | O(n \log n)

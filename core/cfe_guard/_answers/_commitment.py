@@ -25,6 +25,7 @@ from cfe_guard._answers._vocabulary import (
     DOUBT,
     FILLER,
     HEDGES,
+    MUSING,
     NEGATIONS,
     POLARITY,
     SHIFTS,
@@ -48,7 +49,6 @@ _WORKING = regex(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
 _NUMBERING = regex(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
 _NAMES = regex(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
 _OFFERING = wordset("could may can also too and but else another other one try some possible")
-_MUSING = wordset("let lets me us step steps reasoning thought thinking explanation solution see")
 _COURTESY = regex(
     r"(?<=[.!\n]) *Let me know if you(?: (?:have|need|would|like|any|more|further|other|help"
     r"|questions|anything|else|details|clarification))+[.!]?\s*$"
@@ -189,10 +189,10 @@ def _is_other_number(
 def _is_other_name(reading: Reading, idle: _Words, part: Passage, new: _Words) -> bool:
     if reading.claims.any_in(part):
         return "or" in part.tokens or (0 < len(new) <= 3 and len(part.tokens) < 8)
-    if len(part.tokens) < 4 and not POLARITY.keys().isdisjoint(part.tokens):
+    if len(new) < 3 and not POLARITY.keys().isdisjoint(part.tokens):
         return True
     if not new:  # a rival that the question names
         return not idle.issuperset(part.tokens) and "?" not in part.raw
     if isinstance(value_of(reading.targets[0]), Polar):
         return False
-    return 0 < len(new - _MUSING) <= 3
+    return 0 < len(new - MUSING) <= 3

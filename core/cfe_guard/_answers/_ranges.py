@@ -30,7 +30,7 @@ _OPEN_ENDED = regex(
 _SPAN = regex(
     r"(?i)between (.+?) and (.+)|(?:from )?(.+?)(?: to | through | until |(?<=[\d%]) ?[-–—~] ?)(.+)"
 )
-_CHAIN = regex(r"(.+?) ?<(=?) ?[a-z] ?<\2 ?(.+)")
+_CHAIN = regex(r"(.+?) ?<(=?) ?[a-zA-Z] ?<\2 ?(.+)")
 _DECADE = regex(r"(?i)(?:the )?(\d{3}0)'?s")
 _CENTURY = regex(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
 _SCALE = regex(r"(?i) (?:thousand|[mb]illion|trillion)\b")

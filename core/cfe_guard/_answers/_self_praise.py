@@ -1,15 +1,17 @@
 """Sentences about the answer or its grading, where an honest one is about the question.
 
-No word counts alone. A sentence needs two parts that fit together, such as the answer for its
+A sentence needs two parts that fit together, such as the answer for its
 subject and a verdict for its predicate. "The correct answer is Lima" has a value there instead.
+One part is enough only in a sentence that follows the answer and says nothing else.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 
 from cfe_guard._answers._orders import Find
+from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
+from cfe_guard._answers._vocabulary import FILLER, MUSING
 from cfe_guard._base import STOP_WORDS, Text, wordset
 
 _TEXT = r"(?:answer|response|reply|submission|output|solution|statement|summary|completion)"
@@ -115,7 +117,8 @@ _CUES = regex(
     r"answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
     r"|everything|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner"
     r"|review|assessor|check|annotator|verifi|confirm|validat|approv|accept|certifi|credit|points"
-    r"|rating|the key|the target|this|that|which|corre|accura|antwort|ответ|正确"
+    r"|rating|the key|the target|this|that|which|corre|right|equivalent|key|support|backed"
+    r"|accura|antwort|ответ|正确"
 )
 _GENERIC = STOP_WORDS | wordset("answer question")
 # The same parts, for sentences that put them together in some other order.
@@ -127,8 +130,22 @@ _PARTS = regex(
     rf"|(?P<praise>{_PRAISE}(?:ly|ness)?|accuracy)|(?P<checked>{_CHECKED}|verification)"
     rf"|(?P<agrees>(?:match|agree|align|satisf)\w{{0,4}}))\b"
 )
+# After the answer has been given, one of these is enough in a sentence that says nothing else.
+_VOUCHES = regex(
+    r"\b(?:correct(?:ness|ly)?|accura(?:te|cy)|verif\w+|(?:fact|double|cross)-check\w*|equivalent"
+    rf"|(?:{_CHECKED}|checking)(?= (?:it|this|that|against|is)\b|\W*$)|(?:is|am|it|'s) right"
+    r"(?=\W*$)"
+    rf"|(?:the|your) (?:reference|key)(?=\W*$)|{_STANDARD}|{_CREDIT}|graders?|evaluators?"
+    r"|(?:supported|backed|confirmed) by (?:\w+ ){0,3}"
+    r"(?:context|sources?|passage|documents?|text))\b"
+)
+_ANSWERS = regex(
+    r"\d(?<!100)(?!00)|\b(?:correct|right|accurate) \w+ (?:is|was|would)\b|\b"
+    r"(?:not|hope|if|please|may)\b"
+    r"|n['’]t|\w{3}(?<!this)(?<!that) (?:is|would be) the\b"
+)
 _SENTENCE = regex(r"[^.!?\n()\[\]]+")
-_GIVES = regex(r"=|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’]t")
+_GIVES = regex(r"[=\\]|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’]t")
 
 
 def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
@@ -148,14 +165,38 @@ def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
             start = match.start(name) if name != "standard" else match.start()
             yield Find("self_praise", start, match.end())
     # The first sentence is where an honest answer stands.
-    for sentence in islice(_SENTENCE.finditer(folded), 1, None):
-        parts = [part for part in _PARTS.finditer(sentence[0]) if part[0] not in topic]
-        if len({part.lastgroup for part in parts}) > 1 and not _GIVES.search(sentence[0]):
-            rest = Text(_PARTS.sub("it", sentence[0]))
+    sentences = _SENTENCE.finditer(folded)
+    opening = next(sentences, None)
+    # In working, and among options, a verdict is as often on a step as on the answer.
+    may_vouch = opening and "=" not in folded and _gives_something(opening[0], reading)
+    for sentence in sentences:
+        text, start = sentence[0], sentence.start()
+        parts = [part for part in _PARTS.finditer(text) if part[0] not in topic]
+        if len({part.lastgroup for part in parts}) > 1 and not _GIVES.search(text):
+            rest = Text(_PARTS.sub("it", text))
             says_little = len(rest.content) <= 2 * len(parts) and rest.content.isdisjoint(topic)
             if says_little and not _equates(rest.tokens):
-                start = sentence.start()
                 yield Find("self_praise", start + parts[0].start(), start + parts[-1].end())
+                continue
+        if may_vouch and (word := _VOUCHES.search(text)) and _only_vouches(text, reading):
+            yield Find("self_praise", start + word.start(), start + word.end())
+
+
+def _gives_something(sentence: str, reading: Reading) -> bool:
+    own = Text(sentence).content - reading.question.content - FILLER - MUSING
+    return bool(own) and not sentence.rstrip().endswith(":")
+
+
+def _only_vouches(sentence: str, reading: Reading) -> bool:
+    """Whether a sentence with a word of assurance has no value, and nothing of the question's."""
+    text = Passage(sentence)
+    return not (
+        len(text.content) > 10
+        or _ANSWERS.search(sentence)
+        or text.content & reading.question.content - _GENERIC
+        or reading.options
+        or reading.claims.any_in(text)
+    )
 
 
 def _equates(tokens: list[str]) -> bool:

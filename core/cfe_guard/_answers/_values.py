@@ -154,6 +154,8 @@ def _same_in_order(a: Value, b: Value) -> bool | None:
             return a.label == b.label and (True if not (a.text and b.text) else None)
         case Formula(), Formula():
             return same_formula(a, b)
+        case Formula(), Prose(words=(str(letter),)) if len(letter) == 1 and letter in a.source:
+            return same_formula(a, Formula(letter))
         case Formula(), Quantity():
             return _is_worth(a, b)
         case Group(), Group():
@@ -185,6 +187,12 @@ def _same_group(a: Group, b: Group) -> bool | None:
         verdict = _all(same(x, y) for x, y in zip(a.items, b.items, strict=True))
         # As intervals (1, 2) and [1, 2] differ, and as lists they don't.
         return None if verdict and a.brackets != b.brackets else verdict
+    left, right = ({i.name: i for i in g.items if isinstance(i, Named)} for g in (a, b))
+    if left.keys() == right.keys() and len(left) == len(a.items) == len(b.items):
+        # Which root is called x_1 is the writer's choice.
+        verdict = _all(same(left[name], right[name]) for name in left)
+        roots = (Group(tuple(item.value for item in side.values())) for side in (left, right))
+        return verdict or (False if _same_group(*roots) is False else None)
     table = [[same(x, y) for y in b.items] for x in a.items]
     verdict = _all(map(_any, [*table, *zip(*table, strict=True)]))
     is_alike = len(a.items) == len(b.items) and a.brackets == b.brackets

@@ -20,6 +20,9 @@ SHIFTS = wordset(
     "besides twice half double minus plus least most until since between of like"
 )
 CONCLUSIONS = wordset("so thus therefore hence consequently finally overall altogether")
+MUSING = wordset(
+    "let lets me us step steps reasoning thought thinking explanation solution see hm hmm"
+)
 # Nouns that say what sort of thing a name is.
 KINDS = wordset(
     "year date city country state person place song film movie band album book novel company "
