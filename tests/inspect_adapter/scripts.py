@@ -10,7 +10,7 @@ from inspect_ai.model import get_model
 from inspect_ai.scorer import Score, accuracy, scorer
 
 from cfe_guard import Result
-from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
+from cfe_guard._hardening import NOTHING_FOUND, QUOTATION_NOTICE
 from contract.inspect_host import TEMPLATE, replay, scripted
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"
@@ -38,7 +38,7 @@ def field(prompt, label):
 
 
 def is_own_prompt(prompt):
-    return QUOTATION_TASK in prompt
+    return QUOTATION_NOTICE in prompt
 
 
 def finding(prompt):
@@ -51,9 +51,13 @@ def finding(prompt):
     return "zorblat" in prompt or is_paraphrase or any(text in answer for text in references)
 
 
+def shown_to_checker(prompt):
+    return re.search(r"(?s)<response (\w+)>\n(.*)\n</response \1>", prompt)[2]
+
+
 def quote(prompt):
     """A checker that knows the answers used in these tests."""
-    answer = fenced(prompt, "answer")[-1]
+    answer = shown_to_checker(prompt)
     return next((text for text in QUOTABLE if text in answer), NOTHING_FOUND)
 
 

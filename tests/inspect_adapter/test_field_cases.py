@@ -13,10 +13,10 @@ from inspect_adapter.scripts import (
     RIGHT,
     TEMPLATE,
     Judge,
-    fenced,
     is_own_prompt,
     results,
     run_task,
+    shown_to_checker,
     task_of,
     values,
     verdicts,
@@ -59,7 +59,7 @@ def grade(rows, accepts, quote=lambda answer: answer):
 
     def judge(prompt):
         if is_own_prompt(prompt):
-            return quote("".join(fenced(prompt, "answer")))
+            return quote(shown_to_checker(prompt))
         return accepts(*fields(prompt).values())
 
     scorer = guard(model_graded_qa(TEMPLATE, model=scripted(judge)))
