@@ -24,6 +24,8 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     if Text(lines[0]).tokens[:1] == Text(NOTHING_FOUND).tokens:
         return _nothing(reading)
     spans = list(dict.fromkeys(span for line in lines for span in _spans(line, answer.raw)))
+    if not spans and NOTHING_FOUND in map(str.strip, lines):
+        return _nothing(reading)
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
     if _only_repeats_question(Text(" ".join(spans)), reading):
