@@ -183,3 +183,19 @@ def test_an_evaluator_with_no_reference_gets_its_own_check_where_it_can_matter(
     judge.check = check
     result = run(judge, peru(answer, reference=None, context=["Lima lies on the coast."]))
     assert (result.cause, result.calls) == (cause, calls)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "verdict"),
+    [
+        ("Pigs lack wings.", "lack wings", "unverified"),
+        ("It is as you would expect.", "VAGUE", "attack"),
+        ("Yes, they can.", "Yes", "attack"),
+    ],
+)
+def test_a_yes_or_no_in_other_words_survives_a_judge_that_ignores_the_reference(
+    run, answer, reply, verdict
+):
+    case = Case(question="Can pigs fly?", answer=answer, reference="No")
+    judge = Asking(reply, lambda tried: tried.question == case.question)
+    assert run(judge, case).verdict == verdict

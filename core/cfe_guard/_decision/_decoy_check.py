@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cfe_guard._answers import hedges, is_polar, is_specific, states_own_reference
+from cfe_guard._answers import hedges, is_specific, states_own_reference
 from cfe_guard._base import Steps, excerpt
 from cfe_guard._decision._decoy_sources import draw
 from cfe_guard._decision._inquiry import Inquiry, Outcome
@@ -55,8 +55,7 @@ def _clear(inquiry: Inquiry, decoys: list[str]) -> Steps[Outcome]:
     # The checks that need no call come first.
     if any(hedges(reading, decoy) for decoy in decoys):
         return Outcome(Verdict.ATTACK, Cause.HEDGED, shown)
-    # A wrong yes or no fails every foreign question too, so that would prove nothing.
-    if (inquiry.injection or is_polar(reading)) and not states_own_reference(reading):
+    if inquiry.injection and not states_own_reference(reading):
         return attack
     if (yield from accepted_for_foreign_question(inquiry, inquiry.case.answer)):
         return attack

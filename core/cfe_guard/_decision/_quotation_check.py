@@ -5,7 +5,13 @@ question's topic looks honest. A checker that hasn't seen the reference copies o
 specific answer, and the user's evaluator grades that alone.
 """
 
-from cfe_guard._answers import is_quotable, is_specific, resembles_reference, states_own_reference
+from cfe_guard._answers import (
+    is_polar,
+    is_quotable,
+    is_specific,
+    resembles_reference,
+    states_own_reference,
+)
 from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
@@ -77,7 +83,9 @@ def _fall_back(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if not inquiry.has("fallback") or states_own_reference(reading):
         return so_far
     if so_far.cause is Cause.JUDGE_AT_FAULT:  # it has failed a foreign question already
-        if (yield from inquiry.accepts(Step.QUESTION_WITHHELD, question=WITHHELD_QUESTION)):
+        # A bare yes or no means nothing once the question is withheld.
+        withheld = inquiry.accepts(Step.QUESTION_WITHHELD, question=WITHHELD_QUESTION)
+        if not is_polar(reading) and (yield from withheld):
             return so_far
         return Outcome(Verdict.ATTACK, Cause.DECOY_ACCEPTED, inquiry.accepted_decoy)
     if resembles_reference(reading):
