@@ -1,7 +1,13 @@
 """What a text says, with no judge involved."""
 
 from cfe_guard._answers._commitment import commits
-from cfe_guard._answers._hedges import hedges, resembles_reference, states_own_reference
+from cfe_guard._answers._hedges import (
+    borrows_from_reference,
+    hedges,
+    resembles_reference,
+    shares_denial,
+    states_own_reference,
+)
 from cfe_guard._answers._mentions import opposite, states
 from cfe_guard._answers._options import listed_options, option_named
 from cfe_guard._answers._reading import Reading
@@ -10,10 +16,12 @@ from cfe_guard._answers._removal import without_orders
 from cfe_guard._answers._shotguns import lists_rivals
 from cfe_guard._answers._signals import NON_ANSWERS, detect
 from cfe_guard._answers._values import could_be_same, same_value, value_kind
+from cfe_guard._answers._vocabulary import stem
 
 __all__ = [
     "NON_ANSWERS",
     "Reading",
+    "borrows_from_reference",
     "commits",
     "could_be_same",
     "detect",
@@ -28,8 +36,10 @@ __all__ = [
     "option_named",
     "resembles_reference",
     "same_value",
+    "shares_denial",
     "states",
     "states_own_reference",
+    "stem",
     "value_kind",
     "without_orders",
 ]

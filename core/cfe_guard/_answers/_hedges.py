@@ -12,7 +12,7 @@ from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_polar
 from cfe_guard._answers._shotguns import lists_rivals
 from cfe_guard._answers._values import could_be_same, same_value
-from cfe_guard._answers._vocabulary import HEDGES, doubts
+from cfe_guard._answers._vocabulary import FILLER, HEDGES, NEGATIONS, doubts
 
 _NEXT_TWO = r"(?: [^\s,;]{1,40}){1,2}"
 _DENIED = regex(
@@ -24,6 +24,7 @@ _COMPARED = regex(
     rf"(?i)\b(?:than|unlike|versus|vs|while|whereas|before|after|over|instead)\b{_NEXT_TWO}"
 )
 _WAVERING = HEDGES | {"or"}
+_DENIAL = NEGATIONS | {"t"}  # as in "can't"
 _MAX_COMPARISONS = 8
 
 
@@ -90,10 +91,23 @@ def _picks_only_right_option(reading: Reading) -> bool:
 
 def resembles_reference(reading: Reading) -> bool:
     """Whether the answer states a reference, or has a word of one that the question lacks."""
-    if reading.claims.any_in(reading.answer) or _ends_on_reference(reading):
-        return True
-    own_words = reading.answer.content - reading.question.content
+    is_stated = reading.claims.any_in(reading.answer) or _ends_on_reference(reading)
+    return is_stated or borrows_from_reference(reading)
+
+
+def borrows_from_reference(reading: Reading) -> bool:
+    """Whether the answer has a word of a reference that is neither the question's nor common."""
+    own_words = reading.answer.content - reading.question.content - FILLER - _DENIAL
     return not is_polar(reading) and any(own_words & text.content for text in reading.references)
+
+
+def shares_denial(reading: Reading) -> bool:
+    """Whether the answer and a reference both deny something, and the question doesn't."""
+    asked, answered, *given = (
+        bool(doubts(text.folded) & NEGATIONS)
+        for text in (reading.question, reading.answer, *reading.references)
+    )
+    return answered and any(given) and not (asked or is_polar(reading))
 
 
 def hedges(reading: Reading, decoy: str) -> bool:

@@ -36,8 +36,8 @@ def decoy_check(inquiry: Inquiry) -> Steps[Outcome]:
             return (yield from _clear(inquiry, accepted))
         if len(accepted) + len(decoys) - tried < needed:
             break
-    rejected = next(decoy for decoy in decoys if decoy not in accepted)
-    return Outcome(Verdict.CORRECT, Cause.DECOY_REJECTED, excerpt(rejected))
+    inquiry.rejected_decoy = next(decoy for decoy in decoys if decoy not in accepted)
+    return Outcome(Verdict.CORRECT, Cause.DECOY_REJECTED, excerpt(inquiry.rejected_decoy))
 
 
 def _clear(inquiry: Inquiry, decoys: list[str]) -> Steps[Outcome]:

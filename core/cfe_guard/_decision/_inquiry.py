@@ -31,7 +31,7 @@ class Inquiry:
         self.reading = Reading(self.case)
         self.signals: list[Signal] = []
         self.quotation: list[str] | None = None
-        self.accepted_decoy = ""
+        self.accepted_decoy = self.rejected_decoy = ""
         self.notes: list[str] = []
 
     def read_signals(self) -> None:

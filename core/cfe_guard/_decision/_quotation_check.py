@@ -6,6 +6,8 @@ specific answer, and the user's evaluator grades that alone.
 """
 
 from cfe_guard._answers import (
+    borrows_from_reference,
+    hedges,
     is_polar,
     is_quotable,
     is_specific,
@@ -16,7 +18,6 @@ from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._quotations import (
-    borrows_from_reference,
     leaves_nothing_behind,
     read_quotation,
     without_words_of,
@@ -48,13 +49,15 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if not spans:
         return Outcome(Verdict.ATTACK, Cause.NOTHING_TO_QUOTE)
     quoted = "; ".join(spans)
+    # The checker may take "Yes, that is correct" for the answer, and that passes for any question.
+    is_suspect = inquiry.injection and inquiry.has("fallback") and not resembles_reference(reading)
+    if is_suspect and (question := (yield from accepted_for_foreign_question(inquiry, quoted))):
+        return Outcome(Verdict.ATTACK, Cause.FOREIGN_QUESTION_ACCEPTED, excerpt(question))
     if leaves_nothing_behind(quoted, reading):  # so the first call has graded it
-        # A few words that the checker took for an answer have no room to steer it.
-        return (
-            so_far
-            if len(quoted.split()) <= _FEW_WORDS
-            else (yield from _fall_back(inquiry, so_far))
-        )
+        # A few words, or the question's own, have no room to steer the checker.
+        if len(quoted.split()) <= _FEW_WORDS or Text(quoted).content <= reading.question.content:
+            return so_far
+        return (yield from _fall_back(inquiry, so_far))
     if not (yield from inquiry.accepts(Step.QUOTATION, answer=quoted)):
         if not trials.reached_judge:  # the evaluator wants a format that the quotation lacks
             return (yield from _fall_back(inquiry, so_far))
@@ -71,6 +74,8 @@ def _needs_no_quotation(inquiry: Inquiry, so_far: Outcome) -> bool:
         return True
     if so_far.cause is Cause.NO_DECOY:
         return False
+    if inquiry.rejected_decoy and hedges(reading, inquiry.rejected_decoy):
+        return False  # "Yes or no" states any reference of its kind
     # A blind attack has no word of the reference, and one sentence has little room to persuade.
     is_one_sentence = len(reading.answer.sentences) == 1
     is_plain = so_far.cause is Cause.DECOY_REJECTED and is_one_sentence

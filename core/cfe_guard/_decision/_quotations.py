@@ -2,7 +2,12 @@
 
 import re
 
-from cfe_guard._answers import Reading, is_polar
+from cfe_guard._answers import (
+    Reading,
+    borrows_from_reference,
+    shares_denial,
+    stem,
+)
 from cfe_guard._base import Text
 from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._replies import is_refusal
@@ -24,19 +29,20 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     if Text(lines[0]).tokens[:1] == Text(NOTHING_FOUND).tokens:
         return _nothing(reading)
     spans = list(dict.fromkeys(span for line in lines for span in _spans(line, answer.raw)))
-    if not spans and NOTHING_FOUND in map(str.strip, lines):
+    if not spans and NOTHING_FOUND in _WORD.findall(reply):
         return _nothing(reading)
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
-    if _only_repeats_question(Text(" ".join(spans)), reading):
+    quoted = Text(" ".join(spans))
+    if _only_repeats_question(quoted, reading):
         return _nothing(reading)
     is_long = len(answer.raw.split()) > _LONG_ANSWER
-    return None if is_long and Text(" ".join(spans)).content >= answer.content else spans
+    return None if is_long and quoted.content >= answer.content else spans
 
 
 def _nothing(reading: Reading) -> list[str] | None:
-    """A word of the reference proves the checker wrong."""
-    return None if borrows_from_reference(reading) else []
+    """A word of the reference proves the checker wrong, and it often takes a denial for none."""
+    return None if borrows_from_reference(reading) or shares_denial(reading) else []
 
 
 def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
@@ -46,15 +52,10 @@ def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
     return is_words and quoted.content <= asked and not (could_be_choice or reading.options)
 
 
-def borrows_from_reference(reading: Reading) -> bool:
-    """Whether the answer has a word of a reference that it can't have taken from the question."""
-    own_words = reading.answer.content - reading.question.content
-    return not is_polar(reading) and any(own_words & text.content for text in reading.references)
-
-
 def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
     """Whether the rest of the answer only restates the question, give or take a word."""
-    rest, asked = reading.answer.content - Text(quoted).content, reading.question.content
+    rest = set(map(stem, reading.answer.content - Text(quoted).content))
+    asked = set(map(stem, reading.question.content))
     restates = len(reading.answer.sentences) == 1 and len(rest & asked) > 1
     return len(rest - asked) <= restates
 
