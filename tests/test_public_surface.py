@@ -8,6 +8,7 @@ import enum
 import importlib
 import inspect
 import json
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -20,7 +21,7 @@ from cfe_guard.cli import main
 
 STORED = Path(__file__).parent / "stored"
 MODULES = ["", ".adapter", ".audit", ".testing", ".inspect", ".deepeval", ".langchain"]
-MODULES += [".openai", ".local"]
+MODULES += [".openai", ".local", ".reward"]
 
 
 def signature(function):
@@ -50,7 +51,7 @@ def members(value):
         for name, member in vars(value).items():
             if name.startswith(("_", "model_")):
                 continue
-            if isinstance(member, property):
+            if isinstance(member, property | cached_property):
                 yield f".{name}"
             elif inspect.isroutine(member):
                 yield f".{name}{signature(getattr(value, name))}"
