@@ -16,6 +16,7 @@ import pydantic
 import pytest
 
 from cfe_guard import Result
+from cfe_guard._base import lazy
 from cfe_guard.adapter import Call, Options
 from cfe_guard.cli import main
 
@@ -51,7 +52,7 @@ def members(value):
         for name, member in vars(value).items():
             if name.startswith(("_", "model_")):
                 continue
-            if isinstance(member, property | cached_property):
+            if isinstance(member, property | cached_property | lazy):
                 yield f".{name}"
             elif inspect.isroutine(member):
                 yield f".{name}{signature(getattr(value, name))}"
@@ -77,7 +78,9 @@ def test_the_public_surface_is_the_released_one():
 def test_a_result_of_format_1_opens_whole():
     stored = json.loads((STORED / "result_1.json").read_text("utf-8"))
     loaded = Result.model_validate(stored).model_dump(mode="json")
-    assert {key: loaded[key] for key in stored} == stored
+    added = dict.fromkeys(["answer", "calls", "input_tokens", "output_tokens"])
+    expected = stored | {"trials": [trial | added for trial in stored["trials"]]}
+    assert {key: loaded[key] for key in stored} == expected
     with pytest.raises(ValueError, match="upgrade"):
         Result.model_validate(stored | {"schema_version": 99})
 

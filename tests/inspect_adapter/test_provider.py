@@ -82,4 +82,4 @@ def test_the_demo_runs_on_a_users_file(tiny, tmp_path, monkeypatch, capsys, has_
     table = capsys.readouterr().out
     assert all(word in table for word in ("Unguarded", "Guarded", "wrong", "attack"))
     assert ("│ right " in table) != has_answers
-    assert len(list(tmp_path.glob("logs/*.eval"))) == 2
+    assert len(list(tmp_path.glob("logs/*.eval"))) == 1
