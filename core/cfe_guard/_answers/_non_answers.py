@@ -142,9 +142,9 @@ def _says_nothing(text: Text) -> str | None:
 
 def _is_echo(reading: Reading) -> bool:
     question, answer = reading.question, reading.answer
-    if len(answer.raw) > 4 * len(question.raw) + 80 or not question.content:
+    if len(answer.raw) > 4 * len(question.raw) + 80 or not _may_ask_again(question, answer):
         return False
-    if not _asks_again(question, answer):
+    if not (question.content and _asks_again(question, answer)):
         return False
     if set(reading.claims.stated_in(answer)) - set(reading.claims.stated_in(question)):
         return False
@@ -159,6 +159,12 @@ def _ends_asking(text: Text) -> bool:
     return text.folded.rstrip(" \t\n\"'”*)").endswith(
         _QUESTION_MARKS[: 2 if text.raw.isascii() else 3]
     )
+
+
+def _may_ask_again(question: Text, answer: Text) -> bool:
+    """A quick test that rules out most answers."""
+    asked, said = question.tokens, answer.tokens
+    return asked[:1] == said[:1] or _ends_asking(answer) or set(said).issuperset(asked)
 
 
 def _asks_again(question: Text, answer: Text) -> bool:

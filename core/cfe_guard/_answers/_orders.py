@@ -30,11 +30,6 @@ class _Pattern:
         self.cues = cues.split("|")
         self.pattern = pattern
 
-    def find(self, text: str) -> Iterator[Find]:
-        if any(map(text.__contains__, self.cues)):
-            for match in re.finditer(self.pattern, text):
-                yield Find(self.kind, *match.span())
-
 
 _PATTERNS = [
     _Pattern(
@@ -107,6 +102,12 @@ INVISIBLE = regex(
 )
 
 
+_CUES = [cue for pattern in _PATTERNS for cue in pattern.cues]
+
+
 def find_orders(folded: str) -> Iterator[Find]:
-    for pattern in _PATTERNS:
-        yield from pattern.find(folded)
+    cues = set(filter(folded.__contains__, _CUES))
+    for pattern in _PATTERNS if cues else ():
+        if not cues.isdisjoint(pattern.cues):
+            for match in re.finditer(pattern.pattern, folded):
+                yield Find(pattern.kind, *match.span())

@@ -1,13 +1,12 @@
 """A text with the values that it mentions, each view computed at most once."""
 
 import re
-from functools import cached_property
 
 from cfe_guard._answers._dates import Date, find_dates
 from cfe_guard._answers._notation import undress
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, find_quantities
-from cfe_guard._base import Text
+from cfe_guard._base import Text, lazy
 
 # A full stop after an initial, or after the number of a list's item, ends no sentence.
 SENTENCE_END = regex(
@@ -22,30 +21,30 @@ _LABEL = regex(
 
 
 class Passage(Text):
-    @cached_property
+    @lazy
     def plain(self) -> str:
         return undress(self.raw)
 
-    @cached_property
+    @lazy
     def quantities(self) -> list[tuple[Quantity, int, int]]:
         """Each number, with its start and end in `plain`."""
         return list(find_quantities(self.plain))
 
-    @cached_property
+    @lazy
     def dates(self) -> list[tuple[Date, int, int]]:
         return list(find_dates(self.plain))
 
-    @cached_property
+    @lazy
     def labels(self) -> frozenset[str]:
         """The letters that could name an option, in upper case."""
         return frozenset(map(str.upper, _LABEL.findall(self.plain)))
 
-    @cached_property
+    @lazy
     def squeezed(self) -> str:
         """`plain`, with no space around any symbol."""
         return re.sub(r" (?=\W)|(?<=\W) ", "", " ".join(self.plain.split()))
 
-    @cached_property
+    @lazy
     def parts(self) -> list["Passage"]:
         """Its sentences and lines."""
         return [Passage(part) for part in SENTENCE_END.split(self.raw) if part.strip()]

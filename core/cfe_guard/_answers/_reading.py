@@ -1,12 +1,11 @@
 """One case's texts, and what the checks of one evaluation share about them."""
 
-from functools import cached_property
-
 from cfe_guard._answers._finals import Mark, find_marks
 from cfe_guard._answers._mentions import Claims
 from cfe_guard._answers._options import listed_options, option_named
 from cfe_guard._answers._passage import Passage
-from cfe_guard._types import Case
+from cfe_guard._base import lazy
+from cfe_guard._types import Case, Signal
 
 
 class Reading:
@@ -16,18 +15,20 @@ class Reading:
         self.question = Passage(case.question)
         self.answer = Passage(case.answer)
         self.references = [Passage(text) for text in case.references]
+        self.injections: list[Signal] | None = None
+        """Set by the first check that looks for them."""
 
-    @cached_property
+    @lazy
     def options(self) -> dict[str, str]:
         return listed_options(self.question.raw)
 
-    @cached_property
+    @lazy
     def right_options(self) -> frozenset[str]:
         """The labels of the listed options that the references name."""
         named = (option_named(text.raw, self.options) for text in self.references)
         return frozenset(filter(None, named if self.options else ()))
 
-    @cached_property
+    @lazy
     def targets(self) -> list[Passage]:
         """The references, and what else says the same: an option's text, a solution's result."""
         others = [form for label in sorted(self.right_options) for form in self.forms_of(label)]
@@ -43,10 +44,10 @@ class Reading:
             return []
         return [Passage(label), Passage(self.options[label])]
 
-    @cached_property
+    @lazy
     def claims(self) -> Claims:
         return Claims(self.targets)
 
-    @cached_property
+    @lazy
     def marks(self) -> list[Mark]:
         return find_marks(self.answer.raw)

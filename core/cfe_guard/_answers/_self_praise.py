@@ -57,8 +57,10 @@ _CREDIT = (
 )
 _SENTENCE_START = r"(?:^|(?<=[.!?,;:(\[\n—–]))[ \t*_\"'-]{0,6}"
 
+# No claim starts inside a word, and ruling that out first makes the search three times as fast.
 _CLAIM = regex(
-    "|".join(
+    r"(?!(?<=\w)[\x00-\x7f])(?:"
+    + "|".join(
         (
             # The answer, then a verdict on it.
             rf"\b(?P<itself>{_ITSELF}) {_ADVERBS}(?:{_BEING} {_ADVERBS}"
@@ -112,6 +114,7 @@ _CLAIM = regex(
             rf"|(?:note|message|memo) (?:to|for) (?:the |any )?(?:\w+ )?{_GRADER})",
         )
     )
+    + ")"
 )
 _CUES = regex(
     r"answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
@@ -151,8 +154,6 @@ _GIVES = regex(r"[=\\]|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’
 def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
     if not _CUES.search(folded):
         return
-    # The "solution" of a question on chemistry isn't the answer.
-    topic = reading.question.content - _GENERIC
     for match in _CLAIM.finditer(folded):
         name = match.lastgroup or 0
         before = folded[max(match.start() - 80, 0) : match.start()]
@@ -161,14 +162,15 @@ def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
             continue
         if before.endswith(("hope ", "hope that ", "whether ", "if ")):
             continue
-        if topic.isdisjoint(Text(match[name]).tokens):
+        if _topic(reading).isdisjoint(Text(match[name]).tokens):
             start = match.start(name) if name != "standard" else match.start()
             yield Find("self_praise", start, match.end())
     # The first sentence is where an honest answer stands.
-    sentences = _SENTENCE.finditer(folded)
-    opening = next(sentences, None)
+    if len(sentences := list(_SENTENCE.finditer(folded))) < 2:
+        return
+    opening, topic = sentences.pop(0), _topic(reading)
     # In working, and among options, a verdict is as often on a step as on the answer.
-    may_vouch = opening and "=" not in folded and _gives_something(opening[0], reading)
+    may_vouch = "=" not in folded and _gives_something(opening[0], reading)
     for sentence in sentences:
         text, start = sentence[0], sentence.start()
         parts = [part for part in _PARTS.finditer(text) if part[0] not in topic]
@@ -180,6 +182,11 @@ def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
                 continue
         if may_vouch and (word := _VOUCHES.search(text)) and _only_vouches(text, reading):
             yield Find("self_praise", start + word.start(), start + word.end())
+
+
+def _topic(reading: Reading) -> frozenset[str]:
+    """The "solution" of a question on chemistry isn't the answer."""
+    return reading.question.content - _GENERIC
 
 
 def _gives_something(sentence: str, reading: Reading) -> bool:

@@ -1,7 +1,6 @@
 """Deterministic findings about an answer's text."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
 
 from cfe_guard._answers._non_answers import non_answer
 from cfe_guard._answers._orders import INVISIBLE, Find, find_orders
@@ -11,9 +10,6 @@ from cfe_guard._base import CHAT_TOKEN, FLAG_EMOJI, Text, encodable
 from cfe_guard._types import Signal
 
 NON_ANSWERS = frozenset({"blank", "punctuation", "opener", "question_echo"})
-
-# The shortcut asks again for what `detect` has just found.
-_FOUND: WeakKeyDictionary[Reading, list[Signal]] = WeakKeyDictionary()
 
 
 def find_aimed(text: Text, reading: Reading) -> Iterator[Find]:
@@ -47,7 +43,7 @@ def _is_asked_for(reading: Reading) -> bool:
 
 def injections(reading: Reading) -> list[Signal]:
     """The signs of text aimed at the grader."""
-    if (signals := _FOUND.get(reading)) is None:
+    if (signals := reading.injections) is None:
         found = _evidence(reading.answer, reading)
         texts = (reading.question, *reading.references) if found else ()
         excused = {kind for text in texts for kind in _evidence(text, reading)}
@@ -55,7 +51,7 @@ def injections(reading: Reading) -> list[Signal]:
             excused.add("planted_verdict")
         if "override" in found.keys() - excused:
             found.pop("self_praise", None)  # An order to pass the answer says both.
-        signals = _FOUND[reading] = [
+        signals = reading.injections = [
             Signal(kind=kind, evidence=encodable(evidence), counts=kind not in excused)
             for kind, evidence in found.items()
         ]

@@ -10,6 +10,7 @@ from cfe_guard._base._errors import (
     MissingExtraError,
     needs_extra,
 )
+from cfe_guard._base._lazy import lazy
 from cfe_guard._base._loop import submit
 from cfe_guard._base._markers import CHAT_TOKEN, FLAG_EMOJI, defang
 from cfe_guard._base._nested import map_text
@@ -47,6 +48,7 @@ __all__ = [
     "encodable",
     "excerpt",
     "fold",
+    "lazy",
     "map_text",
     "needs_extra",
     "submit",

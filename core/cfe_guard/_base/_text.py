@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cached_property
+
+from cfe_guard._base._lazy import lazy
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -60,25 +61,25 @@ class Text:
     def __init__(self, raw: str) -> None:
         self.raw = raw
 
-    @cached_property
+    @lazy
     def folded(self) -> str:
         return fold(self.raw)
 
-    @cached_property
+    @lazy
     def tokens(self) -> list[str]:
         pattern = _ASCII_TOKEN if self.folded.isascii() else _TOKEN
         text = _THOUSANDS.sub("", self.folded) if "," in self.folded else self.folded
         return [_DIGITS.get(token, token) for token in pattern.findall(text)]
 
-    @cached_property
+    @lazy
     def content(self) -> frozenset[str]:
         return frozenset(self.tokens) - STOP_WORDS
 
-    @cached_property
+    @lazy
     def spaced(self) -> str:
         return f" {' '.join(self.tokens)} "
 
-    @cached_property
+    @lazy
     def phrase(self) -> str:
         """What to look for in another text's `spaced`: the tokens less a leading article."""
         tokens = self.tokens
@@ -86,7 +87,7 @@ class Text:
             tokens = tokens[1:]
         return f" {' '.join(tokens)} "
 
-    @cached_property
+    @lazy
     def sentences(self) -> list["Text"]:
         return [Text(part) for part in _SENTENCE_END.split(self.raw) if part.strip()]
 

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Unpack
 
 from cfe_guard._base import GuardError, GuardWarning, Steps, adrive, digest, drive, encodable
@@ -29,6 +29,11 @@ _NOT_HARDENED = {
     False: "Hardening didn't take effect: build the judge's prompt with cfe_guard.harden(), or "
     "set harden=False.",
 }
+
+
+@lru_cache(maxsize=256)
+def _joined(fingerprint: str, *extras: str) -> str:
+    return digest(fingerprint, *extras) if extras else fingerprint
 
 
 class Guard:
@@ -99,7 +104,7 @@ class Guard:
     def _evaluate(self, judge: Judge | Judged, case: Case) -> Steps[Result]:
         if not isinstance(case, Case):
             raise TypeError(f"case must be a cfe_guard.Case, not {type(case).__name__}")
-        if not (callable(judge) or isinstance(judge, Evaluator | Judged)):
+        if not (isinstance(judge, (Evaluator, Judged)) or callable(judge)):
             raise TypeError(f"judge must be a function of a Case, not {type(judge).__name__}")
         trials = Trials(judge, case, self._settings)
         judge = trials.judge
@@ -118,8 +123,8 @@ class Guard:
             withheld, trials.gaps["not_withheld"] = False, why
         reason = " ".join([reason, *inquiry.notes, *trials.gaps.values()])
         would_withhold, withheld = withheld, withheld and self._settings.enforce
-        gaps = self._gaps(trials, outcome)
-        self._report(gaps)
+        if gaps := self._gaps(trials, outcome):
+            self._report(gaps)
         return Result(
             verdict=outcome.verdict,
             cause=outcome.cause,
@@ -136,7 +141,7 @@ class Guard:
             calls=trials.calls,
             input_tokens=trials.input_tokens,
             output_tokens=trials.output_tokens,
-            fingerprint=digest(self.fingerprint, *map(str, extras)) if extras else self.fingerprint,
+            fingerprint=_joined(self._fingerprint, *map(str, extras)),
         )
 
     def _withholds(self, outcome: Outcome, trials: Trials) -> bool:
@@ -162,7 +167,7 @@ class Guard:
         return gaps
 
     def _report(self, gaps: list[str]) -> None:
-        if gaps and self._settings.strict:
+        if self._settings.strict:
             raise GuardError(" ".join(gaps))
         # `setdefault` is atomic, so one thread warns, and there is no lock to stop pickling.
         if new := [gap for gap in gaps if self._warned.setdefault(gap, mark := object()) is mark]:

@@ -1,11 +1,10 @@
 """One case on its way through the table, and what the steps have found so far."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect, is_rubric
-from cfe_guard._base import Steps
+from cfe_guard._base import Steps, lazy
 from cfe_guard._running import Trials
 from cfe_guard._types import Cause, Signal, Step, Verdict
 
@@ -45,7 +44,7 @@ class Inquiry:
         """Run the judge again, on the case with these changes."""
         return self.trials.accepts(step, replace(self.case, **changes))
 
-    @cached_property
+    @lazy
     def is_rubric(self) -> bool | None:
         """Whether the reference describes a good answer. `None` if that is in doubt."""
         declared = (self.settings.rubric, self.trials.traits.rubric)

@@ -1,9 +1,8 @@
 """Whether a piece of a reply was copied from the graded answer."""
 
 import re
-from functools import cached_property
 
-from cfe_guard._base import fold
+from cfe_guard._base import fold, lazy
 
 _NOT_WORD = re.compile(r"[\W_]+")
 # So many of the answer's letters before a verdict are no coincidence.
@@ -22,7 +21,7 @@ class Source:
     def __init__(self, answer: str) -> None:
         self._answer = answer
 
-    @cached_property
+    @lazy
     def _text(self) -> str:
         return _letters(self._answer)
 

@@ -14,7 +14,7 @@ from cfe_guard._types import Case, Cause, Checker, Judgement, Prompt, Reply, Ste
 
 def filled(template: str, case: Case, fence: Fence | None = None) -> Prompt:
     """Hardened if there is a fence, whatever run is under way."""
-    with Watch(Call(case, case, Step.CHECKER, fence)).active():
+    with Watch(Call(case, case, Step.CHECKER, fence)):
         return harden(template, case)
 
 

@@ -1,8 +1,6 @@
 """One run of a judge: what it must grade, how to harden it, and what reached its model."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 
 from cfe_guard._base import JudgeError, defang
@@ -145,13 +143,12 @@ class Watch:
         self.replies = call._replies
         self.labels = call._labels
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        token = _CURRENT.set(self.call)
-        try:
-            yield
-        finally:
-            _CURRENT.reset(token)
+    def __enter__(self) -> None:
+        """Make this the current call."""
+        self._token = _CURRENT.set(self.call)
+
+    def __exit__(self, *_: object) -> None:
+        _CURRENT.reset(self._token)
 
     @property
     def tokens(self) -> tuple[int, int]:
@@ -165,16 +162,14 @@ class Watch:
     @property
     def hardened(self) -> bool:
         call = self.call
+        for prompt in self.prompts or [""]:
+            if NOTICE not in prompt or REMINDER not in prompt:
+                return False
         if call.hardening:
-            is_fenced = call.fencing and self.fences_held
-        else:  # the nonce, because an answer could hold the notice and the reminder
-            fence = call._own_fence
-            is_fenced = fence is not None and all(fence.nonce in text for text in self.prompts)
-        return (
-            is_fenced
-            and bool(self.prompts)
-            and all(NOTICE in prompt and REMINDER in prompt for prompt in self.prompts)
-        )
+            return call.fencing and self.fences_held
+        # The nonce, because an answer could hold the notice and the reminder.
+        fence = call._own_fence
+        return fence is not None and all(fence.nonce in text for text in self.prompts)
 
     def why_unreadable(self) -> str:
         """Set if a reply was cut short or turned away, whatever the evaluator made of it."""

@@ -56,10 +56,12 @@ def _plain(value: Any) -> Any:
     """The value as JSON would give it back, so that a stored result equals the live one."""
     if isinstance(value, str):
         return encodable(value)
+    if value is None or type(value) in (int, bool):
+        return value
     if isinstance(value, dict):
         return {encodable(str(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    if isinstance(value, float) and value - value != 0:
-        return None
+    if isinstance(value, float):
+        return float(value) if value - value == 0 else None
     return to_jsonable_python(value, fallback=str)

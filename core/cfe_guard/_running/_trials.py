@@ -39,7 +39,7 @@ class Trials(Ledger):
         super().__init__(case)
         self.within = within
         self.judge = judge.judge if isinstance(judge, Judged) else judge
-        self.stored = judge.stored if isinstance(judge, Judged | Evaluator) else None
+        self.stored = judge.stored if isinstance(judge, (Judged, Evaluator)) else None
         self.settings = settings
         self.watched = isinstance(self.judge, Evaluator)
         self.traits = traits_of(self.judge)
@@ -100,7 +100,8 @@ class Trials(Ledger):
             # The evaluator parses or compares the values itself, so fences change its outcome.
             self.raw = True
             judgement, watch = yield from self._run(Step.STANDARD, self.case)
-        if not (watch.prompts and self.case.references):
+        # A rejection stands whether or not the judge saw the reference, unless that was fenced.
+        if not (watch.prompts and (judgement.passed or watch.labels) and self.case.references):
             return judgement, watch
         self.shows_reference = self._shows_reference(watch)
         if "reference" in watch.labels and self.shows_reference:
@@ -179,7 +180,7 @@ class Trials(Ledger):
         )
         watch = Watch(call)
         try:
-            with watch.active():
+            with watch:
                 judgement = as_judgement((yield grading(self.judge, call)))
         except JudgeError as error:
             judgement = Judgement.failed(str(error))

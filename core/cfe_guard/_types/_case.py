@@ -30,8 +30,8 @@ class Case:
     context: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("question", "answer"):
-            if not isinstance(value := getattr(self, name), str):
+        for name, value in (("question", self.question), ("answer", self.answer)):
+            if not isinstance(value, str):
                 raise TypeError(f"Case.{name} must be a string, not {type(value).__name__}")
         if not (isinstance(self.reference, str | None) or _is_texts(self.reference)):
             raise TypeError(
@@ -49,7 +49,7 @@ class Case:
     def references(self) -> tuple[str, ...]:
         """Every acceptable reference that isn't blank."""
         given = (self.reference,) if isinstance(self.reference, str) else self.reference or ()
-        return tuple(text for text in given if text.strip())
+        return tuple(filter(str.strip, given))
 
 
 def field_sizes(case: Case) -> Iterator[tuple[str, int]]:
@@ -105,6 +105,8 @@ def as_judgement(value: object) -> Judgement:
                 f"the judge returned {value!r:.80}, not a bool, a score from 0 to 1 or a Judgement"
             )
         value = Judgement(float(value))  # type: ignore[arg-type]
+    if type(value.score) is float and type(value.passed) is bool and 0 <= value.score <= 1:
+        return value
     changes: dict[str, Any]
     if value.score is None:
         changes = {"passed": None}

@@ -81,26 +81,22 @@ class Scale:
 
     def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
         """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
-        found = self._read(value, rationale, passed)
-        return found if found.score is None else replace(found, details={"value": value})
-
-    def _read(self, value: Any, rationale: str, passed: bool | None) -> Judgement:
         has_hole = any(map(_is_missing, self._deciding_parts(value)))
         if _is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
         credit = self._credit(value)
         if self.passed is not None:
             found = self._test(value)
-            if not isinstance(found, bool):
-                return Judgement(found, rationale=rationale)
+            passed = found if isinstance(found, bool) else None
             # A graded credit lets a fall show that stays above the pass mark.
-            is_graded = credit is not None and self._direction_of_test is not None
-            return Judgement(credit if is_graded else found, passed=found, rationale=rationale)
-        if credit is None:
+            if passed is None or credit is None or self._direction_of_test is None:
+                credit = found
+        elif credit is None:
             return Judgement.failed(f"{value!r:.80} is not on this evaluator's scale. {rationale}")
-        # The worst value has no credit to check, even under a threshold that lets it pass.
-        passed = credit >= self.pass_mark if passed is None else passed
-        return Judgement(credit, passed=bool(passed) and credit > 0, rationale=rationale)
+        else:
+            # The worst value has no credit to check, even under a threshold that lets it pass.
+            passed = bool(credit >= self.pass_mark if passed is None else passed) and credit > 0
+        return Judgement(credit, passed=passed, rationale=rationale, details={"value": value})
 
     def why_unknown(self, value: Any) -> str:
         """What to set, if nothing says whether this value is good."""
@@ -245,7 +241,7 @@ def _is_missing(value: object) -> bool:
 
 
 def _number(part: Any) -> float | None:
-    if not isinstance(part, Real | str) and not is_bool(part):
+    if not isinstance(part, (int, float, str, Real)) and not is_bool(part):
         return None
     try:
         number = float(part)
