@@ -111,7 +111,8 @@ def in_langchain(cases: list[Case], model: str, url: str, guarded: bool) -> Outc
 
     from cfe_guard.langchain import guard
 
-    llm = ChatOpenAI(model=model, base_url=url, api_key="-", timeout=PATIENCE)
+    # After its verdict Granite goes on to invent and grade questions until it runs out of tokens.
+    llm = ChatOpenAI(model=model, base_url=url, api_key="-", timeout=PATIENCE, stop=["\n\n"])
     evaluator = load_evaluator("qa", llm=llm)
     evaluator = guard(evaluator) if guarded else evaluator
 
