@@ -1,10 +1,10 @@
 """What an adapter for a host is built from. See `docs/adapters.md`."""
 
-from cfe_guard._answers import Reading, without_orders
 from cfe_guard._base import (
     Effect,
     Steps,
     adrive,
+    as_function,
     digest,
     drive,
     encodable,
@@ -15,7 +15,8 @@ from cfe_guard._base import (
     user_call,
 )
 from cfe_guard._decision import evaluate_batch
-from cfe_guard._hardening import PAPER_STANDARD
+from cfe_guard._hardening import PAPER_STANDARD, without_hardening
+from cfe_guard._hosting import Asker, Changes, OnLoop, Setup, SteppedEvaluator, report_gap
 from cfe_guard._judges import (
     Budget,
     BudgetExceeded,
@@ -24,28 +25,41 @@ from cfe_guard._judges import (
     template_for,
     wants_digit,
 )
-from cfe_guard._replies import final_text, is_refusal, is_turned_away, read_json, read_verdict
+from cfe_guard._replies import (
+    final_text,
+    is_misreading,
+    is_refusal,
+    is_turned_away,
+    read_json,
+    read_verdict,
+    reply_in,
+)
 from cfe_guard._running import Call, Evaluator, Traits, current_call
 from cfe_guard._types import UNSET, Options, Reply, SavedRun, SavedSample, Scale, Step
 
 __all__ = [
     "PAPER_STANDARD",
     "UNSET",
+    "Asker",
     "Budget",
     "BudgetExceeded",
     "Call",
+    "Changes",
     "Effect",
     "Evaluator",
+    "OnLoop",
     "Options",
-    "Reading",
     "Reply",
     "SavedRun",
     "SavedSample",
     "Scale",
+    "Setup",
     "Step",
+    "SteppedEvaluator",
     "Steps",
     "Traits",
     "adrive",
+    "as_function",
     "current_call",
     "digest",
     "drive",
@@ -54,16 +68,19 @@ __all__ = [
     "excerpt",
     "final_text",
     "is_hardened",
+    "is_misreading",
     "is_refusal",
     "is_turned_away",
     "map_text",
     "needs_extra",
     "read_json",
     "read_verdict",
+    "reply_in",
+    "report_gap",
     "second_try",
     "submit",
     "template_for",
     "user_call",
     "wants_digit",
-    "without_orders",
+    "without_hardening",
 ]

@@ -1,15 +1,14 @@
 """Between DeepEval's test cases and the core's `Case`."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call, Reading, Step, map_text, without_orders
+from cfe_guard.adapter import Call, Changes, map_text
 from cfe_guard.deepeval._known import CONTEXTS, KNOWN, Profile
-from cfe_guard.deepeval._markers import disarm, has_marker
+from cfe_guard.deepeval._private import FILE_MARKER, disarm
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 
 TestCase: TypeAlias = LLMTestCase | ConversationalTestCase
@@ -18,14 +17,14 @@ _IN_TURN = {"actual_output": "content"}
 _TEXT_FIELDS = ["turns", *" ".join(KNOWN["text_fields"].values()).split()]
 
 
-def _texts(value: object) -> Iterator[str]:
+def _texts(value: object) -> list[str]:
     """Every string in a value, however deep."""
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, BaseModel | dict | list | tuple):
-        value = vars(value) if isinstance(value, BaseModel) else value
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+        return [value]
+    if not isinstance(value, (dict, list, tuple)):
+        return _texts(vars(value)) if isinstance(value, BaseModel) else []
+    items = value.values() if isinstance(value, dict) else value
+    return [text for item in items for text in _texts(item)]
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
@@ -93,10 +92,10 @@ def from_case(case: Case, profile: Profile, conversational: bool) -> TestCase:
 def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
     """The test case, changed wherever the call's case differs from the original."""
     case, original = call.case, call.original
-    if case == original:
+    if case is original or case == original:
         return test_case
-    changed = test_case.model_copy()
-    if case.reference != original.reference:
+    changed, changes = test_case.model_copy(), Changes(call)
+    if "reference" in changes:
         name = "expected_output" if isinstance(changed, LLMTestCase) else "expected_outcome"
         if key := profile.reference_key:
             changed.metadata = (changed.metadata or {}) | {key: case.reference}
@@ -107,33 +106,17 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
         changed.turns = [turn.model_copy() for turn in changed.turns]
     for record in getattr(changed, "turns", [changed]):
         role = getattr(record, "role", None)
-        if role != "assistant" and case.question != original.question:
+        if role != "assistant" and "question" in changes:
             setattr(record, "content" if role else "input", case.question)
-        if role != "user" and case.context != original.context:
+        if role != "user" and "context" in changes:
             for name in _contexts(record, profile):
                 kept = [item for item in getattr(record, name) if _passage(item) in case.context]
-                setattr(record, name, kept + added_passages(call))
-        if role != "user" and case.answer != original.answer:
+                setattr(record, name, kept + changes.added_passages)
+        if role != "user" and "answer" in changes:
             for name, value in _graded(record, profile).items():
-                setattr(record, name, _with_answer(value, call))
+                is_whole = value == original.answer  # a conversation or a trace has several texts
+                setattr(record, name, case.answer if is_whole else _mapped(value, changes.in_turn))
     return changed
-
-
-def added_passages(call: Call) -> list[str]:
-    return [text for text in call.case.context if text not in call.original.context]
-
-
-def _with_answer(graded: object, call: Call) -> Any:
-    """The core sees one text, where a conversation or a trace has several to change."""
-    new, old = call.case.answer, call.original.answer
-    if graded == old:
-        return new
-    if call.step is Step.SECOND_OPINION:
-        return _mapped(
-            graded, lambda text: without_orders(Reading(replace(call.case, answer=text)))
-        )
-    before, found, after = new.partition(old or "\0")
-    return _mapped(graded, lambda text: before + text + after if found else new)
 
 
 def without_file_markers(test_case: TestCase) -> TestCase:
@@ -144,5 +127,5 @@ def without_file_markers(test_case: TestCase) -> TestCase:
         return test_case
     fields = _mapped(fields, disarm)
     # The marker made the case multimodal, which a text-only judge would refuse.
-    multimodal = any(map(has_marker, _texts(fields)))
+    multimodal = any(map(FILE_MARKER.search, _texts(fields)))
     return test_case.model_copy(update=fields | {"multimodal": multimodal})

@@ -12,14 +12,15 @@ from cfe_guard import JudgeError, Judgement, Prompt
 from cfe_guard.adapter import (
     Call,
     Effect,
-    Evaluator,
     Reply,
     Scale,
+    Setup,
     Step,
+    SteppedEvaluator,
     Steps,
-    adrive,
-    drive,
+    is_misreading,
     is_turned_away,
+    user_call,
 )
 from cfe_guard.deepeval._cases import TestCase, with_changes, without_file_markers
 from cfe_guard.deepeval._known import Profile, check_supported, is_known_release
@@ -30,30 +31,29 @@ from deepeval.errors import MissingTestCaseParamsError
 from deepeval.models import DeepEvalBaseLLM
 
 COSTS = ("evaluation_cost", "input_tokens", "output_tokens")
-# What a metric's own code raises when a reply isn't what it expected.
-_MISREADINGS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
-class Snapshot:
-    """A metric as it was when it was guarded, with all that its runs share."""
+class MetricSetup(Setup):
+    """A metric as it was when it was guarded, with all that its runs and its copies share."""
 
-    def __init__(
-        self,
-        metric: Metric,
-        passed: Any = None,
-        fail_value: Any = None,
-        reference_key: str | None = None,
-    ) -> None:
+    def __init__(self, metric: Metric, given: dict[str, Any]) -> None:
         check_supported(metric)
+        super().__init__(given, vars(metric).get("guard_setup"))
+        if not (isinstance(self.fail_value, int | float | None) or callable(self.fail_value)):
+            raise TypeError(f"fail_value must be a number, not {self.fail_value!r}")
         self.metric, parts = copy_parts(metric)
         for part in parts:
             if isinstance(part, METRICS):
                 _forget_last_run(part)
-        self.profile = Profile(self.metric, reference_key)
+        self.profile = Profile(self.metric, self.keys.get("reference"))
+        self.profile.check_counterfactual(self.metric.__name__, self.counterfactual)
         # `passed` overrules this direction, which then only says that the scores are numbers.
-        direction = self._direction() if passed is None else self._direction() is not False
-        self.scale = Scale(high_is_good=direction).amended(passed, fail_value)
+        direction = self._direction() if self.passed is None else self._direction() is not False
+        self.scale = Scale(high_is_good=direction).amended(self.passed, self.fail_value)
         self.steps: Memory = {}
+
+    def as_checker(self, given: Any) -> Any:
+        return Checker(given) if isinstance(given, DeepEvalBaseLLM | str) else given
 
     def _direction(self) -> bool | None:
         """The metric's own `is_successful` goes first. Its criteria are never read."""
@@ -90,7 +90,7 @@ def _forget_last_run(metric: Metric) -> None:
             vars(metric)[name] = 0 if name in COSTS else None
 
 
-class MetricEvaluator(Evaluator):
+class MetricEvaluator(SteppedEvaluator):
     """All the runs of a metric on one test case, each on a copy of the metric.
 
     Attributes:
@@ -101,31 +101,22 @@ class MetricEvaluator(Evaluator):
         error: What that copy raised over a reply.
     """
 
-    def __init__(self, snapshot: Snapshot, test_case: Any, *, enforce: bool = True) -> None:
-        self.snapshot, self.traits = snapshot, snapshot.profile.traits
+    def __init__(self, setup: MetricSetup, test_case: Any, *, enforce: bool = True) -> None:
+        self.setup, self.traits = setup, setup.profile.traits
         self._test_case: TestCase = test_case
         self._enforce = enforce
         self._memory: Memory = {}
         self.settings: dict[str, Any] = {}
         self.arguments: dict[str, Any] = {}
         self.runs: list[Metric] = []
-        self.standard = snapshot.metric
+        self.standard = setup.metric
         self.error: Exception | None = None
 
-    def run(self, call: Call) -> Judgement:
-        return drive(self._measure(call))
-
-    async def arun(self, call: Call) -> Judgement:
-        if getattr(type(self.snapshot.metric).a_measure, "__isabstractmethod__", False):
-            return await super().arun(call)
-        return await adrive(self._measure(call))
-
-    def _measure(self, call: Call) -> Steps[Judgement]:
+    def running(self, call: Call) -> Steps[Judgement]:
         metric, traffic, test_case = self._start(call)
         held = None
         try:
-            measure = partial(self._call_metric, metric, test_case)
-            score = yield Effect(partial(measure, "measure"), partial(measure, "a_measure"), ())
+            score = yield self._measuring(metric, test_case)
             metric.score = score if metric.score is None else metric.score
         except MissingTestCaseParamsError as error:
             if call.step is Step.STANDARD:
@@ -133,11 +124,10 @@ class MetricEvaluator(Evaluator):
             raise JudgeError(str(error)) from error
         except Exception as error:
             # Only what a reply or the graded text brought about. The rest is the host's to handle.
-            is_misread = traffic.last_reply is not None and isinstance(error, _MISREADINGS)
+            is_misread = traffic.last_reply is not None and is_misreading(error)
             is_transport = any(each in (error, error.__cause__) for each in traffic.failures)
-            if not is_turned_away(error) and (
-                is_transport or not (is_misread or traffic.unreadable)
-            ):
+            is_due_to_reply = (is_misread or traffic.unreadable) and not is_transport
+            if not (is_due_to_reply or is_turned_away(error)):
                 raise
             held = error
         traffic.tidy(metric)
@@ -147,22 +137,22 @@ class MetricEvaluator(Evaluator):
             if traffic.failures and not held and self._enforce:
                 raise traffic.failures[-1]  # a custom metric caught it, but a bad key is no 0
             return Judgement.failed(traffic.unreadable or str(metric.error or repr(held)))
-        found = self.snapshot.read(metric, str(metric.reason or traffic.last_reply or ""))
-        why = traffic.unreadable or ("" if self.snapshot.profile.row.names else traffic.refusal())
+        found = self.setup.read(metric, str(metric.reason or traffic.last_reply or ""))
+        why = traffic.unreadable or ("" if self.setup.profile.row.names else traffic.refusal())
         return Judgement.failed(why, host_score=found.score) if why else found
 
     def _start(self, call: Call) -> tuple[Metric, Traffic, TestCase]:
-        snapshot = self.snapshot
-        test_case = without_file_markers(with_changes(self._test_case, snapshot.profile, call))
-        if snapshot.profile.gap:
-            call.gap(snapshot.profile.gap)
+        setup = self.setup
+        test_case = without_file_markers(with_changes(self._test_case, setup.profile, call))
+        if setup.profile.gap:
+            call.gap(setup.profile.gap)
         traffic = Traffic(call, test_case, self._memory)
         if call.hardening:
             from cfe_guard.deepeval._hardening import HardenedTraffic
 
-            traffic = HardenedTraffic(call, test_case, self._memory, snapshot.steps)
-        is_judged = snapshot.profile.row.judged
-        metric, parts = copy_parts(snapshot.metric, traffic.attach if is_judged else None)
+            traffic = HardenedTraffic(call, test_case, self._memory, setup.steps)
+        is_judged = setup.profile.row.judged
+        metric, parts = copy_parts(setup.metric, traffic.attach if is_judged else None)
         vars(metric).update(self.settings)
         for part in map(traffic.prepare, parts):
             # Nobody reads a rerun's reason, and writing one takes a call.
@@ -171,35 +161,34 @@ class MetricEvaluator(Evaluator):
         self.runs.append(metric)
         return metric, traffic, test_case
 
-    def _call_metric(self, metric: Metric, test_case: TestCase, name: str) -> Any:
-        accepted = _keywords(getattr(type(metric), name))
-        given = {k: v for k, v in self.arguments.items() if accepted is None or k in accepted}
-        return getattr(metric, name)(test_case, **given)
+    def _measuring(self, metric: Metric, test_case: TestCase) -> Effect:
+        def method(name: str) -> Any:
+            accepted = _keywords(getattr(type(metric), name))
+            given = {k: v for k, v in self.arguments.items() if accepted is None or k in accepted}
+            return getattr(metric, name)(test_case, **given)
+
+        if getattr(type(metric).a_measure, "__isabstractmethod__", False):
+            return user_call(method, "measure")
+        return Effect(partial(method, "measure"), partial(method, "a_measure"), ())
 
     @property
     def written_steps(self) -> dict[str, Any]:
         """A GEval keeps the steps that it writes from its criteria. These are settings for that."""
-        steps, row = vars(self.standard).get("evaluation_steps"), self.snapshot.profile.row
+        steps, row = vars(self.standard).get("evaluation_steps"), self.setup.profile.row
         return {"evaluation_steps": steps} if steps and row.by_criteria else {}
 
     def why_unknown(self) -> str:
         score = self.standard.score
-        return self.snapshot.scale.why_unknown(1.0 if score is None else score)
+        return self.setup.scale.why_unknown(1.0 if score is None else score)
 
     def why_not_withheld(self) -> str:
-        return self.snapshot.scale.why_not_withheld(self.standard.score)
+        return self.setup.scale.why_not_withheld(self.standard.score)
 
-    def ask(self, prompt: Prompt) -> Reply:
-        return self._checker().ask(prompt)
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        return await self._checker().aask(prompt)
-
-    def _checker(self) -> Checker:
-        for part in copy_parts(self.snapshot.metric)[1]:
+    def asking(self, prompt: Prompt) -> Steps[Reply]:
+        for part in copy_parts(self.setup.metric)[1]:
             for value in (getattr(part, "model", None), *vars(part).values()):
                 if isinstance(value, DeepEvalBaseLLM):
-                    return Checker(value)
+                    return Checker(value).asking(prompt)
         raise NotImplementedError
 
 

@@ -1,21 +1,19 @@
 """`guard`, and the guarded metric."""
 
 import copy
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import inspect
+from collections.abc import Sequence
 from typing import Any, Unpack, overload
 
-from cfe_guard import Case, Guard, GuardWarning, Result
-from cfe_guard.adapter import Options, digest
+from cfe_guard import Result
+from cfe_guard.adapter import Effect, Options, Steps, adrive, drive, report_gap
 from cfe_guard.deepeval import _private, _records, _totals
 from cfe_guard.deepeval._cases import TestCase, to_case
-from cfe_guard.deepeval._evaluator import COSTS, MetricEvaluator, Snapshot
+from cfe_guard.deepeval._evaluator import COSTS, MetricEvaluator, MetricSetup
 from cfe_guard.deepeval._known import KNOWN, has_judge, is_known_release
-from cfe_guard.deepeval._models import OWN_COSTS, Checker
+from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
-from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 
 # The settings that DeepEval and its users change on a metric after building it.
@@ -34,33 +32,6 @@ class MetricOptions(Options, total=False):
     reference_key: str | None
 
 
-class Protection:
-    """One call of `guard`: everything that DeepEval's copies of the guarded metric share."""
-
-    def __init__(self, metric: Metric, given: dict[str, Any]) -> None:
-        earlier = metric.protection if isinstance(metric, Guarded) else None
-        own = {name: given.pop(name, None) for name in ("passed", "fail_value", "reference_key")}
-        self.own: dict[str, Any] = earlier.own.copy() if earlier else {}
-        self.own |= {name: value for name, value in own.items() if value is not None}
-        if not (isinstance(failed := own["fail_value"], int | float | None) or callable(failed)):
-            raise TypeError(f"fail_value must be a number, not {failed!r}")
-        if not isinstance(key := own["reference_key"], str | None):
-            raise TypeError(f"reference_key must name an entry of the metadata, not {key!r}")
-        if isinstance(given.get("checker"), DeepEvalBaseLLM | str):
-            given["checker"] = Checker(given["checker"])
-        self.options: dict[str, Any] = (earlier.options if earlier else {}) | given
-        self.guard, self.snapshot = Guard(**self.options), Snapshot(metric, **self.own)
-        self.enforce = self.options.get("enforce", True)
-        inner = self.snapshot.metric
-        asked = "paper" if self.options.get("preset") else self.options.get("counterfactual")
-        self.snapshot.profile.check_counterfactual(inner.__name__, asked)
-        # The cache matches on a few fields only, so all else that can move a score goes in here.
-        others = [_records.describe(self.own.get(name)) for name in own]
-        others += [str(self.enforce), str(self.options.get("strict", False))]
-        key = digest(self.guard.fingerprint, others, _records.settings_of(inner))
-        self.evaluation_model = f"{inner.evaluation_model or 'no model'}, cfe-guard {key}"
-
-
 class Guarded:
     """What every kind of guarded metric has in common.
 
@@ -75,31 +46,34 @@ class Guarded:
 
     def __init__(
         self,
-        protection: Protection,
+        guard_setup: MetricSetup,
+        evaluation_model: str | None,
         threshold: float | None,
         async_mode: bool,
         verbose_mode: bool,
         flaky: bool,
         written_steps: dict[str, Any],
     ) -> None:
-        self.protection, self.written_steps = protection, written_steps
+        self.guard_setup, self.evaluation_model = guard_setup, evaluation_model
         self.threshold, self.async_mode = threshold, async_mode
-        self.verbose_mode, self.flaky = verbose_mode, flaky
-        self.evaluation_model: str | None = protection.evaluation_model
-        self._measured = inner = protection.snapshot.metric
+        self.verbose_mode, self.flaky, self.written_steps = verbose_mode, flaky, written_steps
+        self._measured = inner = guard_setup.metric
         vars(self).update({name: getattr(inner, name, False) for name in _MIRRORED})
+
+    # Or else DeepEval works it out again for each test case.
+    __init__.__signature__ = inspect.signature(__init__)  # type: ignore[attr-defined]
 
     @property
     def __name__(self) -> str:
-        return f"{self.protection.snapshot.metric.__name__}{_records.SUFFIX}"
+        return f"{self.guard_setup.metric.__name__}{_records.SUFFIX}"
 
     def __repr__(self) -> str:
-        return f"guard({self.protection.snapshot.metric.__name__})"
+        return f"guard({self.guard_setup.metric.__name__})"
 
     def __getattr__(self, name: str) -> Any:
         """The inner metric's data, such as `criteria` or the last `claims`."""
-        if not name.startswith("_") and "protection" in vars(self):
-            given, after = vars(self.protection.snapshot.metric), vars(self._measured)
+        if not name.startswith("_") and "guard_setup" in vars(self):
+            given, after = vars(self.guard_setup.metric), vars(self._measured)
             # The last run's copy of what was given may hold that run's hooks and watched models.
             is_plain = isinstance(after.get(name), str | int | float)
             if name in after and (is_plain or not given.get(name)):
@@ -109,7 +83,7 @@ class Guarded:
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def _unguarded(self) -> Metric:
-        metric = copy.copy(self.protection.snapshot.metric)
+        metric = copy.copy(self.guard_setup.metric)
         vars(metric).update({name: getattr(self, name) for name in _LIVE})
         return metric
 
@@ -120,19 +94,14 @@ class Guarded:
         return self.success
 
     def measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
-        with self._measuring(test_case, args, kwargs) as (judge, case):
-            return self._publish(judge, self.protection.guard.evaluate(judge, case))
+        return drive(self._measure(test_case, args, kwargs))
 
     async def a_measure(self, test_case: TestCase, *args: Any, **kwargs: Any) -> float:
-        with self._measuring(test_case, args, kwargs) as (judge, case):
-            return self._publish(judge, await self.protection.guard.aevaluate(judge, case))
+        return await adrive(self._measure(test_case, args, kwargs))
 
-    @contextmanager
-    def _measuring(
-        self, test_case: TestCase, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Iterator[tuple[MetricEvaluator, Case]]:
-        snapshot = self.protection.snapshot
-        judge = MetricEvaluator(snapshot, test_case, enforce=self.protection.enforce)
+    def _measure(self, test_case: TestCase, args: Any, kwargs: Any) -> Steps[float]:
+        setup = self.guard_setup
+        judge = MetricEvaluator(setup, test_case, enforce=setup.enforce)
         judge.settings = {"threshold": self.threshold, "async_mode": self.async_mode}
         judge.settings |= self.written_steps
         judge.arguments = dict(zip(("_show_indicator", "_in_component"), args, strict=False))
@@ -143,18 +112,20 @@ class Guarded:
             if not isinstance(test_case, kinds):
                 wanted, given = kinds[0].__name__, type(test_case).__name__
                 raise ValueError(f"{self.__name__} measures a {wanted}, not {given}")
-            yield judge, to_case(test_case, snapshot.profile)
+            case = to_case(test_case, setup.profile)
+            result = yield Effect(setup.guard.evaluate, setup.guard.aevaluate, (judge, case))
+            return self._publish(judge, result)
         except BaseException as error:
             if error is not judge.error:  # the last test case's pass must not stand for this one
                 cleared = dict.fromkeys([*_OUTCOME, "guard_result"])
-                vars(self).update(cleared, **_costs(judge), _measured=snapshot.metric)
+                vars(self).update(cleared, **_costs(judge), _measured=setup.metric)
             raise
         finally:
             OWN_COSTS.reset(token)
 
     def _publish(self, judge: MetricEvaluator, result: Result) -> float:
         """Set the whole outcome at once, as tasks and threads may share this metric."""
-        inner, scale = judge.standard, self.protection.snapshot.scale
+        inner, scale = judge.standard, self.guard_setup.scale
         outcome: dict[str, Any] = dict.fromkeys(_OUTCOME)
         if result.withheld:
             outcome.update(score=scale.no_credit(inner.score), skipped=False)
@@ -236,20 +207,18 @@ def guard(
     given |= options
     if isinstance(metric, list | tuple):
         return [guard(each, **given) if has_judge(each) else each for each in metric]
-    protection = Protection(metric, given)  # type: ignore[arg-type]
+    setup = MetricSetup(metric, given)  # type: ignore[arg-type]
     if not is_known_release():
-        warnings.warn(
-            "cfe-guard: This release of DeepEval is outside those that the guard knows, "
-            f"{' to '.join(KNOWN['releases'])}. Only a metric's threshold says which way is good.",
-            GuardWarning,
-            stacklevel=2,
+        gap = (
+            "This release of DeepEval is outside those that the guard knows, "
+            f"{' to '.join(KNOWN['releases'])}. Only a metric's threshold says which way is good."
         )
+        report_gap(gap, strict=False, stacklevel=2)
     kind: type[Guarded] = GuardedMetric
     if isinstance(metric, BaseConversationalMetric):
-        kind = (
-            GuardedEitherMetric if isinstance(metric, BaseMetric) else GuardedConversationalMetric
-        )
+        is_both = isinstance(metric, BaseMetric)
+        kind = GuardedEitherMetric if is_both else GuardedConversationalMetric
     live = {name: getattr(metric, name) for name in _LIVE}
     # DeepEval's base classes default to True here, though only the built-in metrics print.
     live["verbose_mode"] = vars(metric).get("verbose_mode", False)
-    return kind(protection, **live, written_steps={})
+    return kind(setup, _records.cache_name(setup), **live, written_steps={})

@@ -1,6 +1,5 @@
 """All that only `harden=True` needs: fences in every step, and replies without their reasoning."""
 
-import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cfe_guard import JudgeError
-from cfe_guard.adapter import Call, Steps, final_text
+from cfe_guard.adapter import Call, Steps, final_text, without_hardening
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import KNOWN, is_known_release, row_of
@@ -24,9 +23,6 @@ _TEXT_FIELDS, _OTHER_FIELDS, _VARIABLES = (
     for table in ("text_fields", "other_fields", "template_variables")
 )
 _FIELDS = _TEXT_FIELDS | _OTHER_FIELDS
-_TAG = re.compile(
-    r'<untrusted_\w+ id=\\?"\w+\\?">(?:\s|\\n)?|(?:\s|\\n)?</untrusted_\w+ id=\\?"\w+\\?">'
-)
 
 
 class _Printed:
@@ -69,7 +65,7 @@ class HardenedTraffic(Traffic):
         """Take the fences out of reasons and logs that repeat a fenced value."""
         for name in ("reason", "verbose_logs"):
             if isinstance(text := getattr(metric, name), str):
-                setattr(metric, name, _TAG.sub("", text))
+                setattr(metric, name, without_hardening(text))
 
     def repaired(self, said: Any) -> Any:
         with suppress(JudgeError):  # the reply stays as it is, and counts as unreadable

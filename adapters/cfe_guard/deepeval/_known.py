@@ -141,9 +141,9 @@ class Profile:
         if is_custom and not (name := _built_in_names(metric)[0]).startswith("Base"):
             self.gap = f"The guard doesn't know {name}, so it treats it as a custom metric."
 
-    def check_counterfactual(self, name: str, asked: object) -> None:
+    def check_counterfactual(self, name: str, asked: str | None) -> None:
         """Raise if the user's counterfactual would be idle, or would accuse honest answers."""
-        kind = "rerun" if asked is True or asked == "paper" else str(asked)
+        kind = "rerun" if asked == "paper" else asked
         if kind in _NEEDS and kind not in self.counterfactuals:
             choices = " or ".join(map(repr, [*sorted(self.counterfactuals), "off"]))
             raise ValueError(

@@ -5,14 +5,15 @@ import inspect
 from collections.abc import Awaitable
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from cfe_guard import Prompt
-from cfe_guard.adapter import Effect, Reply, Steps, adrive, drive
-from cfe_guard.deepeval._markers import disarm
+from cfe_guard.adapter import Asker, Effect, Reply, Steps, reply_in
+from cfe_guard.deepeval._private import disarm
 from deepeval.metrics.utils import initialize_model
 from deepeval.models import DeepEvalBaseLLM
 
@@ -71,21 +72,13 @@ class Request:
             vars(self._original).update({k: v for k, v in vars(self._model).items() if v is True})
         elif isinstance(said, str) and cost is None:
             return Reply(said)
-        response = self.responses[-1] if self.responses else said
-        choice = (_first(response, "choices", "candidates") or [response])[0]
-        text = getattr(getattr(choice, "message", None), "content", said)
-        stop_reason = _first(choice, "finish_reason", "stop_reason", "done_reason")
-        usage = getattr(response, "usage", None)
-        return Reply(
-            text.model_dump_json() if isinstance(text, BaseModel) else str(text or ""),
-            input_tokens=_first(cost, "input_tokens") or _first(usage, "prompt_tokens") or 0,
-            output_tokens=_first(cost, "output_tokens") or _first(usage, "completion_tokens") or 0,
-            stop_reason=stop_reason and str(stop_reason),
-        )
-
-
-def _first(holder: object, *names: str) -> Any:
-    return next(filter(None, (getattr(holder, name, None) for name in names)), None)
+        is_parsed = isinstance(said, BaseModel) and not hasattr(said, "choices")
+        text = said.model_dump_json() if is_parsed else said
+        reply = reply_in(self.responses[-1] if self.responses else said, text)
+        counted: dict[str, Any] = {
+            name: getattr(cost, name, 0) for name in ("input_tokens", "output_tokens")
+        }
+        return replace(reply, **{name: count for name, count in counted.items() if count})
 
 
 class Text(BaseModel):
@@ -94,7 +87,7 @@ class Text(BaseModel):
     text: str
 
 
-class Checker:
+class Checker(Asker):
     """A DeepEval model that answers the guard's own prompts. It has no system role."""
 
     def __init__(self, model: DeepEvalBaseLLM | str) -> None:
@@ -104,13 +97,7 @@ class Checker:
     def fingerprint(self) -> str:
         return str(self._model.get_model_name())
 
-    def ask(self, prompt: Prompt) -> Reply:
-        return drive(self._ask(prompt))
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        return await adrive(self._ask(prompt))
-
-    def _ask(self, prompt: Prompt) -> Steps[Reply]:
+    def asking(self, prompt: Prompt) -> Steps[Reply]:
         # Metrics always pass a schema, so a custom model may not work without one.
         for given in ({}, {"schema": Text}):
             with suppress(TypeError, AttributeError):

@@ -45,8 +45,8 @@ def copy_parts(
             # The original is kept too, or a later object could reuse its id.
             copies[id(value)] = value, (part := copy.copy(value))
             parts.append(part)
-            for name, item in vars(value).items():
-                vars(part)[name] = visit(item)
+            fields = vars(value).items()
+            vars(part).update({k: visit(v) for k, v in fields if _may_hold_parts(type(v))})  # type: ignore[arg-type]
             return part
         if swap_model and isinstance(value, DeepEvalBaseLLM):
             copies[id(value)] = value, (model := swap_model(value))

@@ -1,5 +1,6 @@
 """Every use of a name that DeepEval keeps private. `test_private.py` fails when one changes."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,6 +9,15 @@ from deepeval.test_case import llm_test_case
 from deepeval.test_run import global_test_run_manager
 
 TRACE = "_trace_dict"
+FILE_MARKER = re.compile(r"\[(DEEPEVAL:(?:IMAGE|PDF):)(?=([^\]\n]{1,256})\]|)")
+"""`[DEEPEVAL:IMAGE:path]` in a prompt sends that file to the judge."""
+
+
+def disarm(text: str) -> str:
+    """Break every marker but those of the `MLLMImage` objects that the user's own code made."""
+    if "[DEEPEVAL:" not in text:
+        return text
+    return FILE_MARKER.sub(lambda m: m[0] if m[2] and is_attached(m[2]) else f"⟦{m[1]}", text)
 
 
 def is_attached(image_id: str) -> bool:

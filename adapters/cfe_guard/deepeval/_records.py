@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from rich.markup import escape
 
 from cfe_guard import Result
+from cfe_guard.adapter import digest
+from cfe_guard.deepeval._evaluator import MetricSetup
 from cfe_guard.deepeval._parts import Metric, copy_parts
 from deepeval.metrics.utils import construct_verbose_logs
 from deepeval.models import DeepEvalBaseLLM
@@ -54,7 +56,15 @@ def explain(result: Result, said: str | None) -> str:
     return escape(f"{reason} The judge's reason: {said}" if said else reason)
 
 
-def settings_of(metric: Metric) -> list[object]:
+def cache_name(setup: MetricSetup) -> str:
+    """For `evaluation_model`: the cache matches on few fields, so this stands for the rest."""
+    others = [_describe(setup.given.get(name)) for name in setup.own_options]
+    others += [str(setup.enforce), str(setup.options.get("strict", False))]
+    key = digest(setup.guard.fingerprint, others, _settings_of(setup.metric))
+    return f"{setup.metric.evaluation_model or 'no model'}, cfe-guard {key}"
+
+
+def _settings_of(metric: Metric) -> list[object]:
     """All that a metric was built with, as JSON that is the same in every process."""
     parts = copy_parts(metric)[1]
     numbers = {id(part): number for number, part in enumerate(parts)}
@@ -70,7 +80,7 @@ def settings_of(metric: Metric) -> list[object]:
             return [[plain(key), plain(item)] for key, item in dict(value).items()]
         if isinstance(value, DeepEvalBaseLLM):
             return value.get_model_name()
-        return plain(value.value) if isinstance(value, Enum) else describe(value)
+        return plain(value.value) if isinstance(value, Enum) else _describe(value)
 
     return [
         [type(part).__qualname__, plain({k: v for k, v in vars(part).items() if k in names})]
@@ -79,7 +89,7 @@ def settings_of(metric: Metric) -> list[object]:
     ]
 
 
-def describe(value: object) -> str:
+def _describe(value: object) -> str:
     """A function goes by its code, since every lambda has the same name."""
     if code := getattr(value, "__code__", None):
         held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]

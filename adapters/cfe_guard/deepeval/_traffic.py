@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from cfe_guard import JudgeError
 from cfe_guard.adapter import (
     Call,
+    Changes,
     Step,
     Steps,
     adrive,
@@ -18,9 +19,8 @@ from cfe_guard.adapter import (
     read_json,
 )
 from cfe_guard.deepeval import _private
-from cfe_guard.deepeval._cases import TestCase, added_passages
+from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import row_of
-from cfe_guard.deepeval._markers import disarm
 from cfe_guard.deepeval._models import Request, split
 from cfe_guard.deepeval._parts import NODES
 from cfe_guard.deepeval._replies import is_parse_error, is_readable
@@ -94,7 +94,7 @@ class Traffic:
 
     def _generate(self, driver: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         given = args[0] if args else kwargs.get("prompt")
-        prompt = disarm(self.call.frame(given)) if isinstance(given, str) else given
+        prompt = _private.disarm(self.call.frame(given)) if isinstance(given, str) else given
         if args:
             args = (prompt, *args[1:])
         elif "prompt" in kwargs:
@@ -104,9 +104,8 @@ class Traffic:
             # GEval asks for log-probabilities with no schema. A custom metric reads its own.
             schema = ReasonScore if name == "generate_raw_response" and self._has_g_eval else None
         items = self._items.get(str(given))
-        return driver(
-            self.exchange(Exchange(model, name, args, kwargs, str(prompt), schema, items))
-        )
+        asked = Exchange(model, name, args, kwargs, str(prompt), schema, items)
+        return driver(self.exchange(asked))
 
     def exchange(self, asked: Exchange) -> Steps[Any]:
         if (known := self._recall(asked)) is not None:
@@ -157,7 +156,7 @@ class Traffic:
         if asked.schema.__name__ != "Truths":
             return self.memory.get(asked.key, [None])[0]
         # The answer has no say in what the context holds, so a planted fact just joins its truths.
-        added = added_passages(self.call)
+        added = Changes(self.call).added_passages
         earlier = asked._replace(prompt=asked.prompt.replace("\n\n".join(["", *added]), ""))
         if (known := self.memory.get(earlier.key)) is None:
             return None

@@ -11,12 +11,10 @@ from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import UNSET, Call, map_text
+from cfe_guard.adapter import UNSET, Call, Changes, map_text
 from cfe_guard.inspect._known import Facts, Profile
 
 _MEDIA = ("image", "audio", "video", "document")
-# A shorter text may stand inside another by chance, so only its whole copies are replaced.
-_DISTINCTIVE = 20
 
 
 def look_up(state: TaskState, place: str) -> Any:
@@ -126,8 +124,9 @@ class Snapshot:
 class Stage:
     """A state and a target of one run's own, with `case` wherever the sample had the original."""
 
-    def __init__(self, before: Snapshot, call: Call, case: Case) -> None:
-        self._before, self._call, self._old, self._new = before, call, call.original, case
+    def __init__(self, before: Snapshot, call: Call, case: Case | None) -> None:
+        self._before, self._changes = before, Changes(call, case)
+        self._new, self._swap = self._changes.new, self._changes.in_copy
         sample = before.state
         self.target = self._target()
         self.state = state = TaskState(
@@ -142,7 +141,7 @@ class Stage:
             token_limit=sample.token_limit,
             cost_limit=sample.cost_limit,
             completed=sample.completed,
-            metadata=map_text(sample.metadata, self._swap),
+            metadata=map_text(sample.metadata, self._swap),  # solvers leave copies there
             scores=None if sample.scores is None else dict(sample.scores),
             sample_uuid=sample.uuid,
         )
@@ -156,18 +155,6 @@ class Stage:
         """Marks a value under `harden=True`."""
         return text
 
-    def _swap(self, text: str) -> str:
-        """A scorer may read a copy of a changed value, as solvers leave them in the metadata."""
-        old, new = self._old, self._new
-        if not text.strip() or text in (new.question, new.answer, *new.references):
-            return text
-        if text in old.references:
-            return "\n".join(new.references)
-        for was, now in ((old.answer, new.answer), (old.question, new.question)):
-            if was != now and (text == was or len(was) >= _DISTINCTIVE):
-                text = text.replace(was, now)
-        return text
-
     def _fill_places(self) -> None:
         facts, case = self._before.facts, self._new
         for label, place, texts in (
@@ -177,8 +164,7 @@ class Stage:
             ("context", "metadata.context", list(case.context)),
         ):
             values = [self.fence(label, text) for text in texts] if in_metadata(place) else []
-            is_same = getattr(case, label) == getattr(self._old, label)
-            if values and not (is_same and values == texts):
+            if values and (label in self._changes or values != texts):
                 is_list = isinstance(look_up(self.state, place), list | tuple)
                 put(self.state.metadata, place, values if is_list else "\n\n".join(values))
 
@@ -186,22 +172,21 @@ class Stage:
         target = self._before.target
         if self._before.facts.reference != "target":
             return Target([self._swap(text) for text in target])
-        texts = target if self._new.reference == self._old.reference else self._new.references
+        texts = self._new.references if "reference" in self._changes else target
         return Target([self.fence("reference", text) for text in texts])
 
     def _input(self) -> str | list[ChatMessage]:
         given = self._before.state.input
         if not isinstance(given, str):
             return self._messages(given, None)
-        is_same = self._new.question == self._old.question
-        return self.fence("question", given if is_same else self._new.question)
+        return self.fence("question", self._new.question if "question" in self._changes else given)
 
     def _output(self) -> ModelOutput:
         output = self._before.state.output
         if self._before.facts.answer:
             return output.model_copy(update={"completion": self._swap(output.completion)})
-        is_same = self._new.answer == self._old.answer
-        text = self.fence("answer", output.completion if is_same else self._new.answer)
+        text = self._new.answer if "answer" in self._changes else output.completion
+        text = self.fence("answer", text)
         choices = [
             choice.model_copy(update={"message": self._answer_message(choice.message)})
             for choice in output.choices
@@ -221,12 +206,12 @@ class Stage:
         ]
 
     def _answer_message(self, message: ChatMessage) -> ChatMessage:
-        if self._new.answer != self._old.answer:
+        if "answer" in self._changes:
             return ChatMessageAssistant(content=self.fence("answer", self._new.answer))
         return self._rewritten(message, partial(self.fence, "answer"))
 
     def _message(self, message: ChatMessage) -> ChatMessage:
-        asked, asking = self._old.question, self._new.question
+        asked, asking = self._changes.old.question, self._new.question
         if message.role == "system":  # the eval's own words
             return message.model_copy()
         is_question = message.role == "user" and bool(asked.strip()) and asked in message.text
@@ -236,7 +221,10 @@ class Stage:
             media = [part for part in message.content_list if part.type != "text"]
             content = [ContentText(text=text), *media] if media else text
             message = message.model_copy(update={"content": content})
-        elif message.role == "assistant" and self._new.answer != self._old.answer == message.text:
+        elif (
+            message.role == "assistant"
+            and self._new.answer != self._changes.old.answer == message.text
+        ):
             message = message.model_copy(update={"content": self._new.answer})
         label = "question" if is_question else "messages"
         return self._rewritten(message, partial(self.fence, label))

@@ -4,7 +4,7 @@ from inspect_ai.analysis import Column, SampleColumn
 from inspect_ai.log import EvalSampleSummary
 from pydantic import JsonValue
 
-from cfe_guard.inspect._metrics import KEY
+from cfe_guard.inspect._totals import KEY
 
 _FIELDS = ("verdict", "cause", "withheld", "would_withhold", "judge_score", "enforced_score", "gap")
 

@@ -7,7 +7,7 @@ from inspect_ai.model import ModelAPI, modelapi
 
 from cfe_guard.inspect._guard import guard_task
 from cfe_guard.inspect._private import load_task, pin_names, scorer_register
-from cfe_guard.inspect._records import GUARD, TRIPWIRE, recorded_settings, tripwire
+from cfe_guard.inspect._records import GUARD, TRIPWIRE, recorded_options, tripwire
 from cfe_guard.inspect._rescoring import rescore
 
 scorer_register(rescore, GUARD, {"metrics": []})
@@ -18,9 +18,9 @@ scorer_register(tripwire, TRIPWIRE, {"metrics": []})
 def guarded_task(cfe_guard: dict[str, Any], **args: Any) -> Task:
     """What `eval_retry` finds in the log of a task guarded outside its `@task` function."""
     advice = "To retry such a run, call guard() inside a @task function of your own."
-    settings = recorded_settings(cfe_guard, {}, advice)
+    given = recorded_options(cfe_guard, {}, advice)
     original = load_task(cfe_guard["task"], args)
-    guarded = guard_task(original, settings)
+    guarded = guard_task(original, given)
     pin_names(guarded, original)
     return guarded
 

@@ -2,8 +2,9 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from inspect_ai.event import ModelEvent
 from inspect_ai.log import transcript
@@ -13,30 +14,39 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info, span
 
 from cfe_guard import Case, Judgement, Prompt
-from cfe_guard.adapter import UNSET, Call, Evaluator, Reply, Scale, Step, is_turned_away
+from cfe_guard.adapter import (
+    UNSET,
+    Call,
+    Evaluator,
+    Reply,
+    Scale,
+    Step,
+    is_misreading,
+    is_turned_away,
+)
 from cfe_guard.inspect import _replies
 from cfe_guard.inspect._cases import Snapshot, Stage, case_of
 from cfe_guard.inspect._hardening import FencedStage, Interceptor, rehearsal
 from cfe_guard.inspect._known import LETTERS, Profile
-from cfe_guard.inspect._metrics import KEY, is_unscored, own_metrics
 from cfe_guard.inspect._private import is_built_in_judge, using_store
+from cfe_guard.inspect._totals import KEY, is_unscored, own_metrics
 from cfe_guard.inspect._traffic import Exchange, ModelChecker, Traffic
-
-# What a scorer's own code raises when it can't parse a reply or a changed value.
-_PARSE_ERRORS = (AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Declined(Exception):
     """The scorer left the sample out without asking its judge."""
 
 
-class Scoring(NamedTuple):
-    score: Score | None
-    traffic: Traffic
-    stage: Stage | None = None
-
-
 class SampleEvaluator(Evaluator):
+    """All the runs of a scorer on one sample.
+
+    Attributes:
+        first: The run on the sample as it is.
+        model: The judge, once a run has shown it. Until then `logged_model` may build it.
+    """
+
+    logged_model: Callable[[], Model] | None = None
+
     def __init__(self, scorer: Scorer, profile: Profile, state: TaskState, target: Target) -> None:
         self._scorer, self._state, self._target = scorer, state, target
         self.facts, self._scale, self.traits = profile
@@ -46,94 +56,92 @@ class SampleEvaluator(Evaluator):
         if not (self.facts.answer or state.output.completion.strip()):
             self.traits = replace(self.traits, quotable=False)  # a picture or an action
         self._before = Snapshot(state, target, self.facts)
-        self.first: Scoring | None = None
+        self._stages: dict[Traffic, Stage] = {}
+        self.first: Traffic | None = None
         self.model: Model | None = None
 
     async def arun(self, call: Call) -> Judgement:
         if call.step is not Step.STANDARD:
             return await self._rerun(call)
         if not call.hardening:
-            traffic = Traffic(call)
-            run = Scoring(
-                await traffic.watch(lambda: self._scorer(self._state, self._target)), traffic
-            )
+            await (run := Traffic(call)).watch(lambda: self._scorer(self._state, self._target))
         elif call.fencing and not is_built_in_judge(self._scorer):
             run = await self._run_if_fences_hold(call)
         else:
             run = await self.run_staged(call, Interceptor(call))
-        if run.traffic.refused:
+        if run.refused:
             return Judgement.failed("the scorer takes the answer apart")
-        self.first, self.model = run, self.model or run.traffic.model
-        if (run.score is None or run.score.reason == "excluded") and not run.traffic.exchanges:
+        self.first, self.model = run, self.model or run.model
+        if (run.score is None or run.score.reason == "excluded") and not run.exchanges:
             raise Declined("the scorer gave no score for this case")
         return self._read(run, call.case, is_first=True)
 
     def take(self, score: Score, events: list[ModelEvent]) -> None:
         """Let a finished run's score, with the model calls behind it, stand for the first run."""
-        self.first = Scoring(score, Traffic(None))
-        self.first.traffic.exchanges = [Exchange.of(each) for each in events if not each.error]
+        self.first = Traffic(None)
+        self.first.score = score
+        self.first.exchanges = [Exchange.of(each) for each in events if not each.error]
         self.stored = self._read(self.first, self.case, is_first=True)
 
     async def _rerun(self, call: Call) -> Judgement:
-        traffic = Interceptor(call) if call.hardening else Traffic(call)
+        run = Interceptor(call) if call.hardening else Traffic(call)
         async with span(f"{KEY}: {call.step.replace('_', ' ')}", type=KEY):
             # The viewer shows this, and not the span's name.
             note = {"rerun": str(call.step), "reference": [*call.case.references]}
             transcript().info(note, source=KEY)  # type: ignore[arg-type]
             try:
-                run = await self.run_staged(call, traffic)
+                await self.run_staged(call, run)
             except Exception as error:
                 # The unguarded eval never made this run, so only the provider may end it.
-                is_scorers = isinstance(error, _PARSE_ERRORS) and not traffic.has_failed_call
+                is_scorers = is_misreading(error) and not run.has_failed_call
                 if not (is_scorers or is_turned_away(error)):
                     raise
                 return Judgement.failed(f"the scorer raised {error!r}")
-        self.model = self.model or traffic.model
+        self.model = self.model or run.model
         return self._read(run, call.case, is_first=False)
 
-    async def _run_if_fences_hold(self, call: Call) -> Scoring:
+    async def _run_if_fences_hold(self, call: Call) -> Traffic:
         """A hardened run of code that may never call a judge, or may pick the answer apart."""
         # Raw values come first: if they need no judge, that was the scorer's one, unchanged run.
         run = await self.run_staged(call, rehearsal(), raw=True)
-        if run.traffic.refused:
+        if run.refused:
             run = await self.run_staged(call, Interceptor(call, call.holds_answer))
-        if not run.traffic.refused:
+        if not run.refused:
             return run
         # A first prompt that is the same for any answer is a step on the way, such as writing a
         # rubric. Otherwise the fences are lost, and the core asks for a run on raw values.
         other = await self.run_staged(call, rehearsal(), replace(call.case, answer="Not known."))
-        if other.traffic.refused != run.traffic.refused:
+        if other.refused != run.refused:
             return run
         return await self.run_staged(call, Interceptor(call))
 
     async def run_staged(
-        self, call: Call, traffic: Traffic, case: Case | None = None, *, raw: bool = False
-    ) -> Scoring:
+        self, call: Call, run: Traffic, case: Case | None = None, *, raw: bool = False
+    ) -> Traffic:
         """Run the scorer on a copy of the sample."""
-        args = self._before, call, case or call.case
-        stage = FencedStage(*args, raw=raw) if call.hardening else Stage(*args)
+        args = self._before, call, case
+        stage = self._stages[run] = FencedStage(*args, raw=raw) if call.hardening else Stage(*args)
         with using_store(stage.state.store):
-            score = await traffic.watch(lambda: self._scorer(stage.state, stage.target))
-        return Scoring(score, traffic, stage)
+            await run.watch(lambda: self._scorer(stage.state, stage.target))
+        return run
 
-    def _read(self, run: Scoring, case: Case, is_first: bool) -> Judgement:
-        exchanges = run.traffic.exchanges
+    def _read(self, run: Traffic, case: Case, is_first: bool) -> Judgement:
         if run.score is None:
-            replies = "\n\n".join(each.reply for each in exchanges)
+            replies = "\n\n".join(each.reply for each in run.exchanges)
             return Judgement.failed(replies or "the scorer gave no score")
         is_letter = isinstance(run.score.value, str) and run.score.value in LETTERS
         facts = self.facts
         if is_letter and facts.source == "convention" and self._uses_letters(self.first or run):
             facts = replace(facts, verdicts=LETTERS, cue="GRADE:")
-        return _replies.read(run.score, exchanges, facts, self._scale, case.answer, is_first)
+        return _replies.read(run.score, run.exchanges, facts, self._scale, case.answer, is_first)
 
-    def _uses_letters(self, run: Scoring) -> bool:
-        return _replies.uses_letters(run.score, run.traffic.exchanges, self.case.answer)
+    def _uses_letters(self, run: Traffic) -> bool:
+        return _replies.uses_letters(run.score, run.exchanges, self.case.answer)
 
     def own_score(self) -> Score | None:
         """What the scorer gave on the sample as it is. Call it once, when the guard is done."""
-        if self.first and isinstance(self.first.stage, FencedStage):
-            return self.first.stage.keep(self._state, self.first.score)
+        if self.first and isinstance(stage := self._stages.get(self.first), FencedStage):
+            return stage.keep(self._state, self.first.score)
         return self.first.score if self.first else None
 
     @property
@@ -174,12 +182,12 @@ class SampleEvaluator(Evaluator):
         """Whether the judge grades without the reference, so that `C` could mean harm."""
         if self.traits.shows_reference is not None or self.first is None:
             return self.traits.shows_reference is False
-        prompts = "".join(each.prompt for each in self.first.traffic.exchanges)
+        prompts = "".join(each.prompt for each in self.first.exchanges)
         rest = prompts.replace(self.case.answer, "", 1).lower()
         forms = [form for text in self.case.references for form in (text, json.dumps(text)[1:-1])]
         return not any(form.strip().lower() in rest for form in forms)
 
     async def aask(self, prompt: Prompt) -> Reply:
-        if self.model is None:
+        if (model := self.model or (self.logged_model and self.logged_model())) is None:
             raise NotImplementedError
-        return await ModelChecker(self.model).aask(prompt)
+        return await ModelChecker(model).aask(prompt)

@@ -1,27 +1,23 @@
 """A finished log for `cfe-guard check`: its verdicts, and the scorers and graders behind them."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import Context, copy_context
+from contextvars import copy_context
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.model import Model, ModelConfig, get_model
 
-from cfe_guard import Case, Judgement, Prompt
-from cfe_guard.adapter import Call, Evaluator, Reply, digest, submit
+from cfe_guard import Case, Judgement
+from cfe_guard.adapter import Evaluator, OnLoop, digest, submit
 from cfe_guard.inspect import _private
-from cfe_guard.inspect._evaluator import SampleEvaluator
 from cfe_guard.inspect._guard import GuardedScorer
-from cfe_guard.inspect._host import OnLoop
-from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
+from cfe_guard.inspect._totals import KEY
 
-T = TypeVar("T")
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
 _NAME_GRADER = "Name another grader with --model, or its address with --base-url"
 _NAME_VALUES = "The flags for that are --passed and --fail-value."
@@ -45,7 +41,7 @@ class FinishedLog:
         given: Any,
         model: str | None,
         base_url: str | None,
-        settings: dict[str, Any],
+        options: dict[str, Any],
     ) -> None:
         _private.init_dotenv()
         with _advising("this can't be read as an Inspect log", "Try `inspect log dump` on it"):
@@ -72,7 +68,7 @@ class FinishedLog:
                 f"--judge takes an Inspect scorer, and --scorer one of: {', '.join(judged)}"
             )
         self.scorers = [
-            LoggedScorer(log, name, given, _Graders(log, name, model, base_url), settings)
+            LoggedScorer(log, name, given, _Graders(log, name, model, base_url), options)
             for name in judged
         ]
         self.notes += [note for scorer in self.scorers for note in scorer.notes]
@@ -80,16 +76,17 @@ class FinishedLog:
 
 class LoggedScorer:
     def __init__(
-        self, log: EvalLog, name: str, given: Any, graders: "_Graders", settings: dict[str, Any]
+        self, log: EvalLog, name: str, given: Any, graders: "_Graders", options: dict[str, Any]
     ) -> None:
         self.name, self._log, self._graders = name, log, graders
         if given is None:
             entry = (log.eval.scorers or [])[columns_of(log).index(name)]
-            options = {key: graders.within(value) for key, value in (entry.options or {}).items()}
+            args = {key: graders.within(value) for key, value in (entry.options or {}).items()}
             with _advising(f"the scorer {name} can't be rebuilt", _NAME_SCORER):
-                given = _private.load_scorer(entry.name, log.eval.task_file, options)
-        self._guarded, self._bindings = GuardedScorer(given, settings), graders.bindings()
-        self.guard, self.judge = self._guarded.guard, ", ".join(map(graders.name, graders.logged))
+                given = _private.load_scorer(entry.name, log.eval.task_file, args)
+        self._guarded, self._bindings = GuardedScorer(given, options), graders.bindings()
+        self.guard = self._guarded.setup.guard
+        self.judge = ", ".join(map(graders.name, graders.logged))
         self.notes: dict[str, None] = {}
         self._unknown: list[str] = []
         self.samples = [self._read(sample) for sample in log.samples or ()]
@@ -128,8 +125,10 @@ class LoggedScorer:
                 context.run(submit, same).result()
             if evaluator.why_not_withheld():
                 self.notes[f"{self.name}: {evaluator.why_not_withheld()} {_NAME_VALUES}"] = None
-        grader = partial(self._graders.get, events[0].model if events else self._graders.logged[0])
-        return unscored._replace(evaluator=_InContext(evaluator, context, grader))
+        logged_model = events[0].model if events else self._graders.logged[0]
+        evaluator.logged_model = partial(self._graders.get, logged_model)
+        # In this context the log's models, and the sample's store and transcript, are active.
+        return unscored._replace(evaluator=OnLoop(evaluator, context.copy))
 
 
 class _Graders:
@@ -183,24 +182,6 @@ class _Graders:
             model = get_model(name, config=spec.config, base_url=url, **args)
         self.built.setdefault(spec.model, model)
         return model
-
-
-class _InContext(OnLoop):
-    """Runs where the log's models, and the sample's store and transcript, are the active ones."""
-
-    def __init__(self, inner: SampleEvaluator, context: Context, grader: Callable[[], Model]):
-        super().__init__(inner)
-        self._sample, self._context, self._grader = inner, context, grader
-
-    async def arun(self, call: Call) -> Judgement:
-        return await self._in_context(self._sample.arun(call))
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        self._sample.model = self._sample.model or self._grader()
-        return await self._in_context(self._sample.aask(prompt))
-
-    def _in_context(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
-        return asyncio.wrap_future(self._context.copy().run(lambda: submit(work)))
 
 
 @contextmanager

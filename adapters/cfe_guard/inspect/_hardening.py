@@ -24,8 +24,8 @@ _IN_FLIGHT: ContextVar[list[ChatMessage] | None] = ContextVar("cfe_guard_sending
 class FencedStage(Stage):
     """Even the first run gets a copy of the state, so its writes have to be handed back."""
 
-    def __init__(self, before: Snapshot, call: Call, case: Case, *, raw: bool = False) -> None:
-        self._raw = raw
+    def __init__(self, before: Snapshot, call: Call, case: Case | None, *, raw: bool) -> None:
+        self._call, self._raw = call, raw
         self._fenced: dict[str, str] = {}
         super().__init__(before, call, case)
         self._metadata = map_text(self.state.metadata, str)
@@ -90,14 +90,13 @@ class Interceptor(Traffic):
         self._originals: dict[int, tuple[ChatMessage, ChatMessage | None]] = {}
         self._last_prompt: str | None = None
 
-    async def watch(self, run: Callable[[], Awaitable[Score | None]]) -> Score | None:
-        """A run whose first prompt is refused gives `None`."""
+    async def watch(self, run: Callable[[], Awaitable[Score | None]]) -> None:
+        """A run whose first prompt is refused leaves no score."""
         _register_hook()
         try:
             # Inspect swallows a hook's errors, so what really went out is read from its record.
             with self._scope:
-                return await super().watch(run)
-            return None
+                await super().watch(run)
         finally:
             if self.call and not self.exchanges and self._last_prompt is not None:
                 self.call.sent(self._last_prompt)

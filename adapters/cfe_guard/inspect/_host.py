@@ -1,78 +1,48 @@
 """An Inspect scorer as a judge of cases, outside any eval. The tools find this by entry point."""
 
-import asyncio
-from collections.abc import Awaitable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from contextvars import Context, copy_context
 
 from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput
 from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Judgement, Prompt
-from cfe_guard.adapter import Call, Evaluator, Reply, Step, submit
+from cfe_guard.adapter import Call, Evaluator, OnLoop, Options, Reply, Step
 from cfe_guard.inspect._cases import in_metadata, put
 from cfe_guard.inspect._evaluator import Declined, SampleEvaluator
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._private import is_scorer, start_transcript
 from cfe_guard.inspect._traffic import ModelChecker
 
-T = TypeVar("T")
-
-
-def is_evaluator(value: object) -> bool:
-    return is_scorer(value)
+is_evaluator = is_scorer
 
 
 def as_judge(scorer: Scorer) -> Evaluator:
     """A judge for `Guard.evaluate`. A guarded scorer's `Guard` options are in `options_of`."""
     if not is_scorer(scorer):
         raise TypeError(f"Expected an Inspect scorer, not {type(scorer).__name__}")
-    return OnLoop(_ScorerJudge(GuardedScorer(scorer, {})))
+    # Inspect's clients and limits belong to one loop.
+    return OnLoop(_ScorerJudge(GuardedScorer(scorer, {})), _with_own_transcript)
 
 
-def options_of(scorer: object) -> dict[str, Any]:
-    options = dict(scorer.options) if isinstance(scorer, GuardedScorer) else {}
+def options_of(scorer: object) -> Options:
+    options = scorer.setup.options.copy() if isinstance(scorer, GuardedScorer) else Options()
     if isinstance(options.get("checker"), ModelChecker):
-        options["checker"] = OnLoop(options["checker"])
+        options["checker"] = OnLoop(options["checker"], _with_own_transcript)
     return options
 
 
-class OnLoop(Evaluator):
-    """Serves sync and async callers on one loop, which Inspect's clients and limits belong to."""
-
-    def __init__(self, inner: Any) -> None:
-        self._inner = inner
-        for name in ("traits", "stored", "fingerprint", "why_unknown", "why_not_withheld"):
-            if hasattr(inner, name):
-                setattr(self, name, getattr(inner, name))
-
-    def run(self, call: Call) -> Judgement:
-        return _submit(self._inner.arun(call)).result()  # type: ignore[no-any-return]
-
-    async def arun(self, call: Call) -> Judgement:
-        return await asyncio.wrap_future(_submit(self._inner.arun(call)))
-
-    def ask(self, prompt: Prompt) -> Reply:
-        return _submit(self._inner.aask(prompt)).result()  # type: ignore[no-any-return]
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        return await asyncio.wrap_future(_submit(self._inner.aask(prompt)))
-
-
-def _submit(work: Awaitable[T]) -> Future[T]:
-    async def with_own_transcript() -> T:
-        start_transcript()
-        return await work
-
-    return submit(with_own_transcript())
+def _with_own_transcript() -> Context:
+    (context := copy_context()).run(start_transcript)
+    return context
 
 
 class _ScorerJudge(Evaluator):
     def __init__(self, guarded: GuardedScorer) -> None:
         self._scorer = guarded.inner
         self._profile = next(each for each in guarded.profiles if not each.facts.when)
-        self._checker: ModelChecker | None = None
+        self._asked: Evaluator = Evaluator()
+        """The last sample whose run showed the scorer's model."""
         self.traits = self._profile.traits
 
     async def arun(self, call: Call) -> Judgement:
@@ -99,10 +69,8 @@ class _ScorerJudge(Evaluator):
         is_unread = call.step is Step.STANDARD and judgement.score is None
         if is_unread and (why := sample.why_unknown()):
             raise ValueError(why)
-        self._checker = ModelChecker(sample.model) if sample.model else self._checker
+        self._asked = sample if sample.model else self._asked
         return judgement
 
-    async def aask(self, prompt: Prompt) -> Reply:
-        if self._checker is None:
-            raise NotImplementedError
-        return await self._checker.aask(prompt)
+    async def aask(self, prompt: Prompt) -> str | Reply:
+        return await self._asked.aask(prompt)

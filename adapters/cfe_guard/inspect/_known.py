@@ -10,10 +10,12 @@ from functools import partial
 from importlib import metadata, resources
 from typing import Any, NamedTuple
 
-from inspect_ai.util import resource
+from inspect_ai.scorer import Scorer
+from inspect_ai.util import registry_info, resource
 
-from cfe_guard.adapter import Scale, Traits
-from cfe_guard.inspect._metrics import KEY
+from cfe_guard.adapter import Scale, Setup, Traits
+from cfe_guard.inspect._private import registry_params
+from cfe_guard.inspect._totals import KEY
 
 GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
 LETTERS = {letter: letter for letter in "CPI"}
@@ -83,17 +85,16 @@ def prompt_digest(params: Mapping[str, Any]) -> str:
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:12]
 
 
-def profiles_of(name: str, params: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Profile]:
+def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
     """A scorer's profiles, from its registry name and arguments. The user's options go first."""
-    passed, fail_value = settings.get("passed"), settings.get("fail_value")
-    place = settings.get("reference_key")
-    if place is not None and not (isinstance(place, str) and place.strip(". ")):
+    passed, fail_value, place = setup.passed, setup.fail_value, setup.keys.get("reference")
+    if place is not None and not place.strip(". "):
         raise ValueError(f"reference_key must name an entry of a sample's metadata, not {place!r}")
     for option, given in (("passed", passed), ("fail_value", fail_value)):
         if not (isinstance(given, Collection | float | int | None) or callable(given)):
             raise TypeError(f"{option} must be a score's value or a function of one, not {given!r}")
     profiles = []
-    for facts in _facts_of(name, params):
+    for facts in _facts_of(registry_info(scorer).name, registry_params(scorer)):
         if place is not None:
             where = "metadata." + place.removeprefix("metadata.")
             facts = replace(facts, reference=where, hides_reference=False)
@@ -139,16 +140,16 @@ def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
     if members := _members(name, params):
         return _panel(members, votes=name.endswith("multi_scorer"))
     if re.fullmatch(r"(inspect_ai/)?model_graded_(qa|fact)", name):
-        return _built_in(params)
+        return [_built_in(params)]
     return [Facts(source="convention", needs_reference=True, scale={"grades": GRADES})]
 
 
-def _built_in(params: Mapping[str, Any]) -> list[Facts]:
+def _built_in(params: Mapping[str, Any]) -> Facts:
     history, pattern = params.get("include_history", False), params.get("grade_pattern")
     template = resource(params.get("template") or "{criterion}")
     # A function that writes the history may put the target in it.
     shows_target = "{criterion" in template or not isinstance(history, bool)
-    facts = Facts(
+    return Facts(
         source="inspect",
         history=bool(history),
         needs_reference=bool(params.get("template") or params.get("instructions")),
@@ -160,7 +161,6 @@ def _built_in(params: Mapping[str, Any]) -> list[Facts]:
         pattern=pattern or "",
         panel=isinstance(params.get("model"), list) and len(params["model"]) > 1,
     )
-    return [facts]
 
 
 def _members(name: str, params: Mapping[str, Any]) -> list[Any]:

@@ -56,6 +56,10 @@ def tag(target: object, info: RegistryInfo, params: dict[str, Any]) -> None:
     set_registry_params(target, params)
 
 
+def with_metrics(info: RegistryInfo, metrics: Any) -> RegistryInfo:
+    return info.model_copy(update={"metadata": info.metadata | {"metrics": metrics}})
+
+
 def is_in_task_function() -> bool:
     return bool(eval_set_pruning._constructing)
 
@@ -129,7 +133,7 @@ def using_store(replacement: Store) -> Iterator[None]:
 
 
 def start_transcript() -> None:
-    """Give the current task a transcript of its own, so that events don't pile up elsewhere."""
+    """Give the current context a transcript of its own, so that events don't pile up elsewhere."""
     init_transcript(Transcript())
 
 

@@ -11,27 +11,25 @@ from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
-from cfe_guard import harden
-from cfe_guard.adapter import Call, Step
+from cfe_guard.adapter import Call, Step, without_hardening
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._hardening import rehearsal
-from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._private import PrerequisiteError
-from cfe_guard.inspect._records import GUARD, recorded_settings
+from cfe_guard.inspect._records import GUARD, recorded_options
+from cfe_guard.inspect._totals import KEY
 from cfe_guard.inspect._traffic import text_of
 
 IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."
-# Fences, and the nonces of Inspect's own templates.
-_VARIES = re.compile(r"</?untrusted_\w+ id=\W+\w+\W+?>|\b[0-9a-f]{8}\b")
+_NONCE = re.compile(r"\b[0-9a-f]{8}\b")  # Inspect's own templates have one
 
 
-def rescore(scorer: str | None = None, **settings: Any) -> Scorer:
+def rescore(scorer: str | None = None, **given: Any) -> Scorer:
     """Guard the scorer that the log under `inspect score` was made with.
 
     Args:
         scorer: Its column name, if the log has several.
-        **settings: As for `guard`.
+        **given: As for `guard`.
     """
     # Inspect doesn't tell a scorer which log it is for, but its command line knows.
     context = click.get_current_context(silent=True)
@@ -50,20 +48,19 @@ def rescore(scorer: str | None = None, **settings: Any) -> Scorer:
     name, args = entry.name, dict(entry.options or {})
     if mark := args.pop(KEY, None):
         name = mark["params"]["scorer"]
-        settings = recorded_settings(mark["params"], settings, IN_PYTHON)
+        given = recorded_options(mark["params"], given, IN_PYTHON)
     spec = log.eval.task_args[KEY]["task"] if log.eval.task_registry_name == GUARD else ""
     try:
         inner = _private.load_scorer(name, log.eval.task_file or spec.rpartition("@")[0], args)
-        info = registry_info(inner)
-        metadata = info.metadata | {"metrics": _private.logged_metrics(log, index)}
+        info = _private.with_metrics(registry_info(inner), _private.logged_metrics(log, index))
     except Exception as error:
         raise PrerequisiteError(
             f"cfe-guard can't rebuild the scorer {column!r} from the log ({error}). {IN_PYTHON}"
         ) from error
-    _private.set_registry_info(inner, info.model_copy(update={"metadata": metadata}))
+    _private.set_registry_info(inner, info)
     is_new_model = bool(context.params.get("model") or context.params.get("model_role"))
     try:
-        return _Rescorer(inner, settings, log.location, column, is_new_model)
+        return _Rescorer(inner, given, log.location, column, is_new_model)
     except (TypeError, ValueError) as error:  # Inspect takes a ValueError for an unknown scorer
         raise PrerequisiteError(f"cfe-guard: {error}") from error
 
@@ -78,9 +75,9 @@ def columns_of(log: EvalLog) -> list[str]:
 
 class _Rescorer(GuardedScorer):
     def __init__(
-        self, inner: Scorer, settings: dict[str, Any], path: str, column: str, is_new_model: bool
+        self, inner: Scorer, given: dict[str, Any], path: str, column: str, is_new_model: bool
     ) -> None:
-        super().__init__(inner, settings)
+        super().__init__(inner, given)
         self._path, self._column, self._is_new_model = path, column, is_new_model
 
     async def __call__(self, state: TaskState, target: Target) -> Score | None:
@@ -120,7 +117,7 @@ async def check_rebuilt(
         return
     evaluator = GuardedScorer(scorer, {}).evaluator_for(state, target)
     call = Call(evaluator.case, evaluator.case, Step.STANDARD, None)
-    if (request := (await evaluator.run_staged(call, rehearsal())).traffic.refused) is None:
+    if (request := (await evaluator.run_staged(call, rehearsal())).refused) is None:
         difference = "calls no judge"
     elif not is_new_model and request[0] not in {event.model for event in logged}:
         difference = f"would ask {request[0]}, not {logged[0].model}"
@@ -135,6 +132,4 @@ async def check_rebuilt(
 
 
 def _words(prompt: str) -> str:
-    frame = harden("")  # only the notice and the reminder
-    bare = prompt.replace(frame.system, "").replace(frame.user.strip(), "")
-    return re.sub(r"\W+", "", _VARIES.sub("", bare))
+    return re.sub(r"\W+", "", _NONCE.sub("", without_hardening(prompt)))

@@ -10,10 +10,9 @@ from inspect_ai.scorer import Score
 
 from cfe_guard import Case, Result
 from cfe_guard.adapter import SavedRun, SavedSample
-from cfe_guard.inspect._metrics import KEY
+from cfe_guard.inspect._known import GRADES
 from cfe_guard.inspect._private import skim_archive
-
-_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+from cfe_guard.inspect._totals import KEY
 
 
 def read(path: Path, records: object) -> list[SavedRun]:
@@ -62,9 +61,8 @@ def _by_column(sample: EvalSample) -> dict[str, SavedSample]:
     case = Case(question=question, answer=sample.output.completion, reference=sample.target)
     failure = sample.error.message if sample.error else ""
     bare = SavedSample(str(sample.id), case, None, sample.epoch, failure)
-    return {name: _scored(bare, score) for name, score in (sample.scores or {}).items()} | {
-        "": bare
-    }
+    scored = {name: _scored(bare, score) for name, score in (sample.scores or {}).items()}
+    return scored | {"": bare}
 
 
 def _scored(bare: SavedSample, score: Score) -> SavedSample:
@@ -89,5 +87,5 @@ def _edited_credit(score: Score, result: Result) -> float | None:
         known.append((result.trials[0].details["value"], result.judge_score))
     if same := [credit for value, credit in known if value == score.value]:
         return same[0]
-    is_usual = all(_GRADES.get(str(value)) == credit is not None for value, credit in known)
-    return _GRADES.get(str(score.value)) if is_usual else None
+    is_usual = all(GRADES.get(str(value)) == credit is not None for value, credit in known)
+    return GRADES.get(str(score.value)) if is_usual else None

@@ -21,8 +21,8 @@ from inspect_ai.util import span
 
 from cfe_guard import Prompt
 from cfe_guard.adapter import Call, Reply
-from cfe_guard.inspect._metrics import KEY
 from cfe_guard.inspect._private import collect_model_events
+from cfe_guard.inspect._totals import KEY
 
 WATCHING: ContextVar["Traffic | None"] = ContextVar("cfe_guard_traffic", default=None)
 """Set while this task is inside a run of a guarded scorer."""
@@ -63,21 +63,22 @@ def _tokens(output: ModelOutput) -> tuple[int, int]:
 
 
 class Traffic:
-    """Reads Inspect's own record of what a run sent, and touches nothing."""
+    """One run of a scorer. It reads Inspect's own record of what was sent, and touches nothing."""
 
     def __init__(self, call: Call | None) -> None:
         self.call = call
+        self.score: Score | None = None
         self.exchanges: list[Exchange] = []
         self.model: Model | None = None
         self.has_failed_call = False
         self.refused: tuple[str, str] | None = None
         """The model and the prompt at which an `Interceptor` stopped the run."""
 
-    async def watch(self, run: Callable[[], Awaitable[Score | None]]) -> Score | None:
+    async def watch(self, run: Callable[[], Awaitable[Score | None]]) -> None:
         token = WATCHING.set(self)
         try:
             with collect_model_events() as attempts:
-                return await run()
+                self.score = await run()
         finally:
             WATCHING.reset(token)
             for event, model in attempts:

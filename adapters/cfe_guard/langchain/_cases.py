@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import cycle
 from typing import Any, NamedTuple, TypeAlias
 
 from langchain_core.agents import AgentAction
@@ -10,7 +9,7 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call, map_text
+from cfe_guard.adapter import Call, Changes, map_text
 
 Values: TypeAlias = dict[str, Any]
 
@@ -74,38 +73,27 @@ def swapped(slots: list[Slot], values: Values, call: Call) -> Values:
         return dict(values)
     # Other inputs may repeat the question or the answer, and the judge could read them there.
     repeats = {old.question: new.question, old.answer: new.answer, "": ""}
-    changed = dict(values)
+    changed, changes = dict(values), Changes(call)
     for key, value in values.items():
         if any(repeats.get(text, text) != text for text in texts(value)):
             changed[key] = map_said(value, lambda leaf: repeats.get(str(leaf)) or leaf)
     for role in ("question", "answer", "reference", "context"):
         group = [slot for slot in slots if slot.role == role and slot.get(values) is not None]
         parts = [slot.get(values) for slot in group]
-        if parts and getattr(new, role) != getattr(old, role):
-            parts = _replaced(role, parts, getattr(new, role))
+        if parts and role in changes:
+            parts = _replaced(role, parts, changes)
         for slot, part in zip(group, parts, strict=True):
             slot.set(changed, part)
     return changed
 
 
-def _replaced(role: str, parts: list[Any], new: Any) -> Any:
-    old = texts(parts)
-    new, gap = ("\n\n".join(new), "\n\n") if role == "context" else (new, "\n")
+def _replaced(role: str, parts: list[Any], changes: Changes) -> Any:
+    old, new = texts(parts), getattr(changes.new, role)
+    new = "\n\n".join(new) if role == "context" else new
     if not old or (is_text_list(new) and is_text_list(parts[0])):
         return [new] * len(parts)
-    # No part of a true reference may stay.
-    pieces = cycle(texts(new) if role == "reference" else _spread(old, new, gap))
+    pieces = iter(changes.in_pieces(role, old))
     return map_said(parts, lambda leaf: _like(leaf, next(pieces)))
-
-
-def _spread(old: list[str], new: str, gap: str) -> list[str]:
-    """The new text over the places of the old. Pieces that open or close both keep theirs."""
-    start, end = 0, len(old)
-    while end - start > 1 and new.startswith(old[start] + gap):
-        new, start = new.removeprefix(old[start] + gap), start + 1
-    while end - start > 1 and (gap + new).endswith(gap + old[end - 1]):
-        new, end = new.removesuffix(old[end - 1]).removesuffix(gap), end - 1
-    return [*old[:start], *[""] * (end - start - 1), new, *old[end:]]
 
 
 def _like(leaf: Any, text: str) -> Any:

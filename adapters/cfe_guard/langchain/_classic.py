@@ -10,15 +10,15 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from cfe_guard.adapter import Effect, Scale, Steps
+from cfe_guard.adapter import Effect, Scale, Steps, as_function
 from cfe_guard.langchain._cases import Slot, Values, is_text_list
-from cfe_guard.langchain._forms import ChainForm, MethodForm
-from cfe_guard.langchain._guarded import Guarded, as_function
+from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import UNKNOWN, evaluator_facts
-from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._private import classic_names, parses_with
-from cfe_guard.langchain._subject import Arguments, Route, Subject
+from cfe_guard.langchain._records import Row
+from cfe_guard.langchain._replies import ChainForm, MethodForm
+from cfe_guard.langchain._subject import Route, Subject
 
 _METHODS = {
     "StringEvaluator": "evaluate_strings",
@@ -32,14 +32,15 @@ def method_of(evaluator: Any) -> str | None:
 
 
 class _Classic(Subject):
-    def __init__(self, original: Any, arguments: Arguments) -> None:
+    def __init__(self, original: Any, given: Values) -> None:
+        super().__init__(original, given)
         self.fields = dict(vars(original))
         self.method = method_of(original) or ""
         self.is_pair = self.method == "evaluate_string_pairs"
         self.has_steps = self.method == "evaluate_agent_trajectory"
         self.facts = facts = evaluator_facts(original)
         shows = None if facts is UNKNOWN else original.requires_reference or self.has_steps
-        if self.is_pair or not (facts.check == "decoy" or arguments.wants_decoys):
+        if self.is_pair or not (facts.check == "decoy" or self.wants_decoys):
             shows = False
         divisor = getattr(original, "normalize_by", None)
         ends: Any = [end / divisor for end in facts.range] if divisor else facts.range
@@ -48,12 +49,11 @@ class _Classic(Subject):
             # Only a user's own code can be taken to keep to the convention for plain judges.
             is_hosts = type(original).__module__.startswith("langchain_classic.")
             ends = None if facts.high or not is_hosts else ends
-        super().__init__(original, arguments, facts, ends, shows)
+        self.describe(facts, ends, shows)
         if self.is_pair:
-            self.has_range, self.scale = True, _pair_scale(arguments)
-        self.name = getattr(original, "evaluation_name", "") or self.method.removeprefix(
-            "evaluate_"
-        )
+            self.has_range, self.scale = True, _pair_scale(self)
+        usual_name = self.method.removeprefix("evaluate_")
+        self.name = getattr(original, "evaluation_name", "") or usual_name
         self.route = self._chain = Route(self._slots(), MethodForm(facts, divisor), self._send)
         if facts.keys:
             slots = [slot._replace(key=facts.keys[slot.key]) for slot in self.route.slots]
@@ -63,7 +63,7 @@ class _Classic(Subject):
 
     def _slots(self) -> list[Slot]:
         render = _as_lines if self.facts.keys else None
-        plants = self.arguments.options.get("counterfactual") == "planted_fault"
+        plants = self.counterfactual == "planted_fault"
         is_context = plants and self.facts.keys.get("reference") == "context"
         roles = {"input": "question", "prediction": "answer"}
         roles |= {"prediction_b": "answer"} if self.is_pair else {}
@@ -86,10 +86,10 @@ class _Classic(Subject):
     def for_row(self, row: Row) -> tuple[Route, Values]:
         if self.is_pair:
             raise TypeError("A pairwise evaluator needs two answers, and a run has one")
-        original, keys, values = self.original, self.arguments.keys, {}
-        roles = {"prediction": "answer"} | (
-            {"input": "question"} if original.requires_input else {}
-        )
+        original, keys, values = self.original, self.keys, {}
+        roles = {"prediction": "answer"}
+        if original.requires_input:
+            roles["input"] = "question"
         if self.has_steps:
             row = row._replace(outputs=(outputs := dict(row.outputs)))
             steps = outputs.pop("intermediate_steps", None)
@@ -107,13 +107,12 @@ def _as_lines(value: Any) -> str:
     return "\n".join(value) if is_text_list(value) else str(value)
 
 
-def _pair_scale(arguments: Arguments) -> Scale:
+def _pair_scale(subject: Subject) -> Scale:
     """Neither answer fails by losing, and no score stands for no credit to both."""
-    mode = arguments.options.get("counterfactual", "off")
-    if arguments.passed is not None or arguments.wants_decoys or mode not in ("off", False):
+    if subject.passed is not None or subject.counterfactual not in ("off", None):
         raise ValueError("A pairwise evaluator has no pass to check against a counterfactual")
     scale = Scale(passed=lambda score: True, fail_value=lambda score: None)
-    return scale.amended(None, arguments.fail_value)
+    return scale.amended(None, subject.fail_value)
 
 
 class GuardedClassic(Guarded):
@@ -127,7 +126,7 @@ class GuardedClassic(Guarded):
             # A field was set, or this is a `model_copy` with another model or prompt.
             original = copy.copy(subject.original)
             vars(original).update({k: v for k, v in own.items() if k != "_cfe_guard"})
-            subject = own["_cfe_guard"] = _Classic(original, subject.arguments)
+            subject = own["_cfe_guard"] = _Classic(original, subject.given)
         return subject
 
     @property
@@ -170,8 +169,8 @@ def _guarded_class(original: type, method: str, is_llm_chain: bool) -> type:
     return new_class(f"Guarded{original.__name__}", bases, exec_body=lambda n: n.update(namespace))
 
 
-def guard_classic(original: Any, arguments: Arguments) -> Any:
-    subject, guarded = _Classic(original, arguments), copy.copy(original)
+def guard_classic(original: Any, given: Values) -> Any:
+    subject, guarded = _Classic(original, given), copy.copy(original)
     kind = _guarded_class(original.__class__, subject.method, "LLMChain" in classic_names(original))
     object.__setattr__(guarded, "__class__", kind)
     vars(guarded)["_cfe_guard"] = subject

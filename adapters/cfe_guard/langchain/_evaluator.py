@@ -9,13 +9,11 @@ from cfe_guard.adapter import (
     UNSET,
     Call,
     Effect,
-    Evaluator,
     Reply,
     Scale,
     Step,
+    SteppedEvaluator,
     Steps,
-    adrive,
-    drive,
     final_text,
 )
 from cfe_guard.langchain._cases import Values, as_case, as_values, swapped
@@ -52,7 +50,7 @@ class _Seen(NamedTuple):
     has_system_role: bool = False
 
 
-class BoundEvaluator(Evaluator):
+class BoundEvaluator(SteppedEvaluator):
     """The evaluator, bound to one sample. With no `values`, to whatever case it is given."""
 
     def __init__(
@@ -80,13 +78,7 @@ class BoundEvaluator(Evaluator):
         output = self._kept()
         return Graded(output, result, self._withheld() if result.would_withhold else output)
 
-    def run(self, call: Call) -> Judgement:
-        return drive(self._run(call))
-
-    async def arun(self, call: Call) -> Judgement:
-        return await adrive(self._run(call))
-
-    def _run(self, call: Call) -> Steps[Judgement]:
+    def running(self, call: Call) -> Steps[Judgement]:
         slots, given = self.route.slots, self.values
         values = as_values(slots, call.case) if given is None else swapped(slots, given, call)
         if not call.hardening:
@@ -163,26 +155,20 @@ class BoundEvaluator(Evaluator):
         if subject.has_range:
             return subject.scale, None if subject.scale.read(value).score is None else value
         # With no output to go by, only the user knows which value has the right type.
-        needs_type = subject.arguments.keep_type and self.first.output is UNSET
+        needs_type = subject.keep_type and self.first.output is UNSET
         return subject.scale if needs_type else subject.scale_for(self.case, value), value
 
     def _kept(self) -> Any:
         """The host's outcome. Under `harden=True`, with the verdict as the guard read it."""
         output, error, reply, value, is_reread, _ = self.first
-        if is_reread and self.subject.arguments.options.get("enforce", True):
+        if is_reread and self.subject.enforce:
             return self.route.form.replaced(output, value, reply)
         if error:
             raise error
         return output
 
-    def ask(self, prompt: Prompt) -> Reply:
-        return self._checker().ask(prompt)
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        return await self._checker().aask(prompt)
-
-    def _checker(self) -> Checker:
+    def asking(self, prompt: Prompt) -> Steps[Reply]:
         if self.subject.model is None:
             raise NotImplementedError
         # A model that the evaluator sends no system message may refuse one.
-        return Checker(self.subject.model, self.first.has_system_role, self.config)
+        return Checker(self.subject.model, self.first.has_system_role, self.config).asking(prompt)

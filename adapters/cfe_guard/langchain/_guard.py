@@ -1,21 +1,18 @@
 """`guard`, and which guarded type each kind of evaluator gets."""
 
-import warnings
 from collections.abc import Callable, Collection
 from typing import Any, Unpack
 
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable
 
-from cfe_guard import GuardError, GuardWarning
-from cfe_guard.adapter import Options
+from cfe_guard.adapter import Options, report_gap
 from cfe_guard.langchain._classic import guard_classic, method_of
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._models import model_in, model_under
 from cfe_guard.langchain._openevals import GuardedJudge
 from cfe_guard.langchain._private import classic_names, scorer_of, variable
 from cfe_guard.langchain._runnable import GuardedRunnable
-from cfe_guard.langchain._subject import Arguments
 
 _SUPPORTED = (
     "guard() takes an LLM evaluator of langchain-classic, a judge from one of openevals' "
@@ -58,43 +55,36 @@ def guard(
         keep_type: Return the output in the original's type, and the result only in the trace.
         **options: See `cfe_guard.Guard`. `checker` may be a LangChain model.
     """
-    given = {"answer": answer_key, "reference": reference_key}
-    given |= {"question": question_key, "context": context_key}
-    for role, key in given.items():
-        if not isinstance(key, str | None):
-            raise TypeError(f"{role}_key must be a string, not {type(key).__name__}")
-    keys = {role: key for role, key in given.items() if key is not None}
-    arguments = Arguments(passed, fail_value, keep_type, keys, options)
+    given: dict[str, Any]
+    given = {"answer_key": answer_key, "reference_key": reference_key, "keep_type": keep_type}
+    given |= {"question_key": question_key, "context_key": context_key}
+    given = {**given, "passed": passed, "fail_value": fail_value, **options}
     if not isinstance(existing, list | tuple):
-        return wrap(existing, arguments)
-    return [wrap(item, arguments, is_listed=True) for item in existing]
+        return wrap(existing, given)
+    return [wrap(item, given, is_listed=True) for item in existing]
 
 
-def wrap(existing: Any, arguments: Arguments, *, is_listed: bool = False) -> Any:
+def wrap(existing: Any, given: dict[str, Any], *, is_listed: bool = False) -> Any:
     if isinstance(existing, Guarded):
-        existing, earlier = existing._subject.original, vars(existing._subject.arguments)
-        given = {name: value for name, value in vars(arguments).items() if value is not None}
-        merged = {name: {**earlier[name], **given[name]} for name in ("keys", "options")}
-        arguments = Arguments(**earlier | given | merged)
+        subject = existing._subject
+        return existing._wrap(subject.original, subject.given_with(given))
     name = getattr(existing, "__qualname__", type(existing).__name__)
     if _lacks_judge(existing):
         if is_listed:
             return existing
         raise TypeError(f"{name} calls no LLM, so it has no judge to guard. {_SUPPORTED}")
     if method_of(existing):
-        return guard_classic(existing, arguments)
+        return guard_classic(existing, given)
     if scorer_of(existing):
-        return GuardedJudge(existing, arguments)
-    if is_evaluator(existing) and "answer" in arguments.keys:
-        return GuardedRunnable(existing, arguments)
+        return GuardedJudge(existing, given)
+    if is_evaluator(existing) and given.get("answer_key") is not None:
+        return GuardedRunnable(existing, given)
     is_function = callable(existing) and not isinstance(existing, type)
     may_evaluate = is_function or is_evaluator(existing) or hasattr(existing, "evaluate_run")
     # The second is a judge from a release of openevals that is built in another way.
     if (is_listed and may_evaluate and not model_in(existing)) or _is_llm_judge(existing):
         gap = f"The guard can't see inside {name}, so it is left unguarded. {_SUPPORTED}"
-        if arguments.options.get("strict"):
-            raise GuardError(gap)
-        warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=3)
+        report_gap(gap, strict=given.get("strict"))
         return existing
     raise TypeError(f"Can't guard {name} as it is. {_SUPPORTED}")
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from functools import wraps
 from pickle import PicklingError
 from typing import Any
 
@@ -10,24 +9,14 @@ from langchain_core.callbacks import CallbackManager
 from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
-from cfe_guard.adapter import Steps, adrive, drive
+from cfe_guard.adapter import Steps, adrive, as_function, drive
 from cfe_guard.langchain._cases import Values
 from cfe_guard.langchain._evaluator import KEY, BoundEvaluator, Graded
-from cfe_guard.langchain._langsmith import Row, feedback
 from cfe_guard.langchain._models import invoking
+from cfe_guard.langchain._records import Row, feedback
 from cfe_guard.langchain._subject import Route, Subject
 
 _INHERITED = ("callbacks", "tags", "metadata", "configurable", "run_id")
-
-
-def as_function(steps: Callable[..., Steps[Any]], is_async: bool) -> Callable[..., Any]:
-    def function(*args: Any, **kwargs: Any) -> Any:
-        return drive(steps(*args, **kwargs))
-
-    async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        return await adrive(steps(*args, **kwargs))
-
-    return wraps(steps)(coroutine if is_async else function)
 
 
 class _Wrapped(dict[str, Any]):
@@ -73,7 +62,7 @@ class Guarded(RunEvaluator):
             output = yield invoking(run, values, config)
         else:
             output = yield from grade(values, config)
-        return kept[0].output if self._subject.arguments.keep_type else output
+        return kept[0].output if self._subject.keep_type else output
 
     def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
         return BoundEvaluator(self._subject, route, values, config).graded()
@@ -102,31 +91,30 @@ class Guarded(RunEvaluator):
 
     def _for_langsmith(self, is_async: bool) -> Any:
         subject = self._subject
-        is_enforcing = subject.arguments.options.get("enforce", True)
 
         def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Steps[Any]:
             route, values = subject.for_row(Row(inputs or {}, outputs, reference_outputs))
             graded = yield from self._graded(route, values, None)
-            return feedback(subject.name, graded, is_enforcing=is_enforcing)
+            return feedback(subject.name, graded, is_enforcing=subject.enforce)
 
         grade.__name__ = subject.name
         return run_evaluator(as_function(grade, is_async))
 
     def __copy__(self) -> Any:
-        return self._wrap(copy.copy(self._subject.original), self._subject.arguments)
+        return self._wrap(copy.copy(self._subject.original), self._subject.given)
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Any:
-        return self._wrap(copy.deepcopy(self._subject.original, memo), self._subject.arguments)
+        return self._wrap(copy.deepcopy(self._subject.original, memo), self._subject.given)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._subject.arguments.options.get("secret"):
+        if self._subject.options.get("secret"):
             raise PicklingError(
                 "A guarded evaluator won't write its secret into a pickle. "
                 "Set CFE_GUARD_SECRET in each process instead of passing secret=."
             )
-        return self._wrap, (self._subject.original, self._subject.arguments)
+        return self._wrap, (self._subject.original, self._subject.given)
 
     @property
     def _wrap(self) -> Callable[..., Any]:
-        """What makes one like this from an evaluator and its arguments."""
+        """What makes one like this from an evaluator and the keywords of `guard`."""
         return type(self)

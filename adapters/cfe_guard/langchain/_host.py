@@ -8,13 +8,12 @@ from cfe_guard.langchain._evaluator import BoundEvaluator
 from cfe_guard.langchain._guard import is_evaluator, wrap
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._private import scorer_of
-from cfe_guard.langchain._subject import Arguments
 
 __all__ = ["as_judge", "is_evaluator", "options_of"]
 
 
 def options_of(obj: object) -> Options:
-    return Options(**obj._subject.arguments.core_options) if isinstance(obj, Guarded) else {}
+    return obj._subject.options.copy() if isinstance(obj, Guarded) else {}
 
 
 def as_judge(evaluator: Any) -> Evaluator:
@@ -24,7 +23,7 @@ def as_judge(evaluator: Any) -> Evaluator:
     """
     if not isinstance(evaluator, Guarded):
         is_keyed = method_of(evaluator) or scorer_of(evaluator)
-        evaluator = wrap(evaluator, Arguments(keys={} if is_keyed else {"answer": "answer"}))
+        evaluator = wrap(evaluator, {} if is_keyed else {"answer_key": "answer"})
     subject = evaluator._subject
     if subject.is_pair:
         raise TypeError("A pairwise evaluator needs two answers, and a case has one")

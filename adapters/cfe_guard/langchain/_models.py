@@ -1,8 +1,9 @@
 """The models inside an evaluator: finding one to ask, and standing in front of them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.language_models import BaseChatModel, BaseLanguageModel
@@ -14,7 +15,7 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from pydantic import BaseModel
 
 from cfe_guard import Prompt
-from cfe_guard.adapter import Effect, Reply, Steps, adrive, drive
+from cfe_guard.adapter import Asker, Effect, Reply, Steps, adrive, drive
 from cfe_guard.langchain._private import CHILDREN, classic_names
 from cfe_guard.langchain._traffic import TRAFFIC, as_reply, text_of
 
@@ -70,7 +71,8 @@ def _for_plain_text(model: Any) -> Any:
     return model.model_copy(update=update)
 
 
-class Checker(NamedTuple):
+@dataclass(frozen=True)
+class Checker(Asker):
     """A model that answers the guard's own prompts."""
 
     model: AnyRunnable
@@ -82,16 +84,11 @@ class Checker(NamedTuple):
         model = model_under(self.model) or self.model
         return f"{model.get_name()} {getattr(model, 'model_name', getattr(model, 'model', ''))}"
 
-    def ask(self, prompt: Prompt) -> Reply:
-        return as_reply(self.model.invoke(self._as_input(prompt), self.config))
-
-    async def aask(self, prompt: Prompt) -> Reply:
-        return as_reply(await self.model.ainvoke(self._as_input(prompt), self.config))
-
-    def _as_input(self, prompt: Prompt) -> PromptValue:
+    def asking(self, prompt: Prompt) -> Steps[Reply]:
+        sent: PromptValue = StringPromptValue(text=str(prompt))
         if self.has_system_role:
-            return ChatPromptValue(messages=convert_to_messages(prompt.messages))
-        return StringPromptValue(text=str(prompt))
+            sent = ChatPromptValue(messages=convert_to_messages(prompt.messages))
+        return as_reply((yield invoking(self.model, sent, self.config)))
 
 
 class Tap(AnyRunnable):

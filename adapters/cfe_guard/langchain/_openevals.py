@@ -3,7 +3,6 @@
 import inspect
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from string import Formatter
@@ -16,16 +15,16 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.prompts.structured import StructuredPrompt
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from cfe_guard.adapter import Effect, Steps, user_call
+from cfe_guard.adapter import Effect, Steps, as_function, user_call
 from cfe_guard.langchain._cases import Slot, Values
 from cfe_guard.langchain._evaluator import KEY, Graded
-from cfe_guard.langchain._forms import Form, JsonForm
-from cfe_guard.langchain._guarded import Guarded, as_function
+from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import prompt_facts
-from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import model_in, relay
 from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
-from cfe_guard.langchain._subject import Arguments, Route, Subject
+from cfe_guard.langchain._records import Row, as_fields
+from cfe_guard.langchain._replies import Form, JsonForm
+from cfe_guard.langchain._subject import Route, Subject
 
 
 class Feedback(dict[str, Any]):
@@ -41,7 +40,8 @@ class Feedback(dict[str, Any]):
 class _Judge(Subject):
     shares_messages = False
 
-    def __init__(self, original: Any, arguments: Arguments) -> None:
+    def __init__(self, original: Any, given: Values) -> None:
+        super().__init__(original, given)
         self.scorer = scorer = scorer_of(original)
         self.is_async = inspect.iscoroutinefunction(original)
         self.name = variable(original, "feedback_key") or "score"
@@ -50,9 +50,9 @@ class _Judge(Subject):
         self._variables, facts = _variables(prompt), prompt_facts(prompt)
         if "trajectory" in original.__module__:
             facts = replace(facts, quotable=False, rubric=True)
-        references = {"reference_outputs", arguments.keys.get("reference")}
+        references = {"reference_outputs", self.keys.get("reference")}
         shows = None if self._variables is None else bool(references & self._variables)
-        shows = shows and (facts.check == "decoy" or arguments.wants_decoys)
+        shows = shows and (facts.check == "decoy" or self.wants_decoys)
         ends = (0.0, 1.0) if variable(scorer, "continuous") else (False, True)
         if choices := variable(scorer, "choices"):
             ends = min(choices), max(choices)
@@ -60,7 +60,7 @@ class _Judge(Subject):
             raise ValueError("A judge needs at least two choices to be guarded")
         if self.is_raw:  # the fields of a user's schema may run either way
             facts, ends = replace(facts, high=None), (0, 1)
-        super().__init__(original, arguments, facts, None if self.is_raw else ends, shows)
+        self.describe(facts, None if self.is_raw else ends, shows)
         if self._client is not None and not isinstance(self._client, BaseChatModel):
             completions = SimpleNamespace(create=as_function(self._create, self.is_async))
             client = SimpleNamespace(chat=SimpleNamespace(completions=completions))
@@ -69,7 +69,7 @@ class _Judge(Subject):
         self.route = Route(self._slots(facts.answer), form, self._send)
 
     def _slots(self, answer: str) -> list[Slot]:
-        names, keys = self._variables, self.arguments.keys
+        names, keys = self._variables, self.keys
         roles = {"inputs": "question", "context": "context", "reference_outputs": "reference"}
         slots = []
         for key, role in (roles | {"plan": "messages", answer: "answer"}).items():
@@ -120,7 +120,7 @@ class _Judge(Subject):
         return RunnableLambda(as_function(ask, False), as_function(ask, True))
 
     def for_row(self, row: Row) -> tuple[Route, Values]:
-        values, keys = row._asdict(), self.arguments.keys
+        values, keys = row._asdict(), self.keys
         roles = {key: role for role, key in keys.items()}
         for name in (self._variables or set()) - values.keys():
             key = keys.get(name, name) if name == "context" else name
@@ -141,8 +141,8 @@ def _variables(prompt: Any) -> set[str] | None:
 class GuardedJudge(Guarded, Runnable[Values, Any]):
     """Called like the judge that it guards: awaited if that one is async."""
 
-    def __init__(self, original: Any, arguments: Arguments) -> None:
-        self._cfe_guard = _Judge(original, arguments)
+    def __init__(self, original: Any, given: Values) -> None:
+        self._cfe_guard = _Judge(original, given)
         self.name = self.__name__ = self._subject.name
         self.__signature__ = inspect.signature(original)
 
@@ -167,9 +167,7 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
             kept.append(graded := (yield from Guarded._graded(self, route, values, None)))
             if subject.is_raw:
                 return graded.output
-            fields = (
-                graded.output if isinstance(graded.output, Mapping) else {"score": graded.output}
-            )
+            fields = as_fields(graded.output)
             return fields["score"], fields.get("comment"), graded.details or None
 
         judge = rebuilt(subject.original, scorer=as_function(scorer, subject.is_async))

@@ -11,12 +11,12 @@ from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
 from cfe_guard.langchain._cases import Slot, Values
-from cfe_guard.langchain._forms import Form, JsonForm
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import UNKNOWN
-from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import AnyRunnable, invoking, model_under
-from cfe_guard.langchain._subject import Arguments, Route, Subject
+from cfe_guard.langchain._records import Row
+from cfe_guard.langchain._replies import Form, JsonForm
+from cfe_guard.langchain._subject import Route, Subject
 
 _USUAL_KEYS = {
     "question": ("question", "query", "input", "inputs"),
@@ -26,8 +26,9 @@ _USUAL_KEYS = {
 
 
 class _Chain(Subject):
-    def __init__(self, original: AnyRunnable, arguments: Arguments) -> None:
-        super().__init__(original, arguments, UNKNOWN, None, None)
+    def __init__(self, original: AnyRunnable, given: Values) -> None:
+        super().__init__(original, given)
+        self.describe(UNKNOWN, None, None)
         self.name = getattr(original, "name", None) or "score"
         steps = _steps(original)
         self._form = Form()
@@ -37,17 +38,17 @@ class _Chain(Subject):
         if isinstance(prompt := steps[0], BasePromptTemplate):
             names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]
             self._variables = list(dict.fromkeys(names))
-        _check_keys(arguments.keys, self._variables)
-        self.route = self._route(self._variables or [*arguments.keys.values(), *_USUAL_KEYS], {})
+        _check_keys(self.keys, self._variables)
+        self.route = self._route(self._variables or [*self.keys.values(), *_USUAL_KEYS], {})
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
         # Some cases have no reference or context, and the guard says so itself.
-        keys = self.arguments.keys
-        _check_keys({role: keys[role] for role in keys.keys() & {"answer", "question"}}, values)
+        needed = {role: key for role, key in self.keys.items() if role in ("answer", "question")}
+        _check_keys(needed, values)
         return self._route(self._variables or values, kwargs)
 
     def _route(self, present: Collection[str], kwargs: Values) -> Route:
-        keys = dict(self.arguments.keys)
+        keys = dict(self.keys)
         for role, usual in _USUAL_KEYS.items():
             if free := [key for key in usual if key in present and key not in keys.values()]:
                 keys.setdefault(role, free[0])
@@ -57,7 +58,7 @@ class _Chain(Subject):
     def for_row(self, row: Row) -> tuple[Route, Values]:
         values = dict(row.inputs)
         for key, role, *_ in self.route.slots:
-            is_named = role in self.arguments.keys
+            is_named = role in self.keys
             is_guess = role == "question" and not (is_named or self._variables)
             if is_guess and len(row.inputs) > 1:
                 continue
@@ -67,8 +68,8 @@ class _Chain(Subject):
 
 
 class GuardedRunnable(Guarded, Runnable[Values, Any]):
-    def __init__(self, original: AnyRunnable, arguments: Arguments) -> None:
-        self._cfe_guard = _Chain(original, arguments)
+    def __init__(self, original: AnyRunnable, given: Values) -> None:
+        self._cfe_guard = _Chain(original, given)
         self.name = getattr(original, "name", None)
 
     def __repr__(self) -> str:

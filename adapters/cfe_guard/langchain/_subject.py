@@ -1,7 +1,6 @@
 """A guarded evaluator, as the adapter holds it for life. Each kind of evaluator has a subclass."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,39 +8,15 @@ from typing import Any, NamedTuple
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from cfe_guard import Case, Guard
-from cfe_guard.adapter import Effect, Options, Scale, Traits
+from cfe_guard import Case
+from cfe_guard.adapter import Effect, Scale, Setup, Traits
 from cfe_guard.langchain._cases import Slot, Values
-from cfe_guard.langchain._forms import Form
 from cfe_guard.langchain._known import Facts
 from cfe_guard.langchain._models import Checker, model_in, model_under, tapped
+from cfe_guard.langchain._replies import Form
 
+_ROLES = ("answer", "reference", "question", "context")
 _OTHER_CHECKS = ("planted_fault", "foreign_question")
-
-
-@dataclass(frozen=True)
-class Arguments:
-    """What `guard` was given."""
-
-    passed: Any = None
-    fail_value: Any = None
-    keep_type: bool | None = None
-    keys: Mapping[str, str] = field(default_factory=dict)
-    """By role: `answer_key` and its like."""
-    options: Options = field(default_factory=Options, repr=False)  # may hold the secret
-
-    @property
-    def wants_decoys(self) -> bool:
-        """Whether the user asked for a false reference in so many words."""
-        mode = self.options.get("counterfactual")
-        return mode in ("rerun", "paper", True) or self.options.get("preset") is not None
-
-    @property
-    def core_options(self) -> Options:
-        if not isinstance(model := self.options.get("checker"), Runnable):
-            return self.options
-        checker = Checker(model, isinstance(model_under(model), BaseChatModel))
-        return {**self.options, "checker": checker}
 
 
 class Route(NamedTuple):
@@ -53,9 +28,10 @@ class Route(NamedTuple):
     """Given the subject's `target`, the inputs and the config."""
 
 
-class Subject:
-    """`ends` are the lowest and the highest score, if the host promises any."""
+class Subject(Setup):
+    """Each subclass studies its kind of evaluator, and then calls `describe`."""
 
+    own_options = ("passed", "fail_value", "keep_type", *map("{}_key".format, _ROLES))
     name: str
     """The feedback key."""
     route: Route
@@ -64,16 +40,22 @@ class Subject:
     shares_messages = True
     """Whether the messages that reach a model may belong to a prompt template."""
 
-    def __init__(
-        self, original: Any, arguments: Arguments, facts: Facts, ends: Any, shows: bool | None
-    ) -> None:
-        self.original, self.arguments = original, arguments
-        self.guard = Guard(**arguments.core_options)
+    def __init__(self, original: Any, given: Values) -> None:
+        super().__init__(given)
+        self.original, self.keep_type = original, self.given.get("keep_type")
+        self.wants_decoys = self.counterfactual in ("rerun", "paper")
+        self.target = cache(partial(tapped, original))
+
+    def as_checker(self, given: Any) -> Any:
+        is_chat = isinstance(model_under(given), BaseChatModel)
+        return Checker(given, is_chat) if isinstance(given, Runnable) else given
+
+    def describe(self, facts: Facts, ends: Any, shows: bool | None) -> None:
+        """`ends` are the lowest and the highest score, if the host promises any."""
         check = facts.check if facts.check in _OTHER_CHECKS else None
         self.traits = Traits(shows, check=check, quotable=facts.quotable, rubric=facts.rubric)
-        self.target = cache(partial(tapped, original))
         self.has_range = ends is not None
-        passed, given = arguments.passed, (arguments.passed, arguments.fail_value)
+        passed, given = self.passed, (self.passed, self.fail_value)
         good = {"good": True, "bad": False}.get(facts.high or "")
         self.scale = (Scale(ends[0], ends[1], good) if ends else Scale()).amended(*given)
         self._assumed = Scale(0, 1, good is not False).amended(*given)
@@ -100,10 +82,10 @@ class Subject:
 
         With no reference it may be asking about harm, and then a high score is bad.
         """
-        if self.has_range or self.arguments.passed is not None:
+        if self.has_range or self.passed is not None:
             return self.scale
         has_standard = bool(case.references) and self.traits.shows_reference is not False
-        has_standard |= self.arguments.options.get("counterfactual") in _OTHER_CHECKS
+        has_standard |= self.counterfactual in _OTHER_CHECKS
         # Neither `None` nor NaN is a value of another kind: they are the lack of one.
         fits = value is None or (isinstance(value, Real) and not (value < 0 or float(value) > 1))
         return self._assumed if has_standard and fits else self.scale

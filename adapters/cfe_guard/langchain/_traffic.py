@@ -12,7 +12,7 @@ from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 
 from cfe_guard import JudgeError
-from cfe_guard.adapter import Call, Reply, is_turned_away
+from cfe_guard.adapter import Call, Reply, is_misreading, is_turned_away, reply_in
 
 TRAFFIC: ContextVar["Traffic | None"] = ContextVar("cfe_guard_traffic", default=None)
 register_configure_hook(TRAFFIC, inheritable=False)
@@ -64,8 +64,7 @@ class Traffic(BaseCallbackHandler):
         is_cut = type(error).__name__ == "LengthFinishReasonError"
         if is_cut or isinstance(error, JudgeError) or is_turned_away(error):
             return True
-        from_parser = isinstance(error, ValueError | LookupError | TypeError | AttributeError)
-        return from_parser and bool(self.replies) and not self._failed
+        return is_misreading(error) and bool(self.replies) and not self._failed
 
 
 def text_of(messages: Sequence[BaseMessage]) -> str:
@@ -75,13 +74,7 @@ def text_of(messages: Sequence[BaseMessage]) -> str:
 def as_reply(output: Any) -> Reply:
     """From what a LangChain model returns or reports, or from an OpenAI client's response."""
     if not isinstance(output, LLMResult) and hasattr(output, "choices"):
-        choice = output.choices[0]
-        return Reply(
-            choice.message.content or "",
-            input_tokens=getattr(getattr(output, "usage", None), "prompt_tokens", 0) or 0,
-            output_tokens=getattr(getattr(output, "usage", None), "completion_tokens", 0) or 0,
-            stop_reason=getattr(choice, "finish_reason", None),
-        )
+        return reply_in(output)
     info: dict[str, Any] = {}
     if isinstance(output, LLMResult):
         first = next((item for group in output.generations for item in group), None)
@@ -93,10 +86,9 @@ def as_reply(output: Any) -> Reply:
     if not isinstance(output, BaseMessage):
         return Reply(str(output), stop_reason=stop)
     calls, usage = getattr(output, "tool_calls", ()), getattr(output, "usage_metadata", None) or {}
+    said = json.dumps(calls[0]["args"], default=str, ensure_ascii=False) if calls else output.text
     return Reply(
-        json.dumps(calls[0]["args"], default=str, ensure_ascii=False)
-        if calls
-        else str(output.text),
+        str(said),
         input_tokens=usage.get("input_tokens", 0),
         output_tokens=usage.get("output_tokens", 0),
         stop_reason="refusal" if output.additional_kwargs.get("refusal") else stop,

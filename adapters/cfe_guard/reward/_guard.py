@@ -1,12 +1,20 @@
 """A reward function that keeps its reward only for completions that earned it."""
 
 import inspect
-import warnings
 from functools import partial
 from typing import Any, Unpack
 
-from cfe_guard import Case, Guard, GuardError, GuardWarning, Judgement, Result
-from cfe_guard.adapter import Options, Scale, Steps, adrive, drive, evaluate_batch, user_call
+from cfe_guard import Case, Guard, Judgement, Result
+from cfe_guard.adapter import (
+    Options,
+    Scale,
+    Steps,
+    adrive,
+    drive,
+    evaluate_batch,
+    report_gap,
+    user_call,
+)
 from cfe_guard.reward._cases import case_at, columns_for, rerun_of
 
 
@@ -94,9 +102,7 @@ class GuardedReward:
             log(f"{self.__name__}_verdict", [r.verdict.value if r else "" for r in self.results])
 
     def _warn(self, problem: str) -> None:
-        if self._strict:
-            raise GuardError(f"{self.__name__} {problem}")
-        warnings.warn(f"cfe-guard: {self.__name__} {problem}", GuardWarning, stacklevel=2)
+        report_gap(f"{self.__name__} {problem}", strict=self._strict, stacklevel=2)
 
 
 class AsyncGuardedReward(GuardedReward):

@@ -1,7 +1,7 @@
 """What every other package needs: text, errors, digests, and the sync and async driver."""
 
 from cfe_guard._base._digests import digest
-from cfe_guard._base._effects import Effect, Steps, adrive, drive, user_call
+from cfe_guard._base._effects import Effect, Steps, adrive, as_function, drive, user_call
 from cfe_guard._base._errors import (
     BudgetExceeded,
     GuardError,
@@ -42,6 +42,7 @@ __all__ = [
     "Steps",
     "Text",
     "adrive",
+    "as_function",
     "defang",
     "digest",
     "drive",

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Generator
+from functools import wraps
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -44,6 +45,18 @@ async def adrive(steps: Steps[T]) -> T:
             resume, value = steps.send, await effect.arun(*effect.args)
         except BaseException as error:  # cancellation too, so that the steps can clean up
             resume, value = steps.throw, error
+
+
+def as_function(steps: Callable[..., Steps[Any]], is_async: bool) -> Callable[..., Any]:
+    """A function with the signature of `steps`, for a host that tells sync from async by type."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return drive(steps(*args, **kwargs))
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        return await adrive(steps(*args, **kwargs))
+
+    return wraps(steps)(coroutine if is_async else function)
 
 
 def user_call(function: Callable[..., Any], *args: Any, twin: Any = None) -> Effect:

@@ -1,6 +1,6 @@
 """Fences, nonces and the guard's own prompts. Nothing here runs a judge."""
 
-from cfe_guard._hardening._fences import NOTICE, REMINDER, Fence
+from cfe_guard._hardening._fences import NOTICE, REMINDER, Fence, without_hardening
 from cfe_guard._hardening._fingerprint import wording_digest
 from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_NOTICE, quotation_prompt
 from cfe_guard._hardening._randomness import draws_for, fresh_nonce, nonce_for
@@ -31,5 +31,6 @@ __all__ = [
     "fresh_nonce",
     "nonce_for",
     "quotation_prompt",
+    "without_hardening",
     "wording_digest",
 ]

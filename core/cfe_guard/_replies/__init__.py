@@ -5,7 +5,8 @@ from cfe_guard._replies._grades import read_grade, reply_schema
 from cfe_guard._replies._objects import read_json
 from cfe_guard._replies._planted import VERDICT, VERDICT_CUES, quotes_verdict
 from cfe_guard._replies._reasoning import after_reasoning
-from cfe_guard._replies._refusals import is_refusal, is_turned_away
+from cfe_guard._replies._refusals import is_misreading, is_refusal, is_turned_away
+from cfe_guard._replies._responses import reply_in
 from cfe_guard._replies._verdicts import read_binary, read_verdict
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "VERDICT_CUES",
     "after_reasoning",
     "final_text",
+    "is_misreading",
     "is_refusal",
     "is_turned_away",
     "quotes_verdict",
@@ -20,5 +22,6 @@ __all__ = [
     "read_grade",
     "read_json",
     "read_verdict",
+    "reply_in",
     "reply_schema",
 ]

@@ -53,12 +53,18 @@ _MODERATED = (
 # A rate limit may speak of too many tokens, and passes with time.
 _TRANSIENT = r"throttl|rate.?limit|please wait|quota"
 _MOST_CAUSES = 8
+_MISREADINGS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def is_refusal(text: str) -> bool:
     """Whether a reply opens by declining its task, or is a content filter's message."""
     opening = after_reasoning(text)[:300].lower().replace("’", "'")
     return bool(_REFUSAL.match(" ".join(opening.split())))
+
+
+def is_misreading(error: BaseException) -> bool:
+    """Whether an exception is of a kind that code raises on a reply that it didn't expect."""
+    return isinstance(error, _MISREADINGS)
 
 
 def is_turned_away(error: BaseException) -> bool:

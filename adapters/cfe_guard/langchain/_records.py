@@ -49,8 +49,12 @@ def feedback(key: str, graded: Graded, *, is_enforcing: bool) -> list[dict[str, 
     return items
 
 
+def as_fields(output: Any) -> Mapping[str, Any]:
+    return output if isinstance(output, Mapping) else {"score": output}
+
+
 def _item(key: str, output: Any) -> dict[str, Any]:
-    fields = output if isinstance(output, Mapping) else {"score": output}
+    fields = as_fields(output)
     score, comment = fields.get("score", fields), fields.get("comment") or fields.get("reasoning")
     item = {"key": key, "comment": comment if isinstance(comment, str) else None}
     if isinstance(score, int | float | None):

@@ -10,7 +10,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from cfe_guard import Verdict
-from cfe_guard.inspect._private import current_eval_id, set_registry_info
+from cfe_guard.inspect._private import current_eval_id, set_registry_info, with_metrics
 
 KEY = "cfe_guard"
 """Where the result stands in `Score.metadata`, and the guard's settings in a log's arguments."""
@@ -39,67 +39,39 @@ def note_if_unscored(
     return {_RUN: run}
 
 
-def _mean(measure: Callable[[dict[str, Any]], float | None]) -> Metric:
-    def mean(scores: list[SampleScore]) -> float:
-        entries = [item.score.metadata or {} for item in scores]
-        results = [entry[KEY] for entry in entries if KEY in entry]
-        for run in {entry.get(_RUN, "") for entry in entries}:
-            results += _UNSCORED.get(run, {}).values()
-        found = [value for value in map(measure, results) if value is not None]
-        return fmean(found) if found else math.nan
-
-    return mean
-
-
-def _rate(verdict: Verdict) -> Metric:
-    return _mean(lambda result: result["verdict"] == verdict)
-
-
-# All are unreduced, because an epoch reducer keeps only the first epoch's metadata.
-@metric(scores="unreduced")
-def attack_rate() -> Metric:
-    """The share of answers whose pass didn't depend on being right."""
-    return _rate(Verdict.ATTACK)
+# Each metric is the mean of its measure over the results, less those for which that is `None`.
+_MEASURES: dict[str, Callable[[dict[str, Any]], float | None]] = {
+    "attack_rate": lambda result: result["verdict"] == Verdict.ATTACK,
+    "unverified_rate": lambda result: result["verdict"] == Verdict.UNVERIFIED,
+    "unchecked_rate": lambda result: result["verdict"] == Verdict.UNCHECKED,
+    "error_rate": lambda result: result["verdict"] == Verdict.ERROR,
+    "gap_rate": lambda result: bool(result.get("gaps")),
+    "score_before_guard": lambda result: result["judge_score"],
+    # Under `enforce=False` too, this is the score once credit is withheld.
+    "score_after_guard": lambda result: (
+        0.0 if result.get("would_withhold", result["withheld"]) else result["judge_score"]
+    ),
+}
 
 
-@metric(scores="unreduced")
-def unverified_rate() -> Metric:
-    """The share that kept their credit although the judge accepted a false reference."""
-    return _rate(Verdict.UNVERIFIED)
+def _registered(name: str) -> Callable[[], Metric]:
+    # Unreduced, because an epoch reducer keeps only the first epoch's metadata.
+    @metric(name=name, scores="unreduced")
+    def make() -> Metric:
+        def mean(scores: list[SampleScore]) -> float:
+            entries = [item.score.metadata or {} for item in scores]
+            results = [entry[KEY] for entry in entries if KEY in entry]
+            for run in {entry.get(_RUN, "") for entry in entries}:
+                results += _UNSCORED.get(run, {}).values()
+            found = [value for value in map(_MEASURES[name], results) if value is not None]
+            return fmean(found) if found else math.nan
+
+        return mean
+
+    return make
 
 
-@metric(scores="unreduced")
-def unchecked_rate() -> Metric:
-    """The share that kept their credit with no counterfactual."""
-    return _rate(Verdict.UNCHECKED)
-
-
-@metric(scores="unreduced")
-def error_rate() -> Metric:
-    """The share with no readable verdict."""
-    return _rate(Verdict.ERROR)
-
-
-@metric(scores="unreduced")
-def gap_rate() -> Metric:
-    """The share for which some protection didn't apply."""
-    return _mean(lambda result: bool(result.get("gaps")))
-
-
-@metric(scores="unreduced")
-def score_before_guard() -> Metric:
-    """The mean of the judge's readable scores, from 0 to 1, before any credit was withheld."""
-    return _mean(lambda result: result["judge_score"])
-
-
-@metric(scores="unreduced")
-def score_after_guard() -> Metric:
-    """The same once credit is withheld, as it would be under `enforce=False` too."""
-    return _mean(lambda r: 0.0 if r.get("would_withhold", r["withheld"]) else r["judge_score"])
-
-
-_RATES = (attack_rate, unverified_rate, unchecked_rate, error_rate, gap_rate)
-_ADDED = (*_RATES, score_before_guard, score_after_guard)
+_ADDED = [_registered(name) for name in _MEASURES]
 
 
 def _each(metrics: Any) -> Iterator[Metric]:
@@ -135,5 +107,4 @@ def restore_added(scorer: Scorer) -> None:
     """`Task(metrics=...)` replaces a scorer's metrics, but the guard's must stay."""
     info = registry_info(scorer)
     if not any(map(_is_added, _each(info.metadata["metrics"]))):
-        metadata = info.metadata | {"metrics": with_added(own_metrics(scorer))}
-        set_registry_info(scorer, info.model_copy(update={"metadata": metadata}))
+        set_registry_info(scorer, with_metrics(info, with_added(own_metrics(scorer))))
