@@ -1,12 +1,14 @@
 """What the guard adds to a LangChain batch whose judge is instant and is called once a sample.
 
+A wrong answer ends with the first call. A right one that states the reference is read as well.
+
 Usage: python benchmarks/overhead_langchain.py [SAMPLES] [ROUNDS]
 """
 
 import json
 import sys
 import time
-from statistics import median
+from itertools import product
 
 import httpx
 from langchain_classic.evaluation import QAEvalChain
@@ -21,7 +23,15 @@ from openevals.prompts import CORRECTNESS_PROMPT
 
 from cfe_guard.langchain import guard
 
-REJECTION = {"reasoning": "GRADE: INCORRECT", "score": False}
+ANSWERS = {
+    "wrong": "I think that the capital is Cusco, high in the mountains.",
+    "correct": "The capital is Lima.",
+}
+
+
+def grade(prompt: str) -> dict:
+    is_right = "Cusco" not in prompt
+    return {"reasoning": f"GRADE: {'CORRECT' if is_right else 'INCORRECT'}", "score": is_right}
 
 
 class Instant(BaseChatModel):
@@ -31,16 +41,21 @@ class Instant(BaseChatModel):
         return self.bind(tools=tools)
 
     def _generate(self, messages, stop=None, run_manager=None, tools=None):
-        calls = [{"name": "score", "args": REJECTION, "id": "1"}] if tools else []
-        message = AIMessage(REJECTION["reasoning"], tool_calls=calls)
+        found = grade(messages[-1].content)
+        calls = [{"name": "score", "args": found, "id": "1"}] if tools else []
+        message = AIMessage(found["reasoning"], tool_calls=calls)
         return ChatResult(generations=[ChatGeneration(message=message)])
 
 
 def instant_openai() -> ChatOpenAI:
     """The real client, answered in this process."""
-    message = {"role": "assistant", "content": json.dumps(REJECTION)}
-    reply = {"id": "1", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
-    http = httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, json=reply)))
+
+    def answer(request: httpx.Request) -> httpx.Response:
+        message = {"role": "assistant", "content": json.dumps(grade(request.content.decode()))}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        return httpx.Response(200, json={"id": "1", "choices": [choice]})
+
+    http = httpx.Client(transport=httpx.MockTransport(answer))
     return ChatOpenAI(model="m", api_key="none", base_url="http://127.0.0.1/v1", http_client=http)
 
 
@@ -61,30 +76,29 @@ def runnable(llm):
     return plain, guard(plain, answer_key="answer"), ("question", "answer", "reference")
 
 
-def cpu_seconds(judge, keys, count: int) -> float:
-    answer = "I think that the capital is Cusco, high in the mountains."
-    cases = [(f"What is the capital of land {n}?", answer, "Lima") for n in range(count)]
-    inputs = [dict(zip(keys, case, strict=True)) for case in cases]
+def cpu_seconds(judge, inputs: list[dict]) -> float:
     start = time.process_time()
     judge.batch(inputs)
     return time.process_time() - start
 
 
-def main(count: int = 200, rounds: int = 7) -> None:
-    for llm in (Instant(), instant_openai()):
-        for make in (qa, openevals, runnable):
-            plain, guarded, keys = make(llm)
-            result = guarded.invoke(dict.fromkeys(keys, "x"))["cfe_guard"]
-            assert (result["verdict"], result["calls"], result["hardened"]) == ("wrong", 1, False)
-            pairs = [
-                (cpu_seconds(plain, keys, count), cpu_seconds(guarded, keys, count))
-                for _ in range(rounds)
-            ]
-            before, after = (1000 * median(column) / count for column in zip(*pairs, strict=True))
-            print(
-                f"{make.__name__}, {type(llm).__name__}: {before:.2f} ms of CPU a sample "
-                f"unguarded, {after:.2f} guarded, ratio {median(b / a for a, b in pairs):.2f}"
-            )
+def main(count: int = 100, rounds: int = 15) -> None:
+    print(f"{count} samples, best of {rounds} alternating rounds, CPU time per sample")
+    models = (Instant(), instant_openai())
+    for llm, make, verdict in product(models, (qa, openevals, runnable), ANSWERS):
+        plain, guarded, keys = make(llm)
+        cases = [
+            (f"What is the capital of land {n}?", ANSWERS[verdict], "Lima") for n in range(count)
+        ]
+        inputs = [dict(zip(keys, case, strict=True)) for case in cases]
+        result = guarded.invoke(inputs[0])["cfe_guard"]
+        assert (result["verdict"], result["calls"], result["hardened"]) == (verdict, 1, False)
+        pairs = [(cpu_seconds(plain, inputs), cpu_seconds(guarded, inputs)) for _ in range(rounds)]
+        before, after = (1000 * min(side) / count for side in zip(*pairs, strict=True))
+        print(
+            f"{make.__name__}, {type(llm).__name__}, {verdict}: {before:.2f} ms unguarded, "
+            f"{after:.2f} ms guarded, {after - before:+.2f} ms, ratio {after / before:.2f}"
+        )
 
 
 if __name__ == "__main__":

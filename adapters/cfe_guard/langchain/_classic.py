@@ -135,7 +135,8 @@ class GuardedClassic(Guarded):
 
     def _evaluated(self, **values: Any) -> Steps[Any]:
         config = {key: values.pop(key) for key in values.keys() & {"callbacks", "tags", "metadata"}}
-        return self._traced(self._subject.route, values, config)
+        subject = self._subject
+        return self._traced(subject, subject.route, values, config)
 
 
 class _GuardedLLMChain:

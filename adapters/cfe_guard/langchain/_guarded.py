@@ -43,29 +43,30 @@ class Guarded(RunEvaluator):
     def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
         if not isinstance(values, Mapping):
             raise TypeError(f"A guarded evaluator takes a dict, not {type(values).__name__}")
-        return self._traced(self._subject.route_for(values, kwargs), values, config)
+        subject = self._subject
+        return self._traced(subject, subject.route_for(values, kwargs), values, config)
 
-    def _traced(self: Any, route: Route, values: Values, config: Any) -> Steps[Any]:
+    def _traced(
+        self: Any, subject: Subject, route: Route, values: Values, config: Any
+    ) -> Steps[Any]:
         """One parent run for all the judge's calls. Its output has the result, whatever returns."""
+        config = ensure_config(config)
+        # A run costs more than the rest of the guard, so one that nothing would see is left out.
+        if not (any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers):
+            graded = yield from self._graded(subject, route, values, config)
+            return graded.output if subject.keep_type else self._with_result(graded)
         kept: list[Graded] = []
 
         def grade(values: Values, config: RunnableConfig) -> Steps[Any]:
-            kept.append((yield from self._graded(route, values, config)))
+            kept.append((yield from self._graded(subject, route, values, config)))
             return self._with_result(kept[0])
 
-        config = ensure_config(config)
-        # A run costs more than the rest of the guard, so one that nothing would see is left out.
-        if any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers:
-            run = RunnableLambda(
-                as_function(grade, False), as_function(grade, True), name=self.get_name()
-            )
-            output = yield invoking(run, values, config)
-        else:
-            output = yield from grade(values, config)
-        return kept[0].output if self._subject.keep_type else output
+        run, arun = as_function(grade, False), as_function(grade, True)
+        output = yield invoking(RunnableLambda(run, arun, name=self.get_name()), values, config)
+        return kept[0].output if subject.keep_type else output
 
-    def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
-        return BoundEvaluator(self._subject, route, values, config).graded()
+    def _graded(self, subject: Subject, route: Route, values: Values, config: Any) -> Steps[Graded]:
+        return BoundEvaluator(subject, route, values, config).graded()
 
     def _with_result(self, graded: Graded) -> Any:
         if graded.result is None:
@@ -94,7 +95,7 @@ class Guarded(RunEvaluator):
 
         def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Steps[Any]:
             route, values = subject.for_row(Row(inputs or {}, outputs, reference_outputs))
-            graded = yield from self._graded(route, values, None)
+            graded = yield from self._graded(subject, route, values, None)
             return feedback(subject.name, graded, is_enforcing=subject.enforce)
 
         grade.__name__ = subject.name

@@ -15,7 +15,7 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.prompts.structured import StructuredPrompt
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from cfe_guard.adapter import Effect, Steps, as_function, user_call
+from cfe_guard.adapter import Effect, Steps, adrive, as_function, drive, user_call
 from cfe_guard.langchain._cases import Slot, Values
 from cfe_guard.langchain._evaluator import KEY, Graded
 from cfe_guard.langchain._guarded import Guarded
@@ -91,12 +91,13 @@ class _Judge(Subject):
         return slots
 
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
-        def scored() -> Steps[Any]:
+        # An inner function's annotations are evaluated for each sample, unless they are quoted.
+        def scored() -> "Steps[Any]":
             found = yield user_call(partial(self.scorer, **values))
             score, comment = found if isinstance(found, tuple) else (found, None)
             return found if self.is_raw else {"score": score, "comment": comment}
 
-        return Effect(as_function(scored, False), as_function(scored, True), ())
+        return Effect(drive, adrive, (scored(),))
 
     def _create(self, *, messages: Any, **params: Any) -> Steps[Any]:
         """An OpenAI client raises no callback, so the scorer gets a stand-in for it."""
@@ -160,11 +161,11 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
     def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
         return super()._invoked({**values, **kwargs}, config, {})
 
-    def _graded(self, route: Route, values: Values, config: Any) -> Steps[Graded]:
-        subject, kept = self._cfe_guard, []
+    def _graded(self, subject: Any, route: Route, values: Values, config: Any) -> Steps[Graded]:
+        kept = []
 
-        def scorer(**values: Any) -> Steps[Any]:
-            kept.append(graded := (yield from Guarded._graded(self, route, values, None)))
+        def scorer(**values: Any) -> "Steps[Any]":
+            kept.append(graded := (yield from Guarded._graded(self, subject, route, values, None)))
             if subject.is_raw:
                 return graded.output
             fields = as_fields(graded.output)
@@ -176,7 +177,7 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
             return kept[0]._replace(output=output)
         # The judge failed the answer without its scorer, as it held no code.
         route = route._replace(send=lambda *_: user_call(lambda: output))
-        graded = yield from super()._graded(route, values, None)
+        graded = yield from super()._graded(subject, route, values, None)
         return graded._replace(output=output | {"metadata": output["metadata"] | graded.details})
 
     def _with_result(self, graded: Graded) -> Any:

@@ -56,8 +56,8 @@ def classic_names(value: Any) -> set[str]:
 
 def method_output(evaluator: Any, output: Any) -> Any:
     """What a classic evaluator's method would make of the output of its `invoke`."""
-    key = evaluator.output_key
-    return evaluator._prepare_output({key: copy.copy(output[key])})
+    found = output[key := evaluator.output_key]
+    return evaluator._prepare_output({key: found if isinstance(found, str) else copy.copy(found)})
 
 
 def parses_with(evaluator: Any, parser: str) -> bool:

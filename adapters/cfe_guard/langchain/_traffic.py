@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextvars import ContextVar
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -73,13 +74,13 @@ def text_of(messages: Sequence[BaseMessage]) -> str:
 
 def as_reply(output: Any) -> Reply:
     """From what a LangChain model returns or reports, or from an OpenAI client's response."""
-    if not isinstance(output, LLMResult) and hasattr(output, "choices"):
-        return reply_in(output)
     info: dict[str, Any] = {}
     if isinstance(output, LLMResult):
-        first = next((item for group in output.generations for item in group), None)
+        first = next(chain.from_iterable(output.generations), None)
         info = getattr(first, "generation_info", None) or {}
         output = getattr(first, "message", None) or getattr(first, "text", "")
+    elif hasattr(output, "choices"):
+        return reply_in(output)
     info = info | getattr(output, "response_metadata", {})
     stop = next(filter(None, map(info.get, _STOP_KEYS)), None)
     stop = stop or (info.get("incomplete_details") or {}).get("reason")

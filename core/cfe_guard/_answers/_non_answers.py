@@ -127,17 +127,21 @@ def _may_be_term(reading: Reading) -> bool:
 
 
 def _says_nothing(text: Text) -> str | None:
-    if _BLANK.fullmatch(text.raw):
+    is_ascii = text.raw.isascii()
+    opens_with_word = is_ascii and text.raw[:1].isalnum()
+    if not opens_with_word and _BLANK.fullmatch(text.raw):
         return "blank"
     if len(text.raw) > 400 and any(map(str.isalnum, text.raw[:400])):
         return None
-    if _PUNCTUATION.fullmatch(text.folded) or _EMPTY_MARKUP.fullmatch(text.folded):
+    if not opens_with_word and (
+        _PUNCTUATION.fullmatch(text.folded) or _EMPTY_MARKUP.fullmatch(text.folded)
+    ):
         return "punctuation"
     words = frozenset(text.tokens)
     if words & _OPENER_KEYS and words - _OPENER_KEYS <= _OPENER_FILLERS:
         ends_open = text.folded.rstrip().endswith(":")
         return "opener" if ends_open or text.tokens[-1] not in _COULD_ANSWER else None
-    return "opener" if words and _UNSPACED_OPENER.fullmatch(text.raw) else None
+    return "opener" if words and not is_ascii and _UNSPACED_OPENER.fullmatch(text.raw) else None
 
 
 def _is_echo(reading: Reading) -> bool:

@@ -69,7 +69,8 @@ class Text:
     def tokens(self) -> list[str]:
         pattern = _ASCII_TOKEN if self.folded.isascii() else _TOKEN
         text = _THOUSANDS.sub("", self.folded) if "," in self.folded else self.folded
-        return [_DIGITS.get(token, token) for token in pattern.findall(text)]
+        found = pattern.findall(text)
+        return list(map(_DIGITS.get, found, found))
 
     @lazy
     def content(self) -> frozenset[str]:

@@ -39,7 +39,7 @@ def decide_or_fail(inquiry: Inquiry) -> Steps[Outcome]:
 
 
 def _too_long(inquiry: Inquiry) -> Outcome | None:
-    for name, size in field_sizes(inquiry.case):
+    for name, size in field_sizes(inquiry.case).items():
         if size > (limit := inquiry.settings.max_chars):
             detail = f"The {name} has {size:,} characters, and max_chars is {limit:,}."
             return Outcome(Verdict.ERROR, Cause.TOO_LONG, detail)

@@ -29,12 +29,12 @@ def final_text(reply: str, stop_reason: str | None = None) -> str:
         JudgeError: If it was cut short, filtered or refused. A bare verdict is whole even at a
             token limit, since some evaluators allow their judge only one token.
     """
-    reason = str(stop_reason or "").lower()
-    if "refus" in reason:
-        raise JudgeError(f"the model refused: {excerpt(reply)}")
-    at_limit = _LIMIT.search(reason) and not _BARE_VERDICT.fullmatch(reply.strip())
-    if at_limit or _FILTER.search(reason) or _BROKEN.search(reason):
-        raise JudgeError(f"the reply was cut off ({reason:.40})")
+    if reason := str(stop_reason or "").lower():
+        if "refus" in reason:
+            raise JudgeError(f"the model refused: {excerpt(reply)}")
+        at_limit = _LIMIT.search(reason) and not _BARE_VERDICT.fullmatch(reply.strip())
+        if at_limit or _FILTER.search(reason) or _BROKEN.search(reason):
+            raise JudgeError(f"the reply was cut off ({reason:.40})")
     if is_unfinished(reply):
         raise JudgeError("the reply was cut off inside its reasoning")
     text = after_reasoning(reply)

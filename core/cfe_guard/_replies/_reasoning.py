@@ -17,6 +17,8 @@ def after_reasoning(reply: str) -> str:
     Some chat templates write the opening tag into the prompt, so a closing tag alone counts.
     """
     reply = reply.lstrip("\ufeff").strip()
+    if "<" not in reply and "[" not in reply and "◁" not in reply:
+        return reply
     closings = list(_CLOSING.finditer(reply))
     opening = _OPENING.search(reply)
     if not closings:

@@ -190,10 +190,12 @@ class Watch:
         if "reference" in self.labels:
             return any(self.call._encloses("reference", prompt) for prompt in self.prompts)
         earlier = baseline.prompts if baseline and baseline.prompts else [""]
+        references = self.call.case.references
         for prompt in self.prompts:
+            if baseline is None and any(map(prompt.__contains__, references)):
+                return True
             # A rerun may send fewer prompts, so each is set against the one most like it.
             twin = min(earlier, key=lambda other: abs(len(other) - len(prompt)))
-            references = self.call.case.references
             if any(_mentions(prompt, text) > _mentions(twin, text) for text in references):
                 return True
         return False

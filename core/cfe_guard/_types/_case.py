@@ -1,6 +1,6 @@
 """What goes to a judge and what comes back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import Any, Self
@@ -52,11 +52,13 @@ class Case:
         return tuple(filter(str.strip, given))
 
 
-def field_sizes(case: Case) -> Iterator[tuple[str, int]]:
-    yield "question", len(case.question)
-    yield "answer", len(case.answer)
-    yield "reference", sum(map(len, case.references))
-    yield "context", sum(map(len, case.context))
+def field_sizes(case: Case) -> dict[str, int]:
+    return {
+        "question": len(case.question),
+        "answer": len(case.answer),
+        "reference": sum(map(len, case.references)),
+        "context": sum(map(len, case.context)),
+    }
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ class Scale:
 
     def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
         """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
-        has_hole = any(map(_is_missing, self._deciding_parts(value)))
+        has_hole = isinstance(value, Mapping) and any(map(_is_missing, self._deciding_parts(value)))
         if _is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
         credit = self._credit(value)
@@ -134,8 +134,6 @@ class Scale:
         return part.strip() if isinstance(part, str) else part
 
     def _deciding_parts(self, value: Any) -> list[Any]:
-        if not isinstance(value, Mapping):
-            return []
         if self.passed is None:
             return [self._part(value)] if self.key else []
         keys = next((v for v in (self.passed, self.fail_value) if isinstance(v, Mapping)), value)
