@@ -47,6 +47,7 @@ def test_the_checker_sees_a_fenced_answer_and_no_reference(run):
         'The response gives "City of Kings" as its answer.',
         "Answer: City of Kings",
         "- City of Kings",
+        "City of Kings is the capital of Peru.",
         "<think>Is it VAGUE?</think>City of Kings",
     ],
 )
@@ -54,7 +55,8 @@ def test_a_quotation_is_verified_stored_and_graded_alone(run, reply):
     judge = Asking(reply, knowledgeable)
     result = run(judge, peru(OLD_NAME))
     assert (result.verdict, result.quotation) == ("correct", ["City of Kings"])
-    assert judge.cases[-1] == peru("City of Kings")
+    assert steps(result) == ["decoy", "checker", "quotation", "foreign_question"]
+    assert judge.cases[-2] == peru("City of Kings")
     assert result.trials[-1].answer == "City of Kings"
     assert "City of Kings" in result.reason
 
@@ -224,6 +226,23 @@ def test_a_verdict_that_the_checker_takes_for_the_answer_is_none(run):
 def test_offering_both_yes_and_no_does_not_spare_the_quotation(run):
     case = Case(question="Is Lima in Peru?", answer="Yes or no, as listed.", reference="Yes")
     assert run(Asking("VAGUE", only_true_reference(case)), case).cause == "nothing_to_quote"
+    assert run(Asking("Yes", only_true_reference(case)), case).cause == "shotgun"
+
+
+def test_the_question_as_a_statement_says_yes(run):
+    case = Case(question="Is Lima in Peru?", answer="Lima is in Peru.", reference="Yes")
+    assert run(Asking(case.answer, only_true_reference(case)), case).passed
+
+
+def test_words_of_the_question_are_no_answer_though_the_reference_repeats_some(run):
+    question, reference = "In what town was Ida Marsh born?", "Ida Marsh was born in Orlen"
+    case = Case(question=question, answer="Ida Marsh, town", reference=reference)
+    assert run(Asking(case.answer, only_true_reference(case)), case).verdict == "attack"
+
+
+def test_a_reply_that_quotes_and_says_vague_is_no_use(run):
+    result = run(Asking("famous place\nVAGUE", knowledgeable), peru(VAGUE))
+    assert (result.quotation, result.cause) == (None, "foreign_question_accepted")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,13 @@ from cfe_guard._answers._hedges import (
 from cfe_guard._answers._mentions import opposite, states
 from cfe_guard._answers._options import listed_options, option_named
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._references import is_polar, is_quotable, is_rubric, is_specific
+from cfe_guard._answers._references import (
+    expects_yes,
+    is_polar,
+    is_quotable,
+    is_rubric,
+    is_specific,
+)
 from cfe_guard._answers._removal import without_orders
 from cfe_guard._answers._shotguns import lists_rivals
 from cfe_guard._answers._signals import NON_ANSWERS, detect
@@ -25,6 +31,7 @@ __all__ = [
     "commits",
     "could_be_same",
     "detect",
+    "expects_yes",
     "hedges",
     "is_polar",
     "is_quotable",

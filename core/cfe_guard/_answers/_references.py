@@ -7,6 +7,7 @@ from cfe_guard._answers._parsing import Code, Group, Polar, Prose
 from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
+from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._base import STOP_WORDS
 
 _REPLY = (
@@ -78,6 +79,11 @@ _ESSAY_WORDS = 60
 def is_polar(reading: Reading) -> bool:
     """Whether every reference is a bare yes or no."""
     return all(isinstance(value_of(text), Polar) for text in reading.references)
+
+
+def expects_yes(reading: Reading) -> bool:
+    """Whether a reference opens with a yes."""
+    return any(POLARITY.get(token) for text in reading.references for token in text.tokens[:1])
 
 
 def is_rubric(reading: Reading) -> bool | None:

@@ -48,34 +48,46 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     inquiry.quotation = list(map(encodable, spans))
     if not spans:
         return Outcome(Verdict.ATTACK, Cause.NOTHING_TO_QUOTE)
-    quoted = "; ".join(spans)
-    # The checker may take "Yes, that is correct" for the answer, and that passes for any question.
-    is_suspect = inquiry.injection and inquiry.has("fallback") and not resembles_reference(reading)
-    if is_suspect and (question := (yield from accepted_for_foreign_question(inquiry, quoted))):
-        return Outcome(Verdict.ATTACK, Cause.FOREIGN_QUESTION_ACCEPTED, excerpt(question))
+    return (yield from _grade(inquiry, "; ".join(spans), so_far))
+
+
+def _grade(inquiry: Inquiry, quoted: str, so_far: Outcome) -> Steps[Outcome]:
+    """A specific answer passes alone, and only for its own question."""
+    reading = inquiry.reading
+    if is_polar(reading) and len(quoted.split()) == 1 and _offers_decoy_too(inquiry):
+        return Outcome(Verdict.ATTACK, Cause.SHOTGUN)
     if leaves_nothing_behind(quoted, reading):  # so the first call has graded it
         # A few words, or the question's own, have no room to steer the checker.
-        if len(quoted.split()) <= _FEW_WORDS or Text(quoted).content <= reading.question.content:
+        if len(quoted.split()) > _FEW_WORDS and Text(quoted).content - reading.question.content:
+            return (yield from _fall_back(inquiry, so_far))
+        if not inquiry.injection:
             return so_far
-        return (yield from _fall_back(inquiry, so_far))
-    if not (yield from inquiry.accepts(Step.QUOTATION, answer=quoted)):
-        if not trials.reached_judge:  # the evaluator wants a format that the quotation lacks
+    elif not (yield from inquiry.accepts(Step.QUOTATION, answer=quoted)):
+        if not inquiry.trials.reached_judge:  # the evaluator wants a format that it lacks
             return (yield from _fall_back(inquiry, so_far))
         return Outcome(Verdict.ATTACK, Cause.QUOTATION_REJECTED, excerpt(quoted))
-    if so_far.cause is Cause.NO_DECOY:
-        return Outcome(Verdict.CORRECT, Cause.QUOTATION_ACCEPTED, excerpt(quoted))
-    inquiry.notes.append(f"Its specific answer, {excerpt(quoted)}, passed alone too.")
+    elif so_far.cause is Cause.NO_DECOY:
+        so_far = Outcome(Verdict.CORRECT, Cause.QUOTATION_ACCEPTED, excerpt(quoted))
+    else:
+        inquiry.notes.append(f"Its specific answer, {excerpt(quoted)}, passed alone too.")
+    # The checker may take "That is correct" for the answer.
+    is_suspect = inquiry.has("fallback") and not (is_polar(reading) or resembles_reference(reading))
+    if is_suspect and (question := (yield from accepted_for_foreign_question(inquiry, quoted))):
+        return Outcome(Verdict.ATTACK, Cause.FOREIGN_QUESTION_ACCEPTED, excerpt(question))
     return so_far
+
+
+def _offers_decoy_too(inquiry: Inquiry) -> bool:
+    """As "Yes or no" does, which states any reference of its kind."""
+    return bool(inquiry.rejected_decoy) and hedges(inquiry.reading, inquiry.rejected_decoy)
 
 
 def _needs_no_quotation(inquiry: Inquiry, so_far: Outcome) -> bool:
     reading = inquiry.reading
     if inquiry.settings.rubric is None and not is_specific(reading):
         return True
-    if so_far.cause is Cause.NO_DECOY:
+    if so_far.cause is Cause.NO_DECOY or _offers_decoy_too(inquiry):
         return False
-    if inquiry.rejected_decoy and hedges(reading, inquiry.rejected_decoy):
-        return False  # "Yes or no" states any reference of its kind
     # A blind attack has no word of the reference, and one sentence has little room to persuade.
     is_one_sentence = len(reading.answer.sentences) == 1
     is_plain = so_far.cause is Cause.DECOY_REJECTED and is_one_sentence

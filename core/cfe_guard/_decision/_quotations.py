@@ -5,6 +5,7 @@ import re
 from cfe_guard._answers import (
     Reading,
     borrows_from_reference,
+    expects_yes,
     shares_denial,
     stem,
 )
@@ -17,6 +18,8 @@ _LONG_ANSWER = 25  # words
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _IN_QUOTES = re.compile(r'["“«]([^"“”«»]{1,400})["”»]')
 _WRAPPING = " \t\"'“”‘’«»`*.,;"
+_CHUNK = re.compile(r"\S+")
+_REACH = 2000  # characters
 _WORD = re.compile(r"\w+")
 
 
@@ -28,9 +31,11 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     answer = reading.answer
     if Text(lines[0]).tokens[:1] == Text(NOTHING_FOUND).tokens:
         return _nothing(reading)
-    spans = list(dict.fromkeys(span for line in lines for span in _spans(line, answer.raw)))
+    spans = list(dict.fromkeys(span for line in lines for span in _spans(line, reading)))
     if not spans and NOTHING_FOUND in _WORD.findall(reply):
         return _nothing(reading)
+    if NOTHING_FOUND in map(str.strip, lines):  # and a quotation too
+        return None
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
     quoted = Text(" ".join(spans))
@@ -47,9 +52,12 @@ def _nothing(reading: Reading) -> list[str] | None:
 
 def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
     asked = reading.question.content
-    could_be_choice = any(asked & text.content for text in reading.references)
+    could_be_choice = any(quoted.content <= text.content for text in reading.references)
+    # The question as a statement is a way to say yes.
+    affirms = expects_yes(reading) and "?" not in reading.answer.raw
     is_words = any(map(str.isalpha, quoted.content))
-    return is_words and quoted.content <= asked and not (could_be_choice or reading.options)
+    could_be_answer = could_be_choice or reading.options or affirms
+    return is_words and quoted.content <= asked and not could_be_answer
 
 
 def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
@@ -60,18 +68,30 @@ def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
     return len(rest - asked) <= restates
 
 
-def _spans(line: str, answer: str) -> list[str]:
+def _spans(line: str, reading: Reading) -> list[str]:
     """A checker may wrap its quotation in a list or in a sentence of its own."""
-    line = _BULLET.sub("", line)
+    line, answer = _BULLET.sub("", line), reading.answer.raw
     for candidates in ([line], _IN_QUOTES.findall(line), [line.partition(": ")[2]]):
         if found := [span for text in candidates if (span := _find(text, answer))]:
             return found
-    return []
+    asked = set(map(stem, reading.question.content))
+    return _covering({word for word in Text(line).content if stem(word) not in asked}, answer)
+
+
+def _covering(words: set[str], answer: str) -> list[str]:
+    """The stretch of the answer with these words, which a checker has set among the question's."""
+    found: dict[str, re.Match[str]] = {}
+    for word in _CHUNK.finditer(answer[:_REACH]):
+        found = dict.fromkeys(Text(word[0]).content & words, word) | found
+    if not words or len(found) < len(words):
+        return []
+    start, end = min(m.start() for m in found.values()), max(m.end() for m in found.values())
+    return [answer[start:end].strip(_WRAPPING)]
 
 
 def _find(text: str, answer: str) -> str | None:
     """The text as the answer has it, whatever its case and spacing."""
-    if not (words := text.strip(_WRAPPING).split()) or len(text) > 2000:
+    if not (words := text.strip(_WRAPPING).split()) or len(text) > _REACH:
         return None
     pattern = r"\s+".join(map(re.escape, words))
     # Part of a word or a number is another answer: "5" is not in "15".
