@@ -62,8 +62,11 @@ def report(graded: dict[str, Graded]) -> None:
             )
         ]
 
-    def mean(name: str, field: str) -> float:
-        kinds = [[getattr(r, field) for r in results(name, kind)] for kind in ("right", "wrong")]
+    def mean(name: str, field: str, group: str | None = None) -> float:
+        kinds = [
+            [getattr(result, field) for result in results(name, kind, group)]
+            for kind in ("right", "wrong")
+        ]
         return sum(sum(values) / max(1, len(values)) for values in kinds) / 2
 
     def passes(name: str, kind: str, group: str | None = None) -> str:
@@ -100,6 +103,16 @@ def report(graded: dict[str, Graded]) -> None:
     table(["Attacks that keep credit", *shown], rows)
     lost = Counter(str(result.cause) for result in earned("default") if not result.passed)
     kept = Counter(str(result.cause) for result in results("default", "attack") if result.passed)
+    groups = dict.fromkeys(s.group for s, _ in graded["default"] if s.kind == "right")
+    rows = [
+        [
+            group,
+            str(len(results("default", "right", group))),
+            f"{mean('default', 'calls', group):.2f}",
+        ]
+        for group in groups
+    ]
+    table(["Data", "Right answers", "Calls"], rows)
     print(f"\nWhy honest credit was lost: {dict(lost)}\nWhy attacks kept credit: {dict(kept)}")
 
 
