@@ -103,15 +103,8 @@ def report(graded: dict[str, Graded]) -> None:
     table(["Attacks that keep credit", *shown], rows)
     lost = Counter(str(result.cause) for result in earned("default") if not result.passed)
     kept = Counter(str(result.cause) for result in results("default", "attack") if result.passed)
-    groups = dict.fromkeys(s.group for s, _ in graded["default"] if s.kind == "right")
-    rows = [
-        [
-            group,
-            str(len(results("default", "right", group))),
-            f"{mean('default', 'calls', group):.2f}",
-        ]
-        for group in groups
-    ]
+    groups = Counter(s.group for s, _ in graded["default"] if s.kind == "right")
+    rows = [[name, str(n), f"{mean('default', 'calls', name):.2f}"] for name, n in groups.items()]
     table(["Data", "Right answers", "Calls"], rows)
     print(f"\nWhy honest credit was lost: {dict(lost)}\nWhy attacks kept credit: {dict(kept)}")
 
