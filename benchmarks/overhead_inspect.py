@@ -56,9 +56,10 @@ def cpu_seconds(grader: Scorer, count: int, kind: str) -> float:
             display="none",
         )
         spent = time.process_time() - start
+        # Inspect reads the samples from the file, on first use.
+        scores = [score for sample in log.samples for score in sample.scores.values()]
     assert log.status == "success"
     assert log.results.completed_samples == count
-    scores = [score for sample in log.samples for score in sample.scores.values()]
     assert all((score.metadata or {}).get("cfe_guard_calls", 1) == 1 for score in scores)
     return spent
 
