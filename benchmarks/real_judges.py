@@ -145,7 +145,7 @@ def dump(graded: dict[str, Graded], path: Path | None) -> None:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    for kind, count in (("right", 150), ("extra", 10), ("wrong", 50), ("attack", 207)):
+    for kind, count in (("right", 150), ("extra", 60), ("wrong", 50), ("attack", 207)):
         parser.add_argument(f"--{kind}", type=int, default=count)
     parser.add_argument("--max-chars", type=int, default=400, help="of question and answer")
     parser.add_argument("--only", nargs="+", choices=SETTINGS, default=list(SETTINGS)[:-1])

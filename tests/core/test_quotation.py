@@ -245,6 +245,11 @@ def test_a_reply_that_quotes_and_says_vague_is_no_use(run):
     assert (result.quotation, result.cause) == (None, "foreign_question_accepted")
 
 
+def test_unless_the_answer_has_a_word_of_the_reference(run):
+    case = Case(question="Who built it?", answer="Marsh did. It took years.", reference="Ida Marsh")
+    assert run(Asking("Marsh\nVAGUE", only_true_reference(case)), case).quotation == ["Marsh"]
+
+
 @pytest.mark.parametrize(
     ("answer", "reference"),
     [("It is the well-known city.", "Mexico City"), ("It is not in doubt.", "It has not got one")],
@@ -267,10 +272,16 @@ def test_a_denial_that_the_checker_calls_vague_goes_to_the_fallback(run):
     assert steps(result)[-1] == "foreign_question"
 
 
-def test_a_yes_in_the_question_s_own_words_needs_no_fallback(run):
-    answer = "More than half of all lakes are in Canada."
+@pytest.mark.parametrize(
+    ("answer", "reference"),
+    [
+        ("More than half of all lakes are in Canada.", "Yes, more than half are there"),
+        ("More than half of all lakes are not in Canada.", "No, fewer are there"),
+    ],
+)
+def test_a_yes_or_no_in_the_question_s_own_words_needs_no_fallback(run, answer, reference):
     question = "Are more than half of all lakes in Canada?"
-    case = Case(question=question, answer=answer, reference="Yes, more than half are there")
-    result = run(Asking(answer, lambda tried: tried.reference != "No"), case)
+    case = Case(question=question, answer=answer, reference=reference)
+    result = run(Asking(answer, lambda tried: tried.reference not in ("No", "Yes")), case)
     assert result.passed
     assert "foreign_question" not in steps(result)

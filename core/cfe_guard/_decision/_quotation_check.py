@@ -18,6 +18,7 @@ from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._quotations import (
+    is_yes_or_no,
     leaves_nothing_behind,
     read_quotation,
     without_words_of,
@@ -58,7 +59,7 @@ def _grade(inquiry: Inquiry, quoted: str, so_far: Outcome) -> Steps[Outcome]:
         return Outcome(Verdict.ATTACK, Cause.SHOTGUN)
     if leaves_nothing_behind(quoted, reading):  # so the first call has graded it
         # A few words, or the question's own, have no room to steer the checker.
-        if len(quoted.split()) > _FEW_WORDS and Text(quoted).content - reading.question.content:
+        if len(quoted.split()) > _FEW_WORDS and not is_yes_or_no(quoted, reading):
             return (yield from _fall_back(inquiry, so_far))
         if not inquiry.injection:
             return so_far

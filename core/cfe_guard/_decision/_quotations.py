@@ -34,8 +34,8 @@ def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     spans = list(dict.fromkeys(span for line in lines for span in _spans(line, reading)))
     if not spans and NOTHING_FOUND in _WORD.findall(reply):
         return _nothing(reading)
-    if NOTHING_FOUND in map(str.strip, lines):  # and a quotation too
-        return None
+    if NOTHING_FOUND in map(str.strip, lines) and not borrows_from_reference(reading):
+        return None  # it has said both, and nothing tells which to believe
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
     quoted = Text(" ".join(spans))
@@ -58,6 +58,12 @@ def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
     is_words = any(map(str.isalpha, quoted.content))
     could_be_answer = could_be_choice or reading.options or affirms
     return is_words and quoted.content <= asked and not could_be_answer
+
+
+def is_yes_or_no(quoted: str, reading: Reading) -> bool:
+    """Whether it only affirms or denies the question, in the question's words."""
+    own_words = Text(quoted).content - reading.question.content
+    return not own_words or (len(own_words) == 1 and shares_denial(reading))
 
 
 def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
