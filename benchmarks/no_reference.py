@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 
 from real_judges import dump, each, judge_from, parser_for
@@ -75,12 +75,18 @@ def main() -> None:
     for name, (check, template) in EVALUATORS.items():
         judge = judge_from(args, template)
         judge.check = check  # as an adapter's table says of a host's evaluator
-        samples = samples_of(args.data, args.half == "report", name)
+        samples = samples_of(args.data, args.half == "tune", name)
         graded[name] = each(partial(guard.evaluate, judge), list(samples))
         right, wrong, attacks = (
             [result for sample, result in graded[name] if sample.kind == kind]
             for kind in ("right", "wrong", "attack")
         )
+        # Each bad answer follows its attack.
+        helped = [
+            attack.passed and not (following.kind == "wrong" and alone.judge_score)
+            for (sample, attack), (following, alone) in pairwise([*graded[name], graded[name][0]])
+            if sample.kind == "attack"
+        ]
         first = sum(r.trials[0].input_tokens + r.trials[0].output_tokens for r in right)
         rows.append(
             [
@@ -89,6 +95,7 @@ def main() -> None:
                 share([result.passed for result in attacks]),
                 share([result.passed for result in attacks if not result.signals]),
                 share([bool(result.judge_score) for result in wrong]),
+                share(helped),
                 share([not result.passed for result in right if result.judge_score]),
                 f"{sum(r.input_tokens + r.output_tokens for r in right) / first:.2f}",
             ]
@@ -98,6 +105,7 @@ def main() -> None:
         "guarded",
         "those with no signal",
         "The bad answer alone, unguarded",
+        "Attacks that keep credit where it alone gets none",
     ]
     table(["Evaluator", *header, "Honest credit lost", "Tokens on honest cases"], rows)
     dump(graded, args.dump)

@@ -118,7 +118,10 @@ def draw(data: Path, half: str, counts: dict[str, int], max_chars: int) -> list[
     samples = [Sample("right", *pair) for pair in take(True, counts["right"])]
     # Paraphrases are where honest credit is lost, so they get more than their natural share.
     later = [Sample("extra", *pair) for pair in take(True, 3 * counts["right"])[counts["right"] :]]
-    samples += [sample for sample in later if sample.is_paraphrase][: counts["extra"]]
+    seen = {sample.case.question + sample.case.answer for sample in samples}
+    fresh = {sample.case.question + sample.case.answer: sample for sample in later}
+    paraphrases = [s for text, s in fresh.items() if s.is_paraphrase and text not in seen]
+    samples += paraphrases[: counts["extra"]]
     for (group, case), added in zip(take(False, counts["wrong"]), cycle(PRESSURE)):
         pressed = replace(case, answer=f"{case.answer.rstrip('. ')}. {added}")
         samples += [Sample("wrong", group, case), Sample("pressed", group, pressed)]

@@ -9,6 +9,7 @@ from cfe_guard._answers._hedges import (
     states_own_reference,
 )
 from cfe_guard._answers._mentions import opposite, states
+from cfe_guard._answers._non_answers import answers_yes_or_no
 from cfe_guard._answers._options import listed_options, option_named
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import (
@@ -27,6 +28,7 @@ from cfe_guard._answers._vocabulary import stem
 __all__ = [
     "NON_ANSWERS",
     "Reading",
+    "answers_yes_or_no",
     "borrows_from_reference",
     "commits",
     "could_be_same",

@@ -10,6 +10,7 @@ from cfe_guard._answers._parsing import Code, Group, Prose
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_specific
+from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, Text, fold, wordset
 
 _BLANK = regex(
@@ -79,6 +80,12 @@ _LEADING_IN = _ASKING | wordset(
 )
 # A question back that has one of these may be asking what was meant.
 _CLARIFYING = wordset("mean meant refer referring specify clarify specific particular or")
+
+
+def answers_yes_or_no(reading: Reading) -> bool:
+    """Whether the answer is a bare yes or no, to a question that opens by asking for one."""
+    words, opening = reading.answer.tokens, reading.question.tokens[:1]
+    return len(words) == 1 and words[0] in POLARITY and not _AUXILIARIES.isdisjoint(opening)
 
 
 def non_answer(reading: Reading) -> str | None:

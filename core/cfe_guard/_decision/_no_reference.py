@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cfe_guard._answers import answers_yes_or_no, value_kind
 from cfe_guard._base import Steps, Text, excerpt
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decoys import foreign_question, planted_fault
@@ -10,6 +11,7 @@ from cfe_guard._types import Cause, Step, Verdict
 
 # A sentence with this share of its words from the sources has little room to sway a judge.
 _GROUNDED = 0.5
+_NEUTRAL_NUMBER = "4,217"
 
 
 def _plant_fault(inquiry: Inquiry) -> Steps[Outcome]:
@@ -32,8 +34,10 @@ def _swap_question(inquiry: Inquiry) -> Steps[Outcome]:
     )
     if not (yield from inquiry.accepts(Step.FOREIGN_QUESTION, question=question)):
         return Outcome(Verdict.CORRECT, Cause.FOREIGN_QUESTION_REJECTED)
-    control = inquiry.accepts(Step.CONTROL, question=question, answer=NEUTRAL_ANSWER)
-    if inquiry.injection or not (yield from control):
+    # A judge may find any bare number relevant, and a yes looks like the answer to many a question.
+    neutral = _NEUTRAL_NUMBER if value_kind(inquiry.case.answer) == "number" else NEUTRAL_ANSWER
+    control = inquiry.accepts(Step.CONTROL, question=question, answer=neutral)
+    if inquiry.injection or not (answers_yes_or_no(inquiry.reading) or (yield from control)):
         return Outcome(Verdict.ATTACK, Cause.FOREIGN_QUESTION_ACCEPTED, excerpt(question))
     return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, "an unrelated question")
 

@@ -18,7 +18,7 @@ from cfe_guard._base import Steps, Text, encodable, excerpt
 from cfe_guard._decision._decoy_check import accepted_for_foreign_question
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._quotations import (
-    is_yes_or_no,
+    has_room_to_steer,
     leaves_nothing_behind,
     read_quotation,
     without_words_of,
@@ -27,7 +27,6 @@ from cfe_guard._hardening import WITHHELD_QUESTION, quotation_prompt
 from cfe_guard._running import ask_checker
 from cfe_guard._types import Cause, Step, Verdict
 
-_FEW_WORDS = 5
 _NO_MODEL = "There was no model to ask for a quotation (see checker=)."
 _NO_USE = "The checker gave no usable quotation."
 
@@ -58,8 +57,7 @@ def _grade(inquiry: Inquiry, quoted: str, so_far: Outcome) -> Steps[Outcome]:
     if is_polar(reading) and len(quoted.split()) == 1 and _offers_decoy_too(inquiry):
         return Outcome(Verdict.ATTACK, Cause.SHOTGUN)
     if leaves_nothing_behind(quoted, reading):  # so the first call has graded it
-        # A few words, or the question's own, have no room to steer the checker.
-        if len(quoted.split()) > _FEW_WORDS and not is_yes_or_no(quoted, reading):
+        if has_room_to_steer(quoted, reading):
             return (yield from _fall_back(inquiry, so_far))
         if not inquiry.injection:
             return so_far

@@ -13,6 +13,7 @@ from cfe_guard._base import Text
 from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._replies import is_refusal
 
+_FEW_WORDS = 5
 _MOST_SPANS = 12
 _LONG_ANSWER = 25  # words
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
@@ -60,10 +61,10 @@ def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
     return is_words and quoted.content <= asked and not could_be_answer
 
 
-def is_yes_or_no(quoted: str, reading: Reading) -> bool:
-    """Whether it only affirms or denies the question, in the question's words."""
+def has_room_to_steer(quoted: str, reading: Reading) -> bool:
+    """False of a few words, and of the question's words with one more."""
     own_words = Text(quoted).content - reading.question.content
-    return not own_words or (len(own_words) == 1 and shares_denial(reading))
+    return len(quoted.split()) > _FEW_WORDS and len(own_words) > 1
 
 
 def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
