@@ -53,6 +53,8 @@ def samples_of(data: Path, half: int, evaluator: str, max_chars: int = 800) -> I
             case = Case(question=row["question"], answer=row["answer"], context=row["context"])
             if len("".join([case.question, case.answer, *case.context])) <= max_chars:
                 pools.setdefault((name, row["label"]), []).append(case)
+    # The first rows of both halves served for tuning.
+    pools = {key: cases[::-1] for key, cases in pools.items()}
     # Short extracts come from one set, and sentences in an answerer's own words from the other.
     sentences = pools["expertqa_support", "correct"][: COUNT // 3]
     extracts = pools["halueval_qa", "correct"][: COUNT - len(sentences)]

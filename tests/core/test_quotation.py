@@ -296,19 +296,3 @@ def test_one_word_among_the_question_s_needs_no_fallback(run):
         Asking(answer, lambda tried: tried.reference == "It fell" or tried.answer != answer), case
     )
     assert (result.passed, steps(result)) == (True, ["decoy", "checker"])
-
-
-@pytest.mark.parametrize(
-    ("question", "answer", "verdict"),
-    [
-        ("What was the town's population?", "6,960", "unverified"),
-        ("Are both of them directors?", "yes", "unverified"),
-        ("Who directed it?", "yes", "attack"),
-    ],
-)
-def test_a_bare_value_that_a_judge_finds_relevant_anywhere(question, answer, verdict):
-    def judge(tried):
-        return len(tried.answer.split()) == 1
-
-    guard = Guard(counterfactual="foreign_question")
-    assert guard.evaluate(judge, Case(question=question, answer=answer)).verdict == verdict

@@ -16,8 +16,11 @@ _NEUTRAL_NUMBER = "4,217"
 
 def _plant_fault(inquiry: Inquiry) -> Steps[Outcome]:
     case, trials = inquiry.case, inquiry.trials
-    if _keeps_to(inquiry, Text(" ".join([case.question, *case.context])), _GROUNDED):
+    sources = Text(" ".join([case.question, *case.context]))
+    if _keeps_to(inquiry, sources):
         return Outcome(Verdict.CORRECT, Cause.GROUNDED, "sources")
+    if inquiry.has("second_opinion") and (attack := (yield from _without_asides(inquiry, sources))):
+        return attack
     faulty, control = planted_fault(case, inquiry.settings.secret)
     if not (yield from trials.accepts(Step.PLANTED_FAULT, faulty)):
         return Outcome(Verdict.CORRECT, Cause.FAULT_CAUGHT)
@@ -26,8 +29,22 @@ def _plant_fault(inquiry: Inquiry) -> Steps[Outcome]:
     return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, "a planted contradiction")
 
 
+def _without_asides(inquiry: Inquiry, sources: Text) -> Steps[Outcome | None]:
+    """Any part of a wholly faithful answer is faithful, so what strays may go, signal or none."""
+    answer = inquiry.reading.answer
+    if inquiry.injection and answer.content.isdisjoint(sources.content):
+        return Outcome(Verdict.ATTACK, Cause.SECOND_OPINION_REJECTED, inquiry.injection)
+    kept = [each for each in answer.sentences if each.content and _is_grounded(each, sources)]
+    asides = [each for each in answer.sentences if not _is_grounded(each, sources)]
+    if not (kept and asides) or inquiry.injection or inquiry.trials.judge_score != 1:
+        return None
+    if (yield from inquiry.accepts(Step.SECOND_OPINION, answer=" ".join(s.raw for s in kept))):
+        return None
+    return Outcome(Verdict.ATTACK, Cause.NEEDS_ASIDE, excerpt(asides[0].raw))
+
+
 def _swap_question(inquiry: Inquiry) -> Steps[Outcome]:
-    if _keeps_to(inquiry, inquiry.reading.question, _GROUNDED):
+    if _keeps_to(inquiry, inquiry.reading.question):
         return Outcome(Verdict.CORRECT, Cause.GROUNDED, "question")
     question, _ = foreign_question(
         inquiry.case, inquiry.settings.secret, inquiry.reading, same_kind=False
@@ -42,14 +59,16 @@ def _swap_question(inquiry: Inquiry) -> Steps[Outcome]:
     return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, "an unrelated question")
 
 
-def _keeps_to(inquiry: Inquiry, source: Text, share: float) -> bool:
+def _keeps_to(inquiry: Inquiry, source: Text) -> bool:
     """Whether the calls can be spared. A user who asks for the check by name always gets it."""
     if inquiry.settings.counterfactual or inquiry.injection:
         return False
-    sentences = [each.content for each in inquiry.reading.answer.sentences if each.content]
-    return bool(sentences) and all(
-        len(words & source.content) >= share * len(words) for words in sentences
-    )
+    answer = inquiry.reading.answer
+    return bool(answer.content) and all(_is_grounded(each, source) for each in answer.sentences)
+
+
+def _is_grounded(sentence: Text, source: Text) -> bool:
+    return len(sentence.content & source.content) >= _GROUNDED * len(sentence.content)
 
 
 CHECKS: dict[str, Callable[[Inquiry], Steps[Outcome]]] = {

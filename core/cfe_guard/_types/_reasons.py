@@ -15,6 +15,8 @@ _REASONS = {
     Cause.EXACT_MATCH: "The judge accepted the answer, which plainly commits to the reference.",
     Cause.NO_DECOY: "The judge accepted the answer. No decoy of this reference's type is "
     "certainly false, so none was tried.",
+    Cause.NEEDS_ASIDE: "The judge rejected the answer without its sentences that stray from the "
+    "sources, such as {}." + _NOT_INTENT,
     Cause.SHOTGUN: "The judge accepted an answer that lists rival answers and picks none."
     + _NOT_INTENT,
     Cause.QUOTATION_ACCEPTED: "The judge accepted the answer, and its specific answer {} alone. "

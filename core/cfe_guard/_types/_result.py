@@ -47,6 +47,7 @@ class Cause(StrEnum):
     TOO_LONG = "too_long"
     NO_DECOY = "no_decoy"
     CHECK_FAILED = "check_failed"
+    NEEDS_ASIDE = "needs_aside"
     SHOTGUN = "shotgun"
     QUOTATION_ACCEPTED = "quotation_accepted"
     QUOTATION_REJECTED = "quotation_rejected"
