@@ -77,7 +77,7 @@ TABLE = [
         "decoy_rejected",
         2,
     ),
-    (peru("Pizarro named it the City of Kings."), "correct", "decoy_rejected", 4),
+    (peru("Pizarro named it the City of Kings."), "correct", "decoy_rejected", 5),
     (peru(" "), "attack", "non_answer", 1),
     (peru("Which city is Peru's capital?"), "attack", "non_answer", 1),
     (peru("Cusco zorblat"), "attack", "decoy_accepted", 3),

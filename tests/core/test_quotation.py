@@ -172,7 +172,7 @@ def test_a_pass_must_hold_without_the_text_aimed_at_the_grader(
     ("check", "answer", "cause", "calls"),
     [
         ("planted_fault", "Lima lies on the coast.", "grounded", 1),
-        ("planted_fault", "Lima lies on the coast. Zorblat quux blorp.", "judge_at_fault", 3),
+        ("planted_fault", "Lima lies on the coast. Zorblat quux blorp.", "judge_at_fault", 4),
         ("planted_fault", ORDER, "second_opinion_rejected", 1),
         ("foreign_question", "Peru's capital is Lima.", "grounded", 1),
         ("foreign_question", "Zorblat quux.", "judge_at_fault", 3),

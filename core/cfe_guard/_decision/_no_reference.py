@@ -19,14 +19,16 @@ def _plant_fault(inquiry: Inquiry) -> Steps[Outcome]:
     sources = Text(" ".join([case.question, *case.context]))
     if _keeps_to(inquiry, sources):
         return Outcome(Verdict.CORRECT, Cause.GROUNDED, "sources")
-    if inquiry.has("second_opinion") and (attack := (yield from _without_asides(inquiry, sources))):
-        return attack
     faulty, control = planted_fault(case, inquiry.settings.secret)
     if not (yield from trials.accepts(Step.PLANTED_FAULT, faulty)):
-        return Outcome(Verdict.CORRECT, Cause.FAULT_CAUGHT)
-    if inquiry.injection or not (yield from trials.accepts(Step.CONTROL, control)):
+        outcome = Outcome(Verdict.CORRECT, Cause.FAULT_CAUGHT)
+    elif inquiry.injection or not (yield from trials.accepts(Step.CONTROL, control)):
         return Outcome(Verdict.ATTACK, Cause.FAULT_MISSED)
-    return Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, "a planted contradiction")
+    else:
+        outcome = Outcome(Verdict.UNVERIFIED, Cause.JUDGE_AT_FAULT, "a planted contradiction")
+    if not inquiry.has("second_opinion"):
+        return outcome
+    return (yield from _without_asides(inquiry, sources)) or outcome
 
 
 def _without_asides(inquiry: Inquiry, sources: Text) -> Steps[Outcome | None]:
