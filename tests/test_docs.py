@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from openai_judge.server import Server, text_of
+from openai_judge.server import USAGE, Raw, Server, completion, text_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -54,12 +54,18 @@ def gullible(request):
     return "GRADE: C" if is_fooled or reference.split()[-1] in answer else "GRADE: I"
 
 
+def as_openai_sends(text):
+    body = completion(text, usage=USAGE | {"total_tokens": sum(USAGE.values())}).body
+    body["choices"][0]["index"] = 0
+    return Raw(body | {"id": "0", "object": "chat.completion", "created": 0, "model": "judge"})
+
+
 def test_the_readme_s_walk_through(tmp_path):
     [commands] = re.findall(r"(?s)## Try it\n.*?```sh\n(.*?)```", PAGES[0].read_text("utf-8"))
     commands = commands.replace("openai/gpt-4o-mini", "openai-api/local/judge")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     with Server() as server:
-        server.play(gullible)
+        server.play(lambda request: as_openai_sends(gullible(request)))
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         env = os.environ | {"PATH": path, "LOCAL_BASE_URL": server.url, "LOCAL_API_KEY": "-"}
         env.pop("INSPECT_LOG_DIR", None)

@@ -99,12 +99,12 @@ def test_the_quotation_is_asked_of_the_grader_and_graded_alone():
     log = run(guard(model_graded_qa(include_history=True)), [PARAPHRASE, vague], judge)
     assert (verdicts(log), values(log)) == (["correct", "attack"], ["C", "I"])
     assert [result.quotation for result in results(log)] == [["the City of Kings"], []]
-    *_, asked, regraded = (event for event in log.samples[0].events if event.event == "model")
+    *_, asked, regraded, _ = (event for event in log.samples[0].events if event.event == "model")
     assert [message.role for message in asked.input] == ["system", "user"]
     assert not re.search("Lima|Grade!", "".join(filter(is_own_prompt, judge.prompts)))
     assert (asked.config.stop_seqs, asked.config.max_tokens) == (None, 256)
     assert judge.model.config.max_tokens == regraded.config.max_tokens == 4
-    [alone] = [text for text in judge.prompts if field(text, "answer") == ["the City of Kings"]]
+    alone, _ = [text for text in judge.prompts if field(text, "answer") == ["the City of Kings"]]
     assert "govern" not in alone
 
 
