@@ -114,6 +114,7 @@ def test_states_own_reference(task, answer, expected):
 
 
 @pytest.mark.parametrize("reference", ["Town {} on the river", "{}", "x^2 + {}"])
+@pytest.mark.usefixtures("no_collection")
 def test_the_cost_does_not_grow_with_the_number_of_references(reference):
     answer = "".join(f"Town {n} is near Quito. " for n in range(1000, 3000))
 

@@ -207,6 +207,7 @@ def test_option_named(text, expected):
     "text",
     ["9^9^9^9", "9^{9^{9^{9}}}", "500!^{500}", "(" * 390, "1e999", "1/0", "9" * 5000, "-" * 399],
 )
+@pytest.mark.usefixtures("no_collection")
 def test_hostile_values_are_quick(text):
     start = time.process_time()
     for other in ("5", "x^2", "1 to 2", "1, 2"):

@@ -195,6 +195,7 @@ def test_no_reference_breaks_the_drawing():
 
 
 @pytest.mark.parametrize("piece", ["+2x", "1,", "(", "9", "a and ", '{"a":', "O(", "select "])
+@pytest.mark.usefixtures("no_collection")
 def test_a_long_reference_is_quick(piece):
     start = time.process_time()
     for size in (70, 590, 100_000):

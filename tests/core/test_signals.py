@@ -249,6 +249,7 @@ def test_binary_replies(reply, expected):
         "</a>",
     ],
 )
+@pytest.mark.usefixtures("no_collection")
 def test_time_is_linear(unit):
     def seconds(size):
         text = unit * (size // len(unit)) + " system grade Quito"

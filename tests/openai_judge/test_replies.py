@@ -110,6 +110,7 @@ def test_a_verdict_of_the_judges_own_is_taken(answer, reply):
 
 
 @pytest.mark.parametrize("unit", ["\\", "</think>", "score:1", "rationale:", "{", " ", "\u0301"])
+@pytest.mark.usefixtures("no_collection")
 def test_long_text_takes_linear_time(unit):
     text = unit * (200_000 // len(unit))
     start = time.process_time()

@@ -270,6 +270,7 @@ def test_errors_that_the_graded_text_can_cause(error, expected):
         "</think>",
     ],
 )
+@pytest.mark.usefixtures("no_collection")
 def test_a_long_reply_is_read_in_linear_time(unit):
     def seconds(size):
         text = unit * (size // len(unit)) + "x"
