@@ -289,3 +289,13 @@ def test_by_default_a_draft_in_a_reasoning_block_can_only_cost_credit(host, fina
         for guarded in (False, True)
     )
     assert after.credited == (final and before.credited)
+
+
+def test_another_idea_of_a_pass_gives_another_fingerprint(host):
+    def fingerprint(**options):
+        return host.grade([peru("Lima")], judge_in(host), **options)[0].result.fingerprint
+
+    def strictly():
+        return lambda value: value in ("C", 1)
+
+    assert fingerprint() != fingerprint(passed=strictly()) == fingerprint(passed=strictly())

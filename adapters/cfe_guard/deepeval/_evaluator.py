@@ -102,7 +102,7 @@ class MetricEvaluator(SteppedEvaluator):
     """
 
     def __init__(self, setup: MetricSetup, test_case: Any, *, enforce: bool = True) -> None:
-        self.setup, self.traits = setup, setup.profile.traits
+        self.setup, self.traits, self.fingerprint = setup, setup.profile.traits, setup.fingerprint
         self._test_case: TestCase = test_case
         self._enforce = enforce
         self._memory: Memory = {}

@@ -49,7 +49,7 @@ class SampleEvaluator(Evaluator):
 
     def __init__(self, scorer: Scorer, profile: Profile, state: TaskState, target: Target) -> None:
         self._scorer, self._state, self._target = scorer, state, target
-        self.facts, self._scale, self.traits = profile
+        self.facts, self._scale, self.traits, self.fingerprint = profile
         self.case = case_of(state, target, self.facts)
         if self.facts.needs_reference and (self.facts.hides_reference or not self.case.references):
             self._scale = Scale()

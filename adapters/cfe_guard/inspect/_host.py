@@ -43,7 +43,7 @@ class _ScorerJudge(Evaluator):
         self._profile = next(each for each in guarded.profiles if not each.facts.when)
         self._asked: Evaluator = Evaluator()
         """The last sample whose run showed the scorer's model."""
-        self.traits = self._profile.traits
+        self.traits, self.fingerprint = self._profile.traits, self._profile.fingerprint
 
     async def arun(self, call: Call) -> Judgement:
         case, facts = call.original, self._profile.facts

@@ -68,6 +68,7 @@ class Profile(NamedTuple):
     facts: Facts
     scale: Scale
     traits: Traits
+    fingerprint: str
 
 
 def _entry(fields: dict[str, Any]) -> Facts:
@@ -112,7 +113,9 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
             calls_judge=facts.source in ("table", "inspect"),
             quotable=facts.quotable,
         )
-        profiles.append(Profile(facts, scale.amended(passed, fail_value), traits))
+        profiles.append(
+            Profile(facts, scale.amended(passed, fail_value), traits, setup.fingerprint)
+        )
     return profiles
 
 

@@ -55,22 +55,17 @@ class Subject(Setup):
         check = facts.check if facts.check in _OTHER_CHECKS else None
         self.traits = Traits(shows, check=check, quotable=facts.quotable, rubric=facts.rubric)
         self.has_range = ends is not None
-        passed, given = self.passed, (self.passed, self.fail_value)
+        given = self.passed, self.fail_value
         good = {"good": True, "bad": False}.get(facts.high or "")
         self.scale = (Scale(ends[0], ends[1], good) if ends else Scale()).amended(*given)
         self._assumed = Scale(0, 1, good is not False).amended(*given)
         try:
-            if ends and passed is not None:
+            if ends and self.passed is not None:
                 self.scale.read(ends[0])
         except (LookupError, AttributeError, TypeError, ValueError) as error:
             raise TypeError(
                 f"passed gets a bare score, from {ends[0]} to {ends[1]}: {error}"
             ) from error
-        if callable(passed):
-            passed = getattr(passed, "__qualname__", type(passed).__qualname__)
-        elif isinstance(passed, set | frozenset):
-            passed = sorted(map(repr, passed))
-        self.fingerprint = "" if passed is None else repr(passed)
 
     @cached_property
     def model(self) -> Any:

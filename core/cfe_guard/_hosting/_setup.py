@@ -1,6 +1,7 @@
 """What an adapter's `guard` was given, and the record of it that a host's log can hold."""
 
 import json
+import re
 import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, cast
@@ -23,6 +24,8 @@ class Setup:
         given: Both together. It may hold the secret.
         keys: The options named like `reference_key`, by the field of a case that they locate.
         options: Those that are `Guard`'s, in its form.
+        fingerprint: Stands for `passed` and `fail_value`, which move scores too. It is the
+            evaluator's to report.
     """
 
     own_options: ClassVar[tuple[str, ...]] = ("passed", "fail_value", "reference_key")
@@ -33,6 +36,8 @@ class Setup:
         self.given = earlier.given_with(given) if earlier else self._without_unset(given)
         self.passed: Any = self.given.get("passed")
         self.fail_value: Any = self.given.get("fail_value")
+        scale = [_described(self.passed), _described(self.fail_value)]
+        self.fingerprint = repr(scale) if any(scale) else ""
         self.keys: dict[str, str] = {}
         for name in (name for name in own if name.endswith("_key") and name in self.given):
             if not isinstance(key := self.given[name], str):
@@ -83,6 +88,15 @@ class Setup:
         # In format 1, a guard with no `harden` hardened every call.
         is_hardened = record["schema_version"] == 1 and not options.get("preset")
         return {"harden": True} | options if is_hardened else options
+
+
+def _described(value: object) -> str:
+    """The same in every process, which neither a function's `repr` nor a set's is."""
+    if callable(value):
+        return getattr(value, "__qualname__", type(value).__qualname__)
+    if isinstance(value, set | frozenset):
+        return repr(sorted(map(repr, value)))
+    return "" if value is None else re.sub(r" at 0x[0-9a-f]+", "", repr(value))
 
 
 def _is_plain(value: object) -> bool:
