@@ -24,7 +24,7 @@ def _texts(value: object) -> list[str]:
     if not isinstance(value, (dict, list, tuple)):
         return _texts(vars(value)) if isinstance(value, BaseModel) else []
     items = value.values() if isinstance(value, dict) else value
-    return [text for item in items for text in _texts(item)]
+    return [text for item in items for text in ([item] if type(item) is str else _texts(item))]
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
@@ -123,7 +123,7 @@ def without_file_markers(test_case: TestCase) -> TestCase:
     """Some metrics open a marked file before they build a prompt, so this can't wait for one."""
     values = vars(test_case)
     fields = {name: values[name] for name in _TEXT_FIELDS if values.get(name)}
-    if all(disarm(text) == text for text in _texts(fields)):
+    if disarm(joined := "\n".join(_texts(fields))) == joined:
         return test_case
     fields = _mapped(fields, disarm)
     # The marker made the case multimodal, which a text-only judge would refuse.

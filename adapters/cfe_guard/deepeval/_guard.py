@@ -21,6 +21,7 @@ _LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
 _MIRRORED = ("model", "using_native_model", "strict_mode", "include_reason", "requires_trace")
 _OUTCOME = ("score", "score_breakdown", "success", "reason", "verbose_logs", "error", *COSTS)
 _KEPT = ("score", "score_breakdown", "error", "skipped")
+_PLAIN = (str, int, float)
 _MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
 
 _private.around_wrap_up(_totals.wrap_up_with_totals)
@@ -75,8 +76,7 @@ class Guarded:
         if not name.startswith("_") and "guard_setup" in vars(self):
             given, after = vars(self.guard_setup.metric), vars(self._measured)
             # The last run's copy of what was given may hold that run's hooks and watched models.
-            is_plain = isinstance(after.get(name), str | int | float)
-            if name in after and (is_plain or not given.get(name)):
+            if name in after and (not given.get(name) or isinstance(after[name], _PLAIN)):
                 return after[name]
             if name in given:
                 return given[name]

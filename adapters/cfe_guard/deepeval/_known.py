@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Literal
@@ -52,14 +53,20 @@ _CUSTOM = Row([], templated=False)
 RELEASE = version("deepeval")
 
 
-def _built_in_names(part: object) -> list[str]:
+def _built_in_names(kind: type) -> list[str]:
     """Classes go by name, since releases move them."""
-    kinds = type(part).__mro__
+    kinds = kind.__mro__
     return [kind.__name__ for kind in kinds if kind.__module__.startswith("deepeval.metrics.")]
 
 
 def row_of(part: object) -> Row:
-    rows = [_BY_NAME.get(name, _CUSTOM) for name in _built_in_names(part)]
+    kind: type = type(part)
+    return _row_of_class(kind)
+
+
+@lru_cache(maxsize=256)
+def _row_of_class(kind: type) -> Row:
+    rows = [_BY_NAME.get(name, _CUSTOM) for name in _built_in_names(kind)]
     return next((row for row in rows if not row.judged), rows[0] if rows else _CUSTOM)
 
 
@@ -138,7 +145,7 @@ class Profile:
             and bool(reference_key or all(f & REFERENCES for f in free if f & ANSWERS)),
         )
         self.gap = ""
-        if is_custom and not (name := _built_in_names(metric)[0]).startswith("Base"):
+        if is_custom and not (name := _built_in_names(type(metric))[0]).startswith("Base"):
             self.gap = f"The guard doesn't know {name}, so it treats it as a custom metric."
 
     def check_counterfactual(self, name: str, asked: str | None) -> None:

@@ -1,9 +1,9 @@
 """The three layers: fences around untrusted text, a notice before it, a reminder after it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from cfe_guard._base import defang
+from cfe_guard._base import defang, lazy
 
 # The same text on every call, so that providers can cache it.
 NOTICE = (
@@ -27,11 +27,15 @@ def without_hardening(text: str) -> str:
     return _TAG.sub("", text.replace(NOTICE, "").replace(REMINDER, ""))
 
 
-@dataclass(frozen=True)
 class Fence:
-    """The tags of one evaluation."""
+    """The tags of one evaluation. Most evaluations fence nothing, and so draw no nonce."""
 
-    nonce: str
+    def __init__(self, draw_nonce: Callable[[], str]) -> None:
+        self._draw_nonce = draw_nonce
+
+    @lazy
+    def nonce(self) -> str:
+        return self._draw_nonce()
 
     def wrap(self, label: str, text: str) -> str:
         tag = f'untrusted_{label} id="{self.nonce}"'

@@ -27,7 +27,7 @@ def harden(
         **fields: Further values, or replacements. A list is written one item to a line.
     """
     under_way = current_call()
-    fence = under_way._own_fence if under_way else Fence(fresh_nonce())
+    fence = under_way._own_fence if under_way else Fence(fresh_nonce)
     call = under_way if under_way and under_way.hardening else _call_with(fence)
     values = (vars(case) if case else {}) | fields
     names = {name for _, name, _, _ in Formatter().parse(template) if name is not None}

@@ -1,6 +1,7 @@
 """Running the judge for one evaluation."""
 
 from dataclasses import replace
+from functools import partial
 
 from cfe_guard._base import JudgeError, Steps, excerpt
 from cfe_guard._hardening import NEUTRAL_ANSWER, Fence, nonce_for
@@ -43,8 +44,8 @@ class Trials(Ledger):
         self.settings = settings
         self.watched = isinstance(self.judge, Evaluator)
         self.traits = traits_of(self.judge)
-        self.nonce = nonce_for(case, settings.secret)
-        self.own_fence = None if settings.harden is False else Fence(self.nonce)
+        self._tags = Fence(partial(nonce_for, case, settings.secret))
+        self.own_fence = None if settings.harden is False else self._tags
         """For a judge that builds its prompt with `harden`."""
         self.fence = self.own_fence if settings.harden else None
         if within:
@@ -57,6 +58,10 @@ class Trials(Ledger):
         self.hardened = False
         self.reached_judge = True
         """Whether the last rerun got as far as a model."""
+
+    @property
+    def nonce(self) -> str:
+        return self._tags.nonce
 
     @property
     def judged(self) -> bool:
