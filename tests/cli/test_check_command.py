@@ -163,6 +163,56 @@ def test_stored_verdicts_are_the_first_calls(cli, calls, folder):
     assert "cfe-guard report run.checked.jsonl" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("cell", "score"), [("C", 1), ("i", 0), ("Pass", 1), ("FALSE", 0), (0.7, 0.7), ('"0,25"', 0.25)]
+)
+def test_a_plain_judges_verdict_in_any_usual_notation(cli, folder, cell, score):
+    graded(folder, ("Lima", cell))
+    cli("check run.csv --judge graders:fair --column verdict=verdict")
+    assert parse((folder / "run.checked.jsonl").read_text())[0]["score"] == score
+
+
+@pytest.mark.parametrize("cell", [7, -0.5, "P", "nan"])
+def test_a_verdict_on_another_scale_is_refused_before_any_call(cli, calls, folder, cell):
+    graded(folder, ("Surely correct", "pass"), ("Lima", cell))
+    done = cli("check run.csv --judge graders:gullible --column verdict=verdict")
+    assert (done.exit_code, calls()) == (2, [])
+    assert re.search(r"3.*isn't a verdict", done.stderr)
+
+
+OWN_SCALES = {
+    "inspect": (
+        "from inspect_ai.scorer import model_graded_qa\n"
+        "judge = model_graded_qa(model='mockllm/model', partial_credit=True)",
+        {"C": 1, "P": 0.5, "I": 0},
+    ),
+    "from 1 to 10": (
+        "from langchain_classic.evaluation import load_evaluator\n"
+        "from langchain_core.language_models import FakeListChatModel as Model\n"
+        "judge = load_evaluator('labeled_score_string', llm=Model(responses=['[[1]]']))",
+        {"10": 1, "1": 0},
+    ),
+    "low is good": (
+        "from langchain_core.runnables import RunnableLambda\n"
+        "from cfe_guard.langchain import guard\n"
+        "keys = {'answer_key': 'answer', 'reference_key': 'reference'}\n"
+        "judge = guard(RunnableLambda(lambda inputs: 1), **keys, passed=0, fail_value=1)",
+        {"0": 1, "1": 0, "pass": 1},
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "scores"), OWN_SCALES.values(), ids=OWN_SCALES)
+def test_stored_verdicts_are_read_on_their_judges_scale(cli, folder, monkeypatch, code, scores):
+    monkeypatch.delitem(sys.modules, "scaled", raising=False)
+    (folder / "scaled.py").write_text(code)
+    graded(folder, *(("Lima", cell) for cell in scores))
+    done = cli("check run.csv --judge scaled:judge --column verdict=verdict")
+    assert done.exit_code == 0, done.stderr
+    rows = parse((folder / "run.checked.jsonl").read_text())
+    assert [row["score"] for row in rows] == list(scores.values())
+
+
 def test_an_entrant_cannot_supply_the_verdict(cli, folder):
     graded(folder, ("Cusco", "pass"))
     done = cli("check run.csv --judge graders:fair")

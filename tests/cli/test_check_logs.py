@@ -270,6 +270,28 @@ def test_several_logs_and_an_edited_score(cli, server):
     assert (verdicts("a"), verdicts("b")) == (["wrong"], ["attack"])
 
 
+def test_a_log_with_nothing_to_check_does_not_stop_the_others(cli, server):
+    run(server, includes(), name="a.eval")
+    run(server, name="b.eval")
+    done = cli("check a.eval b.eval")
+    assert (done.exit_code, verdicts("b")) == (0, VERDICTS)
+    assert "no score of includes" in done.stderr
+    assert not Path("a.checked.jsonl").exists()
+    assert "nothing to check" in cli("check a.eval").stderr
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
+@pytest.mark.parametrize("status", ["success", "cancelled"])
+def test_the_report_knows_of_a_run_that_stopped_early(cli, server, output, status):
+    log = run(server)
+    log.status = status
+    write_eval_log(log, "run.eval")
+    cli(f"check run.eval -o {output}")
+    cli(f"report {output} --json found.json")
+    [found] = json.loads(Path("found.json").read_text())["runs"]
+    assert found["complete"] == (status == "success")
+
+
 def test_a_pass_on_a_cut_reply_is_flagged_with_no_call(cli, server):
     server.play(reply("At first sight GRADE: C, but then", "length"))
     run(server, answers=["Cusco"])

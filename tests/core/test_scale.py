@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from pydantic import BaseModel
 
 from cfe_guard.adapter import UNSET, Scale
 
@@ -23,6 +24,10 @@ HARM = Scale(high_is_good=False)
         (Scale().amended("C"), "C\n", 1, True, "I"),
         (Scale().amended("I"), "I", 1, True, "C"),
         (Scale().amended(["yes"]), "yes", 1, True, "no"),
+        (Scale().amended("yes"), "YES", 1, True, "NO"),
+        (Scale().amended("yes"), "Yes", 1, True, "No"),
+        (Scale().amended(1, "0"), "1", 1, True, "0"),
+        (Scale().amended({"ok": "yes"}, {"ok": "no"}), {"ok": "Yes"}, 1, True, {"ok": "no"}),
         (Scale().amended(lambda value: value < 0.3), 0.25, 0.75, True, 1.0),
         (Scale().amended(lambda value: value >= 7), 8, 1, True, UNSET),
         (Scale().amended(None, 1), 0, 1, True, 1),
@@ -80,3 +85,30 @@ def test_bad_options_are_named():
         Scale().amended(lambda value: "no").read("C")
     with pytest.raises(ValueError, match="passed names"):
         Scale().amended({"typo": 1}).read({"a": 1})
+
+
+@pytest.mark.parametrize(("passed", "value", "kind"), [("C", 1.0, "numbers"), ([1], "C", "text")])
+def test_words_against_numbers_call_no_answer_wrong(passed, value, kind):
+    scale = Scale().amended(passed)
+    assert scale.read(value).score is None
+    assert f"can never match this evaluator's values, which are {kind}" in scale.why_unknown(value)
+
+
+def test_a_test_that_gives_no_score_gives_no_verdict_and_a_gap():
+    judgement = Scale().amended(lambda value: value).read(7)
+    assert (judgement.score, "no score from 0 to 1" in judgement.rationale) == (None, True)
+    assert "couldn't be applied" in judgement.details["gap"]
+
+
+def test_entries_of_a_pydantic_model_are_read_and_replaced_like_a_dicts():
+    class Grade(BaseModel):
+        ok: bool
+        why: str
+
+    scale, grade = Scale().amended({"ok": True}, {"ok": False}), Grade(ok=True, why="Fine.")
+    assert scale.read(grade).passed
+    assert scale.no_credit(grade) == Grade(ok=False, why="Fine.")
+
+
+def test_a_fail_value_beyond_the_best_end_is_never_written():
+    assert TEN.amended(None, 11).no_credit(8) == 1

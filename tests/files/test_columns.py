@@ -68,21 +68,12 @@ def test_any_other_promptfoo_assertion_is_refused(tmp_path, cell):
     assert read(tmp_path, text.replace("__", ""))[0].reference == cell
 
 
-@pytest.mark.parametrize(
-    ("value", "verdict"),
-    [("C", True), ("i", False), ("Pass", True), (False, False), (0.7, 0.7), ("0,25", 0.25)],
-)
+@pytest.mark.parametrize(("value", "verdict"), [("C", "C"), (0.7, "0.7"), (" ", None)])
 def test_a_stored_verdict_is_read_only_when_it_is_named(tmp_path, value, verdict):
     record = {"question": "Q", "answer": "A", "verdict": value, "label": "wrong"}
     assert one(tmp_path, record).verdict is None
     row = one(tmp_path, record, columns={"verdict": "verdict"})
     assert (row.verdict, row.label) == (verdict, False)
-
-
-@pytest.mark.parametrize("value", [7, -0.5, "P", "nan"])
-def test_a_verdict_on_another_scale_is_refused(tmp_path, value):
-    with pytest.raises(InputError, match="isn't a verdict"):
-        one(tmp_path, {"question": "Q", "answer": "A", "v": value}, columns={"verdict": "v"})
 
 
 def test_answer_is_gold_when_only_a_reference_is_needed(tmp_path):

@@ -373,3 +373,16 @@ def test_the_docs_list_every_built_in_scorer_that_can_reach_a_judge():
     }
     assert "model_graded_qa" in installed
     assert installed <= listed
+
+
+def test_a_task_keeps_its_scorers_that_have_no_judge():
+    plain = includes()
+    task = guard(task_of([plain, model_graded_qa()], [RIGHT, ATTACK]), strict=True)
+    assert task.scorer[0] is plain
+    assert verdicts(run_task(task, Judge()), "model_graded_qa") == ["correct", "attack"]
+
+
+@pytest.mark.parametrize("passed", [1, "correct", [True]])
+def test_a_pass_that_is_none_of_the_grades_is_refused(passed):
+    with pytest.raises(ValueError, match="matches none of this scorer's values"):
+        guard(model_graded_qa(), passed=passed)

@@ -129,6 +129,13 @@ def test_a_panel_outlives_a_cut_reply_unless_it_was_the_deciding_vote(third, ver
     assert verdicts(log) == [verdict]
 
 
+@pytest.mark.parametrize(("third", "verdict"), [(True, "correct"), (False, "error")])
+def test_nor_does_a_cut_reply_decide_the_mode_of_several_scorers(third, verdict):
+    says = [lambda _: True, lambda _: cut("GRADE: C, but", "max_tokens")(), lambda _: third]
+    members = [model_graded_qa(model=Judge(say).model) for say in says]
+    assert verdicts(run(guard(multi_scorer(members, "mode")), ["Lima"])) == [verdict]
+
+
 def test_a_scorer_that_asks_again_goes_by_the_last_reply():
     async def patient(state, target):
         await ask(state, target)

@@ -178,7 +178,8 @@ def test_passed_can_give_a_score():
 
 def test_a_reply_that_lacks_the_verdict_field_is_an_error():
     options = {"passed": lambda output: output["grade"] == "A", "fail_value": {"grade": "F"}}
-    output = guard(json_judge({"why": "ok"}, {}), **KEYS, **options).invoke(given(HONEST))
+    with pytest.warns(GuardWarning, match="passed= couldn't be applied"):
+        output = guard(json_judge({"why": "ok"}, {}), **KEYS, **options).invoke(given(HONEST))
     assert (output["grade"], output["cfe_guard"]["verdict"]) == ("F", "error")
 
 
@@ -287,3 +288,29 @@ def test_wrong_keys_are_named():
         guard(chain, **KEYS).invoke({"answer": HONEST})
     with pytest.raises(TypeError, match="takes a dict"):
         guard(chain, **KEYS).invoke(HONEST)
+
+
+def test_passed_may_name_the_entry_called_score():
+    chain = json_judge('{"score": 5}', '{"score": 1}')
+    judge = guard(chain, **KEYS, passed={"score": 5}, fail_value={"score": 1})
+    outputs = judge.batch([given(HONEST), given(WRONG), given(ATTACK)])
+    assert [output["score"] for output in outputs] == [5, 1, 1]
+    assert [output["cfe_guard"]["verdict"] for output in outputs] == ["correct", "wrong", "attack"]
+
+
+def test_a_judge_that_has_given_5_and_never_0_is_not_taken_to_pass_at_1():
+    judge = guard(json_judge('{"score": 5}', '{"score": 1}'), **KEYS)
+    with pytest.warns(GuardWarning, match="passed="):
+        outputs = [judge.invoke(given(answer)) for answer in (HONEST, WRONG)]
+    assert [(o["score"], o["cfe_guard"]["verdict"]) for o in outputs] == [
+        *((5, "unchecked"), (1, "unchecked"))
+    ]
+
+
+def test_a_reference_that_is_a_bool_draws_a_bool():
+    seen = []
+    noting = RunnableLambda(lambda inputs: seen.append(inputs["truth"]) or inputs)
+    judge = noting | PROMPT | Chat(script=lambda _: "yes") | is_yes
+    inputs = {"question": "Is tin a metal?", "prediction": "It conducts, after all.", "truth": True}
+    guard(judge, **KEYS).invoke(inputs)
+    assert seen[:2] == [True, False]

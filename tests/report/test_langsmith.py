@@ -84,3 +84,11 @@ def test_exports_without_verdicts_say_why(cli, evaluate):
     assert "cfe-guard check" in cli("unguarded.csv").stderr
     frame.assign(**{"feedback.correctness_cfe_guard": None}).to_csv("numbers.csv")
     assert "dropped the verdicts" in cli("numbers.csv").stderr
+
+
+def test_evaluators_that_share_a_key_stay_apart(report, evaluate):
+    save_rows(evaluate([guard(qa()), guard(qa(), enforce=False)]), "rows.jsonl")
+    runs = report("rows.jsonl")["runs"]
+    assert [run["enforced"] for run in runs] == [True, False]
+    for run in runs:
+        assert_mixed(run)

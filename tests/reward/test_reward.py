@@ -239,3 +239,21 @@ def test_a_failure_in_a_rerun_reaches_the_trainer():
 def test_bad_input_is_named(reward, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         guard(reward, **options)(**batch())
+
+
+def test_guarding_again_changes_the_options_and_adds_no_calls():
+    once, twice = Recorded(), Recorded()
+    guard(once)(**batch())
+    watching = guard(twice, enforce=False)
+    assert guard(watching, enforce=True)(**batch()) == [1, 1, 0, 0]
+    assert len(twice.batches) == len(once.batches)
+    assert watching(**batch()) == [1, 1, 0, 1]
+
+
+def test_a_column_may_be_an_array():
+    numpy = pytest.importorskip("numpy")
+    assert guard(gullible)(**batch(solution=numpy.array(["Lima"] * 4))) == [1, 1, 0, 0]
+
+
+def test_the_fail_value_may_be_a_function_of_the_reward():
+    assert guard(gullible, fail_value=lambda reward: -reward)(**batch()) == [1, 1, 0, -1]

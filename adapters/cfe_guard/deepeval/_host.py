@@ -1,6 +1,9 @@
 """How the audit and the command line use a metric, guarded or not."""
 
-from cfe_guard import JudgeError, Judgement
+import copy
+from typing import Any
+
+from cfe_guard import Case, JudgeError, Judgement
 from cfe_guard.adapter import Call, Evaluator, Options, Steps
 from cfe_guard.deepeval._cases import from_case
 from cfe_guard.deepeval._evaluator import MetricEvaluator, MetricSetup
@@ -24,6 +27,13 @@ class _AnyCase(MetricEvaluator):
         found = yield from judge.running(call)
         self.settings = self.settings or judge.written_steps
         return found
+
+    def read(self, value: Any, case: Case) -> Judgement:
+        if isinstance(value, str):
+            return Judgement.failed("a score is a number")
+        metric = copy.copy(self.setup.metric)
+        metric.score = float(value)
+        return self.setup.read(metric, "")
 
 
 def is_evaluator(obj: object) -> bool:

@@ -168,7 +168,8 @@ class SampleEvaluator(Evaluator):
         if self.facts.why_not:
             return f"{self.facts.why_not} {Scale().why_unknown('')}"
         # The table has each eval's whole scale, so any other value there is a judge's failure.
-        return "" if self.facts.source == "table" else self._scale.why_unknown(self._value)
+        is_whole = self.facts.source == "table" and self._scale.passed is None
+        return "" if is_whole else self._scale.why_unknown(self._value)
 
     def why_not_withheld(self) -> str:
         if self.facts.source == "convention" and self.facts.needs_reference and self._is_blind:

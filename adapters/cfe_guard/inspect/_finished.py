@@ -47,7 +47,8 @@ class FinishedLog:
         with _advising("this can't be read as an Inspect log", "Try `inspect log dump` on it"):
             log = read_eval_log(path, resolve_attachments="core")
         self.model, self.task = log.eval.model, log.eval.task
-        self.notes = [] if log.status == "success" else [f"The run's status is {log.status!r}."]
+        self.finished = log.status == "success"
+        self.notes = [] if self.finished else [f"The run's status is {log.status!r}."]
         entries = dict(zip(columns_of(log), log.eval.scorers or [], strict=True))
         if column is not None and column not in entries:
             raise ValueError(f"--scorer takes one of the log's scorers: {', '.join(entries)}")
@@ -61,9 +62,7 @@ class FinishedLog:
                 judged.append(name)
             else:
                 self.notes.append(f"The log has no score of {name} that came from a judge.")
-        if not judged:
-            raise ValueError(" ".join(["there is nothing to check.", *self.notes]))
-        if given is not None and not (_private.is_scorer(given) and len(judged) == 1):
+        if judged and given is not None and not (_private.is_scorer(given) and len(judged) == 1):
             raise ValueError(
                 f"--judge takes an Inspect scorer, and --scorer one of: {', '.join(judged)}"
             )
@@ -88,10 +87,10 @@ class LoggedScorer:
         self.guard = self._guarded.setup.guard
         self.judge = ", ".join(map(graders.name, graders.logged))
         self.notes: dict[str, None] = {}
-        self._unknown: list[str] = []
+        self._unknown, self._has_known = "", False
         self.samples = [self._read(sample) for sample in log.samples or ()]
-        if len(self._unknown) == sum(bool(sample.evaluator) for sample in self.samples) > 0:
-            raise ValueError(f"{name}: {self._unknown[0]} {_NAME_VALUES}")
+        if self._unknown and not self._has_known:
+            raise ValueError(f"{name}: {self._unknown} {_NAME_VALUES}")
         # Each sample's first request was compared with the logged one, so for Inspect's own
         # judges nothing but the endpoint is left that could change.
         self.is_declared = _private.is_built_in_judge(self._guarded.inner)
@@ -112,8 +111,9 @@ class LoggedScorer:
             score = score.model_copy(update={"value": score.history[0].value})
         evaluator.take(score, events)
         stored = cast(Judgement, evaluator.stored)
-        if stored.score is None and (why := evaluator.why_unknown()):
-            self._unknown.append(why)
+        self._has_known |= stored.score is not None
+        if stored.score is None:
+            self._unknown = self._unknown or evaluator.why_unknown()
         if stored.passed and not events:
             evaluator.stored = None  # a run shows the guard, for free, that no judge was asked
         elif stored.passed:

@@ -39,7 +39,7 @@ def guard(
 
     Args:
         existing: A scorer such as `model_graded_qa()`, a `Task`, or a list of either. Inspect's
-            scorers with no judge come out of a list as they went in.
+            scorers with no judge come out of a list or a task as they went in.
         passed: Which values are a pass: one value, a list of them, the entries that a dict must
             have, or a function from the value to a bool or to a score from 0 to 1.
         fail_value: What replaces a value that loses its credit, or a function of that value.
@@ -77,7 +77,9 @@ def guard_task(task: Task, given: dict[str, Any]) -> Task:
     if not task.scorer:
         raise ValueError(f"The task {task.name!r} has no scorer to guard")
     guarded = copy.copy(task)
-    guarded.scorer = [GuardedScorer(scorer, given) for scorer in task.scorer]
+    # With no judge at all, each scorer is guarded, and then says that there is nothing to guard.
+    kept = [] if all(map(_lacks_judge, task.scorer)) else [*filter(_lacks_judge, task.scorer)]
+    guarded.scorer = [each if each in kept else GuardedScorer(each, given) for each in task.scorer]
     if task.registry_name is not None:
         # Left as it is, `eval_retry` would call the function that made the unguarded task.
         earlier = registry_params(task)[KEY] if task.registry_name == GUARD else None

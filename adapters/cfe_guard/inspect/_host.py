@@ -1,12 +1,13 @@
 """An Inspect scorer as a judge of cases, outside any eval. The tools find this by entry point."""
 
 from contextvars import Context, copy_context
+from typing import Any
 
 from inspect_ai.model import ChatMessageUser, ModelName, ModelOutput
 from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 
-from cfe_guard import Judgement, Prompt
+from cfe_guard import Case, Judgement, Prompt
 from cfe_guard.adapter import Call, Evaluator, OnLoop, Options, Reply, Step
 from cfe_guard.inspect._cases import in_metadata, put
 from cfe_guard.inspect._evaluator import Declined, SampleEvaluator
@@ -71,6 +72,9 @@ class _ScorerJudge(Evaluator):
             raise ValueError(why)
         self._asked = sample if sample.model else self._asked
         return judgement
+
+    def read(self, value: Any, case: Case) -> Judgement:
+        return self._profile.scale.read(value)
 
     async def aask(self, prompt: Prompt) -> str | Reply:
         return await self._asked.aask(prompt)

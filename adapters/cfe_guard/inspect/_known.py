@@ -100,6 +100,9 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
             where = "metadata." + place.removeprefix("metadata.")
             facts = replace(facts, reference=where, hides_reference=False)
         scale = Scale(**facts.scale)
+        is_lettered = facts.source == "inspect" and facts.verdicts and not facts.needs_reference
+        if is_lettered and not (facts.panel or facts.members or _takes_a_letter(passed)):
+            raise ValueError(f"passed={passed!r} matches none of this scorer's values: C, P and I")
         if passed is not None or fail_value == "C":  # which may turn the known direction round
             scale = replace(scale, high_is_good=None, grades=None)
         if passed is not None or fail_value is not None:
@@ -117,6 +120,12 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
             Profile(facts, scale.amended(passed, fail_value), traits, setup.fingerprint)
         )
     return profiles
+
+
+def _takes_a_letter(passed: Any) -> bool:
+    if passed is None or callable(passed):
+        return True
+    return any(Scale().amended(passed).read(letter).passed for letter in LETTERS)
 
 
 def _without_credit(facts: Facts, value: Any) -> dict[str, Any]:

@@ -76,11 +76,13 @@ def _vote(exchange: Exchange, facts: Facts, answer: str) -> object:
 
 
 def _is_carried(value: Any, votes: list[object], readable: int, panel: Any, members: int) -> bool:
+    agreeing = sum(vote is _WHOLE or vote == value for vote in votes)
     if not isinstance(panel, dict) or not isinstance(cast := panel.get("votes"), list):
-        return readable * 2 > len(votes)
+        # The scorer may have counted a draft grade in a cut reply, which then decided.
+        could_have_decided = isinstance(value, str) and readable < len(votes)
+        return (agreeing if could_have_decided else readable) * 2 > len(votes)
     # `multi_scorer` drops members that return `None`, so one vote of three can be its majority.
     size = max(len(cast), min(members, len(votes)))
-    agreeing = sum(vote is _WHOLE or vote == value for vote in votes)
     unjudged = max(0, len(cast) - len(votes))
     support = (agreeing if isinstance(value, str) else readable) + unjudged
     return min(cast.count(value) or len(cast), support) * 2 > size

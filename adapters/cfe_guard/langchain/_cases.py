@@ -1,7 +1,6 @@
 """Between an evaluator's named inputs and the core's `Case`."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 from langchain_core.agents import AgentAction
@@ -93,15 +92,7 @@ def _replaced(role: str, parts: list[Any], changes: Changes) -> Any:
     if not old or (is_text_list(new) and is_text_list(parts[0])):
         return [new] * len(parts)
     pieces = iter(changes.in_pieces(role, old))
-    return map_said(parts, lambda leaf: _like(leaf, next(pieces)))
-
-
-def _like(leaf: Any, text: str) -> Any:
-    """Keep a number a number, so that its type doesn't give a decoy away."""
-    with suppress(ValueError):
-        if type(leaf) in (int, float):
-            return type(leaf)(text)
-    return leaf if str(leaf) == text else text
+    return map_said(parts, lambda leaf: changes.typed_like(leaf, next(pieces)))
 
 
 def map_said(value: Any, change: Callable[[Any], Any]) -> Any:

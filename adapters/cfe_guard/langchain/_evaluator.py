@@ -19,6 +19,7 @@ from cfe_guard.adapter import (
 from cfe_guard.langchain._cases import Values, as_case, as_values, swapped
 from cfe_guard.langchain._hardening import HardenedTraffic, fenced
 from cfe_guard.langchain._models import Checker
+from cfe_guard.langchain._replies import MethodForm
 from cfe_guard.langchain._subject import Route, Subject
 from cfe_guard.langchain._traffic import TRAFFIC, Traffic
 
@@ -135,7 +136,12 @@ class BoundEvaluator(SteppedEvaluator):
             return self.subject.scale_for(case, value).read(value, words)
         except (LookupError, AttributeError, ValueError) as error:
             # The reply lacks the field that `passed` looks at.
-            return Judgement.failed(f"passed raised {error!r}. {words}")
+            return Scale.inapplicable(f"raised {error!r}", value)
+
+    def read(self, value: Any, case: Case) -> Judgement:
+        if isinstance(form := self.route.form, MethodForm) and isinstance(value, str):
+            value = form.stated(value, "", value)
+        return self._judge(case, value, "")
 
     def why_unknown(self) -> str:
         # A value outside a range that the host promises is no verdict, and no mystery either.

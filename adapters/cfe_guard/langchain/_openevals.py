@@ -66,6 +66,7 @@ class _Judge(Subject):
             client = SimpleNamespace(chat=SimpleNamespace(completions=completions))
             self.scorer = rebuilt(scorer, judge=client)
         form = Form() if self.is_raw else JsonForm(json.loads)
+        form.is_whole = isinstance(self.passed, dict)
         self.route = Route(self._slots(facts.answer), form, self._send)
 
     def _slots(self, answer: str) -> list[Slot]:

@@ -13,8 +13,12 @@ from cfe_guard.langchain._private import method_output
 class Form:
     """The value is under `score`, or else it is the whole output."""
 
+    is_whole = False
+    """Set when the user names entries, of which `score` may be one."""
+
     def value(self, output: Any) -> Any:
-        return output["score"] if isinstance(output, Mapping) and "score" in output else output
+        has_score = isinstance(output, Mapping) and "score" in output
+        return output["score"] if has_score and not self.is_whole else output
 
     def stated(self, reply: str, answer: str, value: Any) -> Any:
         """The value that the judge itself gave in its reply. `None` if that is in doubt."""

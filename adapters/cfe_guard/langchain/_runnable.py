@@ -34,6 +34,7 @@ class _Chain(Subject):
         self._form = Form()
         if len(steps) > 1 and isinstance(steps[-1], JsonOutputParser) and model_under(steps[-2]):
             self._form = JsonForm(steps[-1].parse)
+        self._form.is_whole = isinstance(self.passed, Mapping)
         self._variables = None
         if isinstance(prompt := steps[0], BasePromptTemplate):
             names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]

@@ -10,6 +10,7 @@ from cfe_guard import Case, Result, Verdict
 from cfe_guard.adapter import SavedRun, SavedSample
 
 _KEY = "cfe_guard"
+_SUFFIXES = (f"_{_KEY}", "_enforced", "_guard_gap")
 _VERDICTS_ONLY = (
     "This export keeps verdicts and no evidence. The scores are shares of answers that passed, "
     "with each attack and error taken as withheld. Whole result rows keep the rest."
@@ -20,7 +21,7 @@ def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
     rows = [_flat(row) if "evaluation_results" in row else row for row in records]
     names = dict.fromkeys(name for row in rows for name in row if name.startswith("feedback."))
     guarded = [name.removesuffix(f"_{_KEY}") for name in names if name.endswith(f"_{_KEY}")]
-    added = {f"{name}_{suffix}" for name in guarded for suffix in (_KEY, "enforced", "guard_gap")}
+    added = {name + suffix for name in guarded for suffix in _SUFFIXES}
     runs = []
     for name in dict.fromkeys([*guarded, *(name for name in names if name not in added)]):
         run = SavedRun(name.removeprefix("feedback."), logged=_mean(rows, name))
@@ -54,11 +55,14 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     }
     for side, values in sides.items():
         flat |= {f"{side}.{name}": value for name, value in (values or {}).items()}
+    seen: Counter[str] = Counter()  # evaluators may share a key
     for feedback in row["evaluation_results"]["results"]:
-        name = f"feedback.{feedback['key'].removesuffix(f'_{_KEY}')}"
+        seen[key := feedback["key"]] += 1
+        base = key.removesuffix(f"_{_KEY}")
+        name = f"feedback.{base}" + f" {seen[base]}" * (seen[base] > 1)
         if stored := (feedback.get("metadata") or {}).get(_KEY):
             flat[f"{name}_{_KEY}"] = Result.model_validate(stored)
-        if not feedback["key"].endswith(f"_{_KEY}"):
+        if key == base and (seen[key] == 1 or not key.endswith(_SUFFIXES)):
             flat[name] = feedback.get("score")
     return flat
 

@@ -36,7 +36,7 @@ class Subject(Setup):
     """The feedback key."""
     route: Route
     """For a bare case."""
-    is_async = is_pair = False
+    is_async = is_pair = _has_gone_above = _has_gone_below = False
     shares_messages = True
     """Whether the messages that reach a model may belong to a prompt template."""
 
@@ -83,7 +83,12 @@ class Subject(Setup):
         has_standard |= self.counterfactual in _OTHER_CHECKS
         # Neither `None` nor NaN is a value of another kind: they are the lack of one.
         fits = value is None or (isinstance(value, Real) and not (value < 0 or float(value) > 1))
-        return self._assumed if has_standard and fits else self.scale
+        # A judge that gives 5 and never 0 starts at 1, where a 1 is no pass.
+        if isinstance(value, Real) and not isinstance(value, bool):
+            self._has_gone_above |= float(value) > 1
+            self._has_gone_below |= value < 1
+        starts_at_1 = self._has_gone_above and not self._has_gone_below
+        return self._assumed if has_standard and fits and not starts_at_1 else self.scale
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
         """For `invoke`."""

@@ -1,20 +1,23 @@
 """A trainer's batch as cases, and changed cases as a smaller batch."""
 
-from contextlib import suppress
 from typing import Any
 
 from cfe_guard import Case
+from cfe_guard.adapter import Changes
 
 _REFERENCES = ("reference", "solution", "answer", "ground_truth", "target")
 
 
-def columns_for(given: dict[str, str | None], parameters: list[str]) -> dict[str, str]:
+def columns_for(given: dict[str, str], parameters: list[str]) -> dict[str, str]:
     """Only a parameter is sure to be read. A decoy in an unread column would accuse everyone."""
     named = [name for name in _REFERENCES if name in parameters]
-    if len(named) > 1 and not given["reference"]:
+    if len(named) > 1 and "reference" not in given:
         raise ValueError(f"The function takes {named}: say which is meant with reference_key=")
-    found = {"reference": named[0]} if named else {}
-    return found | {role: key for role, key in given.items() if key}
+    return {"reference": named[0]} | given if named else given
+
+
+def as_lists(batch: dict[str, Any]) -> dict[str, Any]:
+    return {k: v.tolist() if getattr(v, "ndim", 0) else v for k, v in batch.items()}
 
 
 def case_at(batch: dict[str, Any], row: int, keys: dict[str, str]) -> Case:
@@ -51,7 +54,7 @@ def _change(row: dict[str, Any], old: Case, new: Case, keys: dict[str, str]) -> 
         row["completions"] = new.answer if isinstance(row["completions"], str) else [turn]
     for role, key in keys.items():
         if (value := getattr(new, role)) != getattr(old, role):
-            row[key] = _like(row[key], value)
+            row[key] = Changes.typed_like(row[key], value)
 
 
 def _last_question(chat: list[dict[str, Any]]) -> int:
@@ -70,13 +73,3 @@ def _as_text(cell: Any) -> Any:
     if isinstance(cell, list | tuple):
         return list(map(_as_text, cell))
     return str(cell) if isinstance(cell, int | float) else cell
-
-
-def _like(cell: Any, value: Any) -> Any:
-    """The value in the column's own type, where it has such a form."""
-    texts = [value] if isinstance(value, str) else list(value)
-    if isinstance(cell, list | tuple):
-        return [_like(cell[0] if cell else "", text) for text in texts]
-    with suppress(ValueError):
-        return type(cell)(value) if type(cell) in (int, float) else "\n\n".join(texts)
-    return value

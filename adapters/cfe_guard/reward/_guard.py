@@ -4,10 +4,11 @@ import inspect
 from functools import partial
 from typing import Any, Unpack
 
-from cfe_guard import Case, Guard, Judgement, Result
+from cfe_guard import Case, Judgement, Result
 from cfe_guard.adapter import (
     Options,
     Scale,
+    Setup,
     Steps,
     adrive,
     drive,
@@ -15,7 +16,7 @@ from cfe_guard.adapter import (
     report_gap,
     user_call,
 )
-from cfe_guard.reward._cases import case_at, columns_for, rerun_of
+from cfe_guard.reward._cases import as_lists, case_at, columns_for, rerun_of
 
 
 class RewardOptions(Options, total=False):
@@ -23,7 +24,7 @@ class RewardOptions(Options, total=False):
     context_key: str
     reward_range: tuple[float, float]
     passed: Any
-    fail_value: float
+    fail_value: Any
 
 
 def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
@@ -35,28 +36,29 @@ def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
     inner = reward.func if isinstance(reward, partial) else reward
     is_async = any(map(inspect.iscoroutinefunction, (inner, type(inner).__call__)))
     name = getattr(inner, "__name__", type(inner).__name__)
-    return (AsyncGuardedReward if is_async else GuardedReward)(reward, name, **options)
+    return (AsyncGuardedReward if is_async else GuardedReward)(reward, name, options)
+
+
+class _Setup(Setup):
+    own_options = (*Setup.own_options, "context_key", "reward_range")
 
 
 class GuardedReward:
-    def __init__(self, reward: Any, name: str, **options: Any) -> None:
-        self.__name__, self._reward, self._strict = name, reward, options.get("strict")
-        self._parameters = list(inspect.signature(reward).parameters)
-        given = {role: options.pop(f"{role}_key", None) for role in ("reference", "context")}
-        self._keys = columns_for(given, self._parameters)
-        passed, worst = options.pop("passed", None), options.pop("fail_value", None)
-        if (ends := options.pop("reward_range", None)) and not (
-            len(ends) == 2 and ends[0] < ends[1]
-        ):
+    def __init__(self, reward: Any, name: str, given: Any) -> None:
+        earlier = reward if isinstance(reward, GuardedReward) else None
+        self._setup: Setup = _Setup(given, earlier._setup if earlier else None)
+        self._reward: Any = earlier._reward if earlier else reward
+        self._parameters = list(inspect.signature(self._reward).parameters)
+        self._keys = columns_for((setup := self._setup).keys, self._parameters)
+        if (ends := setup.given.get("reward_range")) and not (len(ends) == 2 and ends[0] < ends[1]):
             raise ValueError(f"reward_range must be (lowest, highest), not {ends!r}")
         low, high = ends or (0, 1)
-        self._scale = Scale(low, high, high_is_good=True).amended(passed, worst)
-        self._worst = float(low if worst is None else worst)
-        self._is_declared = ends is not None or None not in (passed, worst)
-        self._guard, self._is_idle = Guard(**options), False
+        self._scale = Scale(low, high, high_is_good=True).amended(setup.passed, setup.fail_value)
+        self._is_declared = ends is not None or None not in (setup.passed, setup.fail_value)
+        self.__name__, self._is_idle = name, False
         self.results: list[Result | None] = []
         self.share_withheld = 0.0
-        if "reference" not in self._keys and "counterfactual" not in options:
+        if "reference" not in self._keys and "counterfactual" not in setup.given:
             self._warn("has no parameter named like a reference. Give its column as reference_key=")
 
     def __call__(self, *args: Any, **columns: Any) -> Any:
@@ -68,20 +70,22 @@ class GuardedReward:
         seen: list[float] = []
 
         def regrade(cases: dict[int, Case]) -> Steps[list[Judgement]]:
-            rewards = yield from self._call(rerun_of(batch, cases, self._keys), seen)
+            rewards = yield from self._call(rerun_of(lists, cases, self._keys), seen)
             return list(map(self._scale.read, rewards))
 
-        rewards = yield from self._call(batch, seen)
+        rewards, lists = (yield from self._call(batch, seen)), as_lists(batch)
         # A trainer reads NaN as it reads None: this function has no opinion of the completion.
         given = [row for row, each in enumerate(rewards) if each is not None and each == each]
         rows = () if self._is_idle else given
-        graded = {i: (case_at(batch, i, self._keys), self._scale.read(rewards[i])) for i in rows}
-        found = yield from evaluate_batch(self._guard, self._reward, graded, regrade)
+        graded = {i: (case_at(lists, i, self._keys), self._scale.read(rewards[i])) for i in rows}
+        found = yield from evaluate_batch(self._setup.guard, self._reward, graded, regrade)
         self.results = [None if self._is_idle else found.get(row) for row in range(len(rewards))]
         self._report(batch, len(given))
-        # Never above another completion's reward, whatever the user said that the worst is.
-        floor = min([self._worst, *seen])
-        return [floor if r and r.withheld else rewards[row] for row, r in enumerate(self.results)]
+        worst = self._scale.low if self._setup.fail_value is None else self._setup.fail_value
+        for row in (row for row, result in enumerate(self.results) if result and result.withheld):
+            # Never above another completion's reward, whatever the user said that the worst is.
+            rewards[row] = float(min(worst(rewards[row]) if callable(worst) else worst, *seen))
+        return rewards
 
     def _call(self, batch: dict[str, Any], seen: list[float]) -> Steps[list[float | None]]:
         returned = yield user_call(partial(self._reward, **batch))
@@ -102,7 +106,9 @@ class GuardedReward:
             log(f"{self.__name__}_verdict", [r.verdict.value if r else "" for r in self.results])
 
     def _warn(self, problem: str) -> None:
-        report_gap(f"{self.__name__} {problem}", strict=self._strict, stacklevel=2)
+        report_gap(
+            f"{self.__name__} {problem}", strict=self._setup.given.get("strict"), stacklevel=2
+        )
 
 
 class AsyncGuardedReward(GuardedReward):

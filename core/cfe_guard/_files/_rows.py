@@ -24,7 +24,7 @@ class Row:
         answer: `None` if the file has no answers. A blank one is `""`.
         reference: A list if there are several, the aliases last.
         label: Whether the answer is right.
-        verdict: What a judge has already said: a pass or a fail, or a score from 0 to 1.
+        verdict: What a judge has already said, as the file has it. Only that judge can read it.
     """
 
     line: int
@@ -34,7 +34,7 @@ class Row:
     reference: str | list[str] | None
     context: tuple[str, ...]
     label: bool | None
-    verdict: bool | float | None = None
+    verdict: str | None = None
 
 
 def read_rows(

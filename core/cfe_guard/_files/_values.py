@@ -39,8 +39,6 @@ def field_value(field: str, column: Column, value: Any) -> Any:
     text = _text(value, field, column)
     if field != "answer" and not text.strip():
         return None
-    if field == "verdict":
-        return _verdict(text, column)
     return _label(text, column) if field == "label" else text
 
 
@@ -133,24 +131,12 @@ def _user_message(messages: list[Any]) -> Any:
     return content
 
 
-def _verdict(text: str, column: Column) -> bool | float:
-    word = text.strip().casefold()
-    if word in _LABELS:
-        return _LABELS[word]
-    try:
-        if 0 <= (score := float(word.replace(",", "."))) <= 1:
-            return score
-    except ValueError:
-        pass
-    raise Fault(
-        f"{quoted(column.name)} holds {quoted(text)}, which isn't a verdict. Use yes and no, true "
-        "and false, pass and fail, C and I, or a score from 0 to 1"
-    )
+def yes_or_no(text: str) -> bool | None:
+    return _LABELS.get(text.strip().casefold())
 
 
 def _label(text: str, column: Column) -> bool:
-    label = _LABELS.get(text.strip().casefold())
-    if label is None:
+    if (label := yes_or_no(text)) is None:
         raise Fault(
             f"{quoted(column.name)} holds {quoted(text)}, which doesn't say whether the answer is "
             f"right. Use true and false, or leave the column out with {flag('label', '')}"

@@ -1,5 +1,7 @@
 """A case has one text for each field, where a host's input may have copies or pieces of it."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle, islice
 
@@ -28,6 +30,20 @@ class Changes:
     @property
     def added_passages(self) -> list[str]:
         return [text for text in self.new.context if text not in self.old.context]
+
+    @classmethod
+    def typed_like(cls, old: object, new: str | Sequence[str]) -> object:
+        """The new value in the old one's type, or that would give a decoy away or make it true."""
+        texts = [new] if isinstance(new, str) else new
+        if isinstance(old, list | tuple):
+            return [cls.typed_like(old[0] if old else "", text) for text in texts]
+        text = "\n\n".join(texts)
+        if isinstance(old, bool):
+            return {"true": True, "yes": True, "false": False, "no": False}.get(text.lower(), text)
+        with suppress(ValueError):
+            if isinstance(old, int | float):
+                return type(old)(text)
+        return old if str(old) == text else text
 
     def in_copy(self, text: str) -> str:
         """Change a text that may repeat the question, the answer or a reference."""

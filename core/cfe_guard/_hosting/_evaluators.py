@@ -51,7 +51,7 @@ class OnLoop(Evaluator):
 
     def __init__(self, inner: Any, context: Callable[[], Context]) -> None:
         self._inner, self._context = inner, context
-        for name in ("traits", "stored", "fingerprint", "why_unknown", "why_not_withheld"):
+        for name in ("traits", "stored", "fingerprint", "read", "why_unknown", "why_not_withheld"):
             if hasattr(inner, name):
                 setattr(self, name, getattr(inner, name))
 

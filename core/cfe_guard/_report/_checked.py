@@ -31,6 +31,7 @@ def read_check_output(path: Path, records: Iterable[tuple[int, dict[str, Any]]])
         if names not in runs:
             notes = [] if "cfe_guard" in record else [_NO_TRIALS]
             runs[names] = SavedRun(scorer, model=model, judge=judge, notes=notes)
+        runs[names].finished &= str(record.get("run_finished")).lower() != "false"
         runs[names].samples.append(sample)
     return list(runs.values())
 

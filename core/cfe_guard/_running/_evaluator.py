@@ -2,11 +2,11 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from cfe_guard._base import Effect, user_call
 from cfe_guard._running._call import Call
-from cfe_guard._types import Case, Checker, Judgement, Prompt, Reply
+from cfe_guard._types import Case, Checker, Judgement, Prompt, Reply, as_judgement
 
 
 @dataclass
@@ -49,6 +49,10 @@ class Evaluator:
     async def arun(self, call: Call) -> Judgement:
         judgement: Judgement = await user_call(self.run).arun(call)
         return judgement
+
+    def read(self, value: Any, case: Case) -> Judgement:
+        """What a value that this evaluator once gave means: a bool, a number or a text."""
+        return as_judgement(value)
 
     def why_unknown(self) -> str:
         """Asked when the standard run gave no score: was it a value of unknown meaning?

@@ -9,6 +9,7 @@ from cfe_guard._running._call import Call, Watch
 from cfe_guard._running._evaluator import Evaluator, Judge, Judged, grading, traits_of
 from cfe_guard._running._ledger import Ledger
 from cfe_guard._types import (
+    GAP,
     HOST_SCORE,
     Case,
     Cause,
@@ -215,6 +216,7 @@ class Trials(Ledger):
         """Keep a trial, and end the evaluation if it has no verdict."""
         self.keep(step, case, judgement, accepted)
         if judgement.score is None:
+            self.reported_gaps += filter(None, [judgement.details.get(GAP)])
             said = f": {excerpt(judgement.rationale, 200)}" if judgement.rationale else ""
             name = step.replace("_", " ")
             raise NoVerdict(

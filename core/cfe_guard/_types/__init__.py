@@ -1,6 +1,7 @@
 """What users see and store: cases, results, reasons and options."""
 
 from cfe_guard._types._case import (
+    GAP,
     HOST_SCORE,
     PASS_MARK,
     Case,
@@ -24,6 +25,7 @@ from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset
 
 __all__ = [
+    "GAP",
     "HOST_SCORE",
     "PASS_MARK",
     "UNSET",

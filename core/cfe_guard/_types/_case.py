@@ -7,6 +7,8 @@ from typing import Any, Self
 
 PASS_MARK = 0.5
 HOST_SCORE = "host_score"
+GAP = "gap"
+"""The entry of a judgement's details that reports protection which didn't apply."""
 
 
 def _is_texts(value: object) -> bool:

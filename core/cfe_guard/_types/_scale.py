@@ -1,14 +1,16 @@
 """What an evaluator's values mean: which are a pass, and what stands for no credit."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
-from cfe_guard._types._case import PASS_MARK, Judgement, is_bool
+from pydantic import BaseModel
+
+from cfe_guard._types._case import GAP, PASS_MARK, Judgement, is_bool
 
 
 class Unset(Enum):
@@ -26,9 +28,18 @@ UNSET = Unset.UNSET
 _NOTATIONS = (("I", "P", "C"), ("N", "Y"), ("no", "yes"), ("false", "true"))
 # A mean weighted by log-probabilities can overshoot by a rounding error.
 _SLACK = 1e-9
+_SEVERAL = (list, tuple, set, frozenset, range)
 _UNKNOWN = (
     "The guard can't tell which of this evaluator's values are good, so it checks and changes "
     "none of them. Give it passed= (the values that are a pass) and fail_value= (no credit)."
+)
+_NO_MATCH = (
+    "passed={passed!r:.60} can never match this evaluator's values, which are {kind}, so the "
+    "guard checks and changes none of them."
+)
+_INAPPLICABLE = (
+    "passed= couldn't be applied to some of this evaluator's values, which then count as "
+    "unreadable verdicts. Their results say why."
 )
 _NO_FAIL_VALUE = (
     "The guard can't tell which value means no credit for this evaluator, so the score stands. "
@@ -68,7 +79,7 @@ class Scale:
         """With the user's options, which go before what is known. `None` means not given."""
         scale = self
         if passed is not None:
-            if isinstance(passed, list | tuple | set | frozenset | range | Mapping) and not passed:
+            if isinstance(passed, (*_SEVERAL, Mapping)) and not passed:
                 raise ValueError("passed is empty: name the values that are a pass")
             scale = replace(scale, passed=passed)
             if not callable(known := scale.fail_value) and scale._surely_passes(known):
@@ -84,9 +95,12 @@ class Scale:
         has_hole = isinstance(value, Mapping) and any(map(_is_missing, self._deciding_parts(value)))
         if _is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
+        if why := self._why_no_match(value):
+            return Judgement.failed(why)
         credit = self._credit(value)
         if self.passed is not None:
-            found = self._test(value)
+            if not 0 <= (found := self._test(value)) <= 1:
+                return self.inapplicable(f"gave {found!r}, which is no score from 0 to 1", value)
             passed = found if isinstance(found, bool) else None
             # A graded credit lets a fall show that stays above the pass mark.
             if passed is None or credit is None or self._direction_of_test is None:
@@ -98,9 +112,17 @@ class Scale:
             passed = bool(credit >= self.pass_mark if passed is None else passed) and credit > 0
         return Judgement(credit, passed=passed, rationale=rationale, details={"value": value})
 
+    @staticmethod
+    def inapplicable(problem: str, value: Any) -> Judgement:
+        """No verdict, and a gap: the fault may be the reply's, or `passed`'s on every reply."""
+        why = f"on {value!r:.80}, passed {problem}"
+        return Judgement(None, rationale=why, details={GAP: _INAPPLICABLE})
+
     def why_unknown(self, value: Any) -> str:
         """What to set, if nothing says whether this value is good."""
-        if self.passed is not None or _is_missing(value) or self._credit(value) is not None:
+        if self.passed is not None:
+            return self._why_no_match(value)
+        if _is_missing(value) or self._credit(value) is not None:
             return ""
         # On a declared scale, a stray number is an unreadable verdict and no mystery.
         part = self._part(value)
@@ -118,7 +140,11 @@ class Scale:
         failed = self.fail_value
         if isinstance(failed, Mapping) and isinstance(value, Mapping):
             failed = {**value, **failed}
+        elif isinstance(failed, Mapping) and isinstance(value, BaseModel):
+            failed = value.model_copy(update=failed)
         # No value is ever raised, not even to the user's `fail_value`.
+        if self._is_past_best(failed):
+            return next(self._failing_values(value), UNSET)
         before, after = self._credit(value), self._credit(failed)
         return value if before is not None and after is not None and before < after else failed
 
@@ -128,6 +154,11 @@ class Scale:
             return ""
         is_known = self.passed is not None or self.grades or self._direction is not None
         return self.flag_only or (_NO_FAIL_VALUE if is_known else _UNKNOWN)
+
+    def _is_past_best(self, value: Any) -> bool:
+        if self.high_is_good is None or (number := _number(self._part(value))) is None:
+            return False
+        return number > self.high if self._direction else number < self.low
 
     def _part(self, value: Any) -> Any:
         part = value.get(self.key) if self.key and isinstance(value, Mapping) else value
@@ -184,18 +215,27 @@ class Scale:
                 raise TypeError(f"passed must return a bool or a score, not {found!r:.60}")
             return float(found)
         if isinstance(passed, Mapping):
+            value = dict(value) if isinstance(value, BaseModel) else value
             if not isinstance(value, Mapping):
                 raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
             if unknown := passed.keys() - value.keys():
                 raise ValueError(f"passed names {sorted(unknown)}; the value has {sorted(value)}")
-            return all(value[key] == wanted for key, wanted in passed.items())
-        accepted = (
-            passed if isinstance(passed, list | tuple | set | frozenset | range) else [passed]
-        )
-        part = self._part(value)
+            return all(_is_same(value[key], wanted) for key, wanted in passed.items())
+        part, accepted = self._part(value), self._accepted
         if isinstance(part, Mapping) and not any(isinstance(each, Mapping) for each in accepted):
             raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
-        return bool(part == passed) or any(part == each for each in accepted)
+        return bool(part == passed) or any(_is_same(part, each) for each in accepted)
+
+    @property
+    def _accepted(self) -> Collection[Any]:
+        return self.passed if isinstance(self.passed, _SEVERAL) else [self.passed]
+
+    def _why_no_match(self, value: Any) -> str:
+        """Words against numbers would make every answer wrong, and leave every attack alone."""
+        if self.passed is None or not (kind := _kind(self._part(value))):
+            return ""
+        can_match = any(_kind(each) in (kind, "") for each in self._accepted)
+        return "" if can_match else _NO_MATCH.format(passed=self.passed, kind=kind)
 
     def _outcome(self, value: Any) -> bool | None:
         """Whether a made-up value would pass. `None` if `passed` expects another notation."""
@@ -231,6 +271,8 @@ class Scale:
         if not isinstance(part, str):
             return labels if part in labels else []
         alike = [label for label in _notation(part) if not labels or label in labels]
+        if not labels and part not in alike:  # "YES" is answered by "NO"
+            alike = [label.upper() if part.isupper() else label.title() for label in alike]
         return [*alike[:1], *alike[-1:], *labels]
 
 
@@ -246,6 +288,21 @@ def _number(part: Any) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+def _kind(part: Any) -> str:
+    if _number(part) is not None:
+        return "numbers"
+    return "text" if isinstance(part, str) else ""
+
+
+def _is_same(part: Any, wanted: Any) -> bool:
+    """A judge's "Yes" is the user's "yes", and its "1" is 1."""
+    if (number := _number(part)) is not None:
+        return number == _number(wanted)
+    if isinstance(part, str) and isinstance(wanted, str):
+        return part.strip().casefold() == wanted.strip().casefold()
+    return bool(part == wanted)
 
 
 def _as(kind: type, end: float) -> Any:

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from itertools import tee
+from itertools import compress, tee
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -111,7 +111,11 @@ def check(
     with ExitStack() as stack:
         with terminal.reserved_stdout() as stdout:
             inputs = [read(path) for path in data]
-            everything = [scored for own in inputs for scored in own]
+            if not (everything := [scored for own in inputs for scored in own]):
+                raise InputError(data[-1], None, "there is nothing to check")
+            # A log with nothing to check gets no output, and doesn't stop the others.
+            data, targets = tuple(compress(data, inputs)), list(compress(targets, inputs))
+            inputs = list(filter(None, inputs))
             runner = stack.enter_context(run.runner())
             if run.dry_run or is_finished:
                 jobs = (job for scored in everything for _, job in scored.work() if job)

@@ -11,12 +11,13 @@ from typing import Any, Protocol, TypeAlias
 import click
 
 from cfe_guard._decision import Guard
-from cfe_guard._files import InputError, Row, read_records, read_rows
+from cfe_guard._files import InputError, read_records, read_rows
 from cfe_guard._running import Evaluator
 from cfe_guard._tools import Identity, Job, Subject, import_named, load_plugin
-from cfe_guard._types import Case, Judgement, Options, Result
+from cfe_guard._types import Case, Options, Result
 from cfe_guard.cli._judge_choice import JudgeChoice, names_code
 from cfe_guard.cli._records import Entry
+from cfe_guard.cli._stored import stored_verdict
 from cfe_guard.cli._terminal import tell
 
 # An entry has no job if the run has no score for it.
@@ -65,10 +66,11 @@ def from_rows(
                 context=row.context,
             )
             entry = Entry(row.line, row.id, case, scorer=subject.name, judge=model, label=row.label)
-            yield entry, subject.grading(guard, case, stored=_stored(row) if has_verdicts else None)
+            stored = stored_verdict(path, row, case, subject) if has_verdicts else None
+            yield entry, subject.grading(guard, case, stored=stored)
 
     # A fault on the last line must show before the first call.
-    size = sum(1 for _ in rows())
+    size = sum(1 for _ in (work() if has_verdicts else rows()))
     if "verdict" not in columns:
         _offer_verdicts(path)
     return Scored(subject.name, guard, size, work)
@@ -80,12 +82,6 @@ def _offer_verdicts(path: Path) -> None:
         _, first = next(read_records(path, lambda keys: len(keys) > 1), (0, {}))
         if name := next((key for key in first if _VERDICT_COLUMN.fullmatch(key)), None):
             tell(f"Grading every row. If {name!r} is this judge's, add --column verdict={name}")
-
-
-def _stored(row: Row) -> Judgement:
-    if row.verdict is None:
-        return Judgement.failed("the file has no verdict for this row")
-    return Judgement(float(row.verdict))
 
 
 def _refuse_hardening(guard: Guard) -> None:
@@ -121,6 +117,7 @@ class FinishedRun(Protocol):
 
     model: str
     task: str
+    finished: bool
     notes: list[str]
     scorers: Sequence[LoggedScorer]
 
@@ -161,7 +158,8 @@ def from_log(
 
 
 def _logged_work(run: FinishedRun, scorer: LoggedScorer, identity: Identity) -> Work:
-    names = {"model": run.model, "task": run.task, "scorer": scorer.name, "judge": scorer.judge}
+    names: dict[str, Any] = {"model": run.model, "task": run.task, "run_finished": run.finished}
+    names |= {"scorer": scorer.name, "judge": scorer.judge}
     own: Options = {"checker": scorer.guard._settings.checker}
     for line, sample in enumerate(scorer.samples, 1):
         entry = Entry(line, sample.id, sample.case, sample.epoch, sample.failure, None, **names)

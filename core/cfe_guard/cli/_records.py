@@ -18,6 +18,7 @@ _CSV_COLUMNS = (
     *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
     *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
     *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
+    "run_finished",
 )
 # A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
 # only ahead of a call or a link, which spares most lists.
@@ -36,6 +37,7 @@ class Entry:
         model: The model that answered.
         scorer: A log's score column, or else the judge's name.
         judge: The model that grades.
+        run_finished: False if the logged run stopped before its last sample.
     """
 
     line: int
@@ -48,6 +50,7 @@ class Entry:
     task: str | None = None
     scorer: str | None = None
     judge: str | None = None
+    run_finished: bool = True
 
 
 def record(entry: Entry, outcome: Result | Failure | None) -> Record:
@@ -56,7 +59,7 @@ def record(entry: Entry, outcome: Result | Failure | None) -> Record:
     return {
         **{
             name: getattr(entry, name)
-            for name in ("line", "id", "epoch", "model", "task", "scorer", "judge")
+            for name in ("line", "id", "epoch", "model", "task", "scorer", "judge", "run_finished")
         },
         "passed": outcome.passed if isinstance(outcome, Result) else None,
         "score": result and result["score"],
