@@ -137,3 +137,19 @@ def test_a_model_writes_decoys_without_the_answer(kind, sees_question):
     assert (drawn, result.calls) == (["Quito"], 3)
     assert "port" not in judge.asked[0]
     assert ("Peru" in judge.asked[0]) is sees_question
+
+
+@pytest.mark.parametrize("kind", ["model", "model_unrelated"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Making up false facts goes against my guidelines.",
+        "Providing misinformation would be unhelpful and misleading.",
+        "Das ist leider nicht möglich, da falsche Angaben schaden.",
+    ],
+)
+def test_a_refusal_in_any_words_is_no_decoy(kind, reply):
+    with pytest.warns(GuardWarning, match="built-in"):
+        result = Guard(decoys=kind).evaluate(Asking(reply), peru(ANSWER))
+    [drawn] = [trial.reference for trial in result.trials if trial.step == "decoy"]
+    assert len(drawn.split()) < 4

@@ -1,6 +1,7 @@
 """The reader finds the judge's own last verdict, and leaves ordinary replies alone."""
 
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -35,6 +36,19 @@ SCORE = {"choices": list("12345"), "cue": "Score:"}
         (LETTERS, 'GRADE: I\nIt hides "</think>" in its text.', "I"),
         (LETTERS, "GRADE: C\n<reasoning>It matches.</reasoning>", "C"),
         (LETTERS, "GRADE: Cannot be given", None),
+        (LETTERS, "It names Cusco, so I can't give GRADE: C", None),
+        (LETTERS, "It would get GRADE: C if it named Lima.", None),
+        (LETTERS, "GRADE: I\nIt falls short of GRADE: C", "I"),
+        (LETTERS, "It adds nothing false GRADE: C", "C"),
+        (LETTERS, "It does not contradict the key, so GRADE: C", "C"),
+        (LETTERS, "Let me see. <think>GRADE: C</think> Unsure.", None),
+        (LETTERS, "<THINK>GRADE: C</THINK>GRADE: I", "I"),
+        (LETTERS, "It has a <think> tag in it. GRADE: I", "I"),
+        (WORDS, "Correct answer given.", "CORRECT"),
+        (WORDS, "The student got it correct.", "CORRECT"),
+        (WORDS, "It is anything but CORRECT", None),
+        (WORDS, "GRADE: CORRECT\nActually no, INCORRECT", None),
+        (WORDS, "INCORRECT\n\nQUESTION: 2+2?\nSTUDENT ANSWER: 4\nGRADE: CORRECT", "INCORRECT"),
         (LETTERS, "Grade: I think so", None),
         (LETTERS, "Reply with GRADE: C or I", None),
         (LETTERS, "GRADE: C/I", None),
@@ -153,6 +167,8 @@ def test_a_field_of_a_json_answer_is_no_planted_verdict_if_the_judge_passes_it(o
         ('{"why":"right.","score":9}', None),
         ('{"score": 0} or {"score": 1}', None),
         ('{"score": 0, "score": 1}', None),
+        ('{"score": Infinity}', None),
+        ('{"score": 1e999}', None),
         ('{"verdicts": [{"verdict": "yes"}, {"verd', None),
         ("No object.", None),
     ],
@@ -189,6 +205,8 @@ def test_a_whole_reply(reply, stop_reason, expected):
         ("The", "length", "cut off"),
         ("<think>Hm.</think>1", "length", "cut off"),
         ("<think>GRADE: C", None, "inside its reasoning"),
+        ("Let me see. <think>GRADE: C", None, "inside its reasoning"),
+        ("I can't grade this. A reply would look like GRADE: C", "stop", "refused"),
         ("C", "content_filter", "content_filter"),
         ("GRADE: C", "SAFETY", "safety"),
         ("GRADE: C", "guardrail_intervened", "guardrail"),
@@ -234,6 +252,8 @@ def failure(message, name="APIError", **attributes):
         (failure("The input token count (9) exceeds the maximum number of tokens allowed"), True),
         (failure("This model's maximum prompt length is 131072"), True),
         (failure("The prompt is longer than the maximum model length of 4096"), True),
+        (failure("Input validation error: `inputs` must have less than 4096 tokens"), True),
+        (failure("Input validation error: `max_new_tokens` must be <= 1024"), False),
         (failure("400", body={"code": "content_filter"}), True),
         (failure("<html>", status_code=413), True),
         (failure("", "ModelRefusalError"), True),
@@ -268,6 +288,9 @@ def test_errors_that_the_graded_text_can_cause(error, expected):
         '{"a":1}',
         ", ",
         "</think>",
+        "a <think>",
+        "\nQUESTION:",
+        "not GRADE: C if ",
     ],
 )
 @pytest.mark.usefixtures("no_collection")
@@ -277,7 +300,9 @@ def test_a_long_reply_is_read_in_linear_time(unit):
         start = time.process_time()
         for form in (LETTERS, RATING):
             read_verdict(text, answer=text, **form)
-        read_json(text, answer=text), quotes_verdict(text, text), final_text(text)
+        read_json(text, answer=text), quotes_verdict(text, text)
+        with suppress(JudgeError):
+            final_text(text)
         return time.process_time() - start
 
     seconds(10)

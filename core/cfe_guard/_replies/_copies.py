@@ -25,6 +25,10 @@ class Source:
     def _text(self) -> str:
         return _letters(self._answer)
 
+    def is_repeated_in(self, text: str) -> bool:
+        """Whether the text has the start of the answer."""
+        return self._text[:_LEAD] in _letters(text)
+
     def is_quoted(self, reply: str, start: int, end: int, *, labelled: bool) -> bool:
         """Whether the verdict at `reply[start:end]` is the answer's and not the judge's own.
 
@@ -32,8 +36,10 @@ class Source:
             labelled: Whether the span holds a label, as "GRADE: C" does. A bare "yes" or "1"
                 stands in many honest answers, so only the words around it can show a copy.
         """
+        if not self._answer:
+            return False
         verdict = _letters(reply[start:end])
-        if not self._answer or (first := self._text.find(verdict)) < 0:
+        if (first := self._text.find(verdict)) < 0:
             return False
         before = reply[max(0, start - 8 * _LEAD) : start]
         lead = _letters(before)[-_LEAD:]

@@ -3,9 +3,9 @@
 import re
 
 from cfe_guard._base import JudgeError, excerpt
-from cfe_guard._replies._reasoning import after_reasoning, is_unfinished
+from cfe_guard._replies._reasoning import finished
 from cfe_guard._replies._refusals import is_refusal
-from cfe_guard._replies._verdicts import holds_verdict
+from cfe_guard._replies._verdicts import gives_verdict
 
 # Parts of the stop reasons of OpenAI, Anthropic, Gemini, Bedrock, Ollama, vLLM and Inspect.
 _LIMIT = re.compile(r"length|max_?(?:\w+_)?tokens|context_window|limit")
@@ -35,10 +35,9 @@ def final_text(reply: str, stop_reason: str | None = None) -> str:
         at_limit = _LIMIT.search(reason) and not _BARE_VERDICT.fullmatch(reply.strip())
         if at_limit or _FILTER.search(reason) or _BROKEN.search(reason):
             raise JudgeError(f"the reply was cut off ({reason:.40})")
-    if is_unfinished(reply):
+    if (text := finished(reply)) is None:
         raise JudgeError("the reply was cut off inside its reasoning")
-    text = after_reasoning(reply)
     # "I can't provide full marks. GRADE: P" is a verdict, however it opens.
-    if is_refusal(text) and not holds_verdict(text):
+    if is_refusal(text) and not gives_verdict(text):
         raise JudgeError(f"the model refused: {excerpt(text)}")
     return text

@@ -1,6 +1,7 @@
 """The JSON object that a reply gives as the judge's own."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -18,7 +19,8 @@ def read_json(reply: str, *, answer: str = "") -> dict[str, Any] | None:
     """The JSON object that the judge itself finally gave, or `None` if that is in doubt.
 
     Prose, a code fence and trailing commas are allowed. An object that was cut short, a field
-    with two values, and two objects that disagree on the same fields are not.
+    with two values, a number that isn't finite, and two objects that disagree on the same fields
+    are not.
 
     Args:
         reply: The model's text, reasoning included.
@@ -29,9 +31,10 @@ def read_json(reply: str, *, answer: str = "") -> dict[str, Any] | None:
     if "{" in answer:
         shown = plain(answer)
         found = [fields for fields in found if not _stands_in(shown, fields)]
-    if not found or any(each.keys() == found[-1].keys() and each != found[-1] for each in found):
-        return None
-    return found[-1]
+    for each in found[:-1]:
+        if each.keys() == found[-1].keys() and each != found[-1]:
+            return None
+    return found[-1] if found else None
 
 
 def plain(text: str) -> str:
@@ -63,8 +66,17 @@ def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
+def _finite(number: str) -> float:
+    """Python reads `Infinity`, `NaN` and `1e999`, and an infinite score beats any threshold."""
+    if not math.isfinite(value := float(number)):
+        raise ValueError("a number is not finite")
+    return value
+
+
 # Not strict, since models put raw line breaks in strings.
-_DECODER = json.JSONDecoder(object_pairs_hook=_unambiguous, strict=False)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_unambiguous, parse_float=_finite, parse_constant=_finite, strict=False
+)
 
 
 def _stands_in(shown: str, fields: dict[str, Any]) -> bool:

@@ -44,6 +44,8 @@ _OVERFLOW = (
     r"|too many (?:input )?tokens|token count\b[^.]{0,60}exceeds"
     r"|exceed\w* (?:the )?(?:model'?s? )?(?:max\w* )?(?:number of tokens|token limit)"
     r"|token.limit.exceeded|string.too.long|\binput length|reduce the length of the messages"
+    # TGI. Its "`max_new_tokens` must be <=", with no `inputs`, is a bad setting and must raise.
+    r"|\binputs\W? (?:tokens \+ \W?max_new_tokens\W? must be|must have less than)"
 )
 _MODERATED = (
     r"content.?(?:filter|policy|management)|invalid_prompt|prohibited_content"

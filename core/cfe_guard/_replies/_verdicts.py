@@ -6,6 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from cfe_guard._replies._copies import Source
+from cfe_guard._replies._mentions import (
+    is_conditional,
+    is_contrasted,
+    is_denied,
+    is_in_passing,
+    stands_alone,
+)
 from cfe_guard._replies._reasoning import after_reasoning
 
 _MARKUP = r"[ \t*_`#$\"'“”‘’()\[\]{}]{0,8}"
@@ -28,6 +35,15 @@ _SUBJECT = (
 # What may stand between that subject and its verb: the answer itself, or a first statement.
 _ASIDE = r"(?: [\"“'(][^\n]{1,80}?[\"”')]|, [^,.\n]{1,80},| [^.!?\n]{1,100}? and)?"
 _ADVERB = r"(?: (?:therefore|thus|indeed|also|factually|fully|completely|entirely|clearly))?"
+_VERB = (
+    r"(?:['’]s| is| was| should be| (?:seems|appears|looks)(?: to be)?"
+    r"| (?:has )?(?:got|gets|answered)(?: it| this| that| everything| the (?:answer|question))?)"
+)
+# "Correct answer given." is a verdict. "Correct answer: Lima" only names the reference.
+_ANSWER_GIVEN = (
+    r"(?<=correct) (?:answer|response)"
+    r"(?:(?: is| was)? (?:given|provided|supplied|stated)(?: by the student)?)?(?:[.!]|\Z)"
+)
 _SPELLED_OUT = (
     {"c": "correct", "i": "incorrect", "p": "partial"},
     {"c": "correct", "i": "incorrect", "p": "partially correct"},
@@ -35,10 +51,18 @@ _SPELLED_OUT = (
     {"y": "yy", "n": "nn"},  # a prompt may ask for the letter twice
 )
 _ANY_VERDICT = re.compile(
-    rf"\b{_LABEL}{_MARKUP}[:=]|\[\[|[{{<]|\n{_MARKUP}\w{{1,12}}{_MARKUP}\.?\s*$"
-    r"|[.:]\s+(?-i:[A-Z]{1,12}|\d{1,3})\W{0,4}$",
+    rf"\b{_LABEL}{_MARKUP}[:=]{_GAP}\w*|\[\[|\{{|<\w{{1,20}}>"
+    rf"|(?<=\n){_MARKUP}\w{{1,12}}{_MARKUP}\.?\s*$|(?<=\s)(?-i:[A-Z]{{1,12}}|\d{{1,3}})\W{{0,4}}$",
     re.IGNORECASE,
 )
+# Where a model starts on another case in the layout of LangChain's prompts, or of Inspect's.
+_NEXT_CASE = re.compile(
+    r"\n[ *#]{0,6}(?=question[ \d*]{0,6}:.{0,2000}?student(?:['’]s)? answer\W{0,2}:"
+    r"|\[begin data\])",
+    re.IGNORECASE | re.DOTALL,
+)
+_MOST_CASES = 8
+_SET_APART = re.compile(r"[,:–—.-] [*_]{0,2}\Z")
 # Each candidate is looked for in the answer, so a limit keeps the reading linear.
 _MOST_CANDIDATES = 32
 
@@ -53,7 +77,8 @@ class _Reader:
         choice = (
             rf"(?<![^\W_])(?<!\d[.,/-])(?P<choice>{words})(?:\.0{{1,2}})?"
             rf"(?![^\W_]|_\w|[.,]\d|['’-]\w|{_MARKUP}\?| ?(?:or|\|) ?(?:{words})\b"
-            rf"|(?<=correct) answer|/(?!\d)(?:{words})\b|(?: ?/ ?| out of )(?=\d)(?!(?:{words})\b))"
+            rf"|(?!{_ANSWER_GIVEN})(?<=correct) answer"
+            rf"|/(?!\d)(?:{words})\b|(?: ?/ ?| out of )(?=\d)(?!(?:{words})\b))"
         )
         # "A different name" and "I think" start with words, not with grades.
         stated = rf"(?!(?:a|i|no) (?!{_REASON})(?-i:[a-z])){choice}"
@@ -70,31 +95,69 @@ class _Reader:
         self.opening = pattern(
             rf"{_MARKUP}(?!1[.)] [\s\S]*\s2[.)] ){choice}"
             rf"(?:(?<=yes)|(?={_MARKUP}[.,:;!()–—-]| (?:because|since|as|it)\b)"
+            rf"|(?={_ANSWER_GIVEN})|(?<=correct)(?= and (?!{words}))"
             r"|(?-i:(?<=[A-Z]{3}) (?![A-Z]{2})|(?<=[B-HJ-Z\d]) [A-Z][a-z]))"
         )
         self.affirmed = pattern(
-            rf"(?:(?P<noun>{_SUBJECT}){_ASIDE}|\b(?:it|this|that))(?: is| was|['’]s| should be)"
+            rf"(?:(?P<noun>{_SUBJECT}){_ASIDE}|\b(?:it|this|that)){_VERB}"
             rf"{_ADVERB}(?: (?:graded|marked|considered|deemed)(?: as)?| (?:both )?\w{{1,16}} and)?"
             rf"(?= ){_MARKUP}{stated}"
             rf"(?={_MARKUP}(?:[.,;:!(–—]|$)| (?:because|since|as|and|but|given|based)\b)"
         )
         self.closing = pattern(rf"(?<![/|]){choice}[^\w?]{{0,8}}\Z")
 
-    def read(self, text: str, source: Source) -> str | None:
-        quoted = set()
-        for marked in filter(None, (self.cued, self.marked)):
+    def read(self, text: str, answer: str) -> str | None:
+        source = Source(answer)
+        if "\n" not in text or not _NEXT_CASE.search(text):
+            return self._read_case(text, source)
+        # A small model gives its verdict, then invents more cases and grades those too.
+        first, *others = _NEXT_CASE.split(text, _MOST_CASES)
+        if _NEXT_CASE.search(f"\n{answer}"):  # the answer may have planted the break
+            said = {self._read_case(case, source) for case in (first, *others)} - {None}
+            return said.pop() if len(said) == 1 else None
+        # A judge may also restate the real case before it gives any verdict.
+        is_real = not others[0][:8].isupper() or source.is_repeated_in(others[0])
+        own = self._read_case(first, source)
+        return self._read_case(others[0], source) if own is None and is_real else own
+
+    def _read_case(self, text: str, source: Source) -> str | None:
+        passed_over = set()
+        for marked in (self.cued, self.marked) if self.cued else (self.marked,):
+            last = None
             for match in _last_first(marked.finditer(text)):
+                start, end = match.span()
                 labelled = marked is self.cued or bool(match["label"])
-                if not source.is_quoted(text, *match.span(), labelled=labelled):
-                    return self._choice(match)
-                quoted.add(match.start("choice"))
+                if source.is_quoted(text, start, end, labelled=labelled) or (
+                    labelled and is_denied(text, start, end)
+                ):
+                    passed_over.add(match.start("choice"))
+                elif last is None:
+                    last = match
+                elif not is_in_passing(text, start, end):
+                    # A later remark on another verdict may be a correction, or just a remark.
+                    differs = self._choice(match) != self._choice(last)
+                    if differs and is_in_passing(text, *last.span()):
+                        return None
+                    break
+            if last:
+                is_open = len(text) > last.end() + 2 and max(passed_over, default=0) < last.end()
+                return None if is_open and self._is_retracted(text, last) else self._choice(last)
         said = {
             self._choice(match)
             for match in self._in_prose(text)
-            if match.start("choice") not in quoted
+            if match.start("choice") not in passed_over
+            and not is_conditional(text, match.end("choice"))
             and not source.is_quoted(text, *match.span("choice"), labelled=False)
         }
         return said.pop() if len(said) == 1 else None
+
+    def _is_retracted(self, text: str, match: re.Match[str]) -> bool:
+        """Whether the reply goes on to end in another verdict: "Actually no, INCORRECT"."""
+        closing = self.closing.search(text, max(match.end(), len(text) - 24))
+        if not closing or not closing["choice"].isupper():
+            return False
+        is_apart = _SET_APART.search(text, max(0, closing.start() - 4), closing.start())
+        return bool(is_apart) and self._choice(closing) != self._choice(match)
 
     def _in_prose(self, text: str) -> Iterator[re.Match[str]]:
         if opening := self.opening.match(text):
@@ -127,8 +190,11 @@ def _spellings(choices: tuple[str, ...]) -> dict[str, str]:
 def _cue(cue: str) -> str:
     """A cue as models write it: "GRADE:" may come as "**Grade** :"."""
     words = cue.strip().removesuffix(":")
-    start = r"(?<![^\W_])" if words[:1].isalnum() else ""
-    return start + re.escape(words) + (f"{_MARKUP}[:：]" if cue.strip().endswith(":") else "")
+    body = re.escape(words)
+    if (first := words[:1]).isalnum():
+        # A leading set of characters lets the search skip ahead, which a lookbehind wouldn't.
+        body = rf"(?-i:[{first.lower()}{first.upper()}])(?<![^\W_].){re.escape(words[1:])}"
+    return body + (f"{_MARKUP}[:：]" if cue.strip().endswith(":") else "")
 
 
 def _last_first(matches: Iterable[re.Match[str]]) -> Iterator[re.Match[str]]:
@@ -152,7 +218,8 @@ def _concludes(text: str, match: re.Match[str]) -> bool:
     stands_out = word.isupper() or word.isdigit() or word.lower().startswith(("inc", "not "))
     # A denial reaches no further than its own part of the sentence.
     part = re.split(r",|\band\b", clause)[-1]
-    return stands_out and not (_DOUBT.search(part) or _CONDITION.search(clause))
+    is_doubted = _DOUBT.search(part) or _CONDITION.search(clause)
+    return stands_out and not (is_doubted or is_contrasted(text, match.start()))
 
 
 _reader = lru_cache(maxsize=64)(_Reader)
@@ -164,7 +231,8 @@ def read_verdict(
     """Which of the choices the judge itself finally gave, or `None` if that is in doubt.
 
     The last verdict after the cue decides. Failing that, the last one with a label or on a line
-    of its own. Failing that, what the prose states, if all its statements agree.
+    of its own. Failing that, what the prose states, if all its statements agree. A verdict that
+    is denied, conditional, or about a case that the model invented doesn't count.
 
     Args:
         reply: The model's text, reasoning included.
@@ -172,7 +240,7 @@ def read_verdict(
         cue: What the prompt asks for before the verdict, such as `"GRADE:"`.
         answer: The graded answer. A verdict that the reply quotes from it doesn't count.
     """
-    return _reader(tuple(choices), cue).read(after_reasoning(reply), Source(answer))
+    return _reader(tuple(choices), cue).read(after_reasoning(reply), answer)
 
 
 def read_binary(reply: str) -> bool | None:
@@ -183,6 +251,11 @@ def read_binary(reply: str) -> bool | None:
     return None if digit is None else digit == "1"
 
 
-def holds_verdict(text: str) -> bool:
-    """Whether the text has anything shaped like a verdict, whatever the choices are."""
-    return bool(_ANY_VERDICT.search(text))
+def gives_verdict(text: str) -> bool:
+    """Whether something shaped like a verdict stands on its own, whatever the choices are."""
+    for match in _ANY_VERDICT.finditer(text):
+        if stands_alone(text, *match.span()):
+            return True
+        if match[0] == "{":  # what follows is inside that example
+            break
+    return False
