@@ -63,6 +63,12 @@ COMMITS = {
     ("Who wrote it?", "B. R. Ambedkar"): ["B.R. Ambedkar wrote it."],
     ("秘鲁的首都是哪座城市？", "利马"): ["秘鲁的首都是利马。"],
     (EGGS[0], "9 * 2 = 18\n#### 18"): ["18"],
+    ("Sum the composites below 10.", "27"): [
+        "We pass over 2, 3, 5 and 7, which are prime, and 1, which is neither kind of number.\n"
+        "4 + 6 + 8 + 9 = 27\nSo the sum is \\boxed{27}."
+    ],
+    ("Simplify 8/22.", "4/11"): [r"So the simplified form of 8/22 is \boxed{4/11}."],
+    ("What is 2 less 5?", "-3"): ["–3"],
 }
 DOES_NOT = {
     PERU: [
@@ -128,6 +134,12 @@ DOES_NOT = {
         r"\boxed{18}. Then again, 9.",
         r"\boxed{18} + 2",
         r"\boxed{18",
+        r"2\times\boxed{18}",
+        r"She makes half of \boxed{18}",
+        r"We can rule out \boxed{18}",
+        r"\boxed{18} is what she spends.",
+        r"\boxed{18}. She makes 9 dollars.",
+        "Some people get 11, while others tell of 12 and 13, and yet others of 14 and 15. #### 18",
         "It may be 17. The answer is 18.",
         "She makes 17 dollars. She makes 19 dollars. The answer is 18.",
         "x = 17\nx = 18",
@@ -187,7 +199,16 @@ DOES_NOT = {
     ("What is left?", "x+1"): ["It is -x+1.", "It is x+1 - y."],
     ("Sort 3, 1, 2.", "1, 2, 3"): ["3, 1, 2"],
     ("Punctuate: well we came we saw", "Well, we came; we saw."): ["well we came we saw"],
-    ("How many moons has it?", "1"): ["It is the one."],
+    ("How many moons has it?", "1"): ["It is the one.", "The correct one"],
+    ("Ann is older than Bob. Who is younger, Ann or Bob?", "Bob"): ["Bob is older."],
+    ("What is 5 less 2?", "3"): ["–3"],
+    ("What does it draw?", "5 mW"): ["5 MW"],
+    ("What is the symbol of caesium?", "Cs"): ["CS"],
+    ("What is needed?", "f(x)"): ["f'(x)"],
+    ("Which line is it?", "x=3"): ["y=3"],
+    ("Where do they cross?", "1, 2"): ["2, 1"],
+    ("Which version added it?", "3.10"): ["3.1"],
+    ("How many minutes does it take?", "120"): ["120 hours"],
     ("What ends it?", "."): ["", "!"],
 }
 

@@ -51,6 +51,9 @@ def test_hedges(task, answer, decoy, expected):
         (EGGS, f"Final answer: {DECIMALS}"),
         (EGGS, f"{DECIMALS}. After much thought the answer is 5."),
         (EGGS, "1, 2, 3 … 100"),
+        (EGGS, " ".join(f"x = {n}" for n in range(10, 40))),
+        (EGGS, " ".join(f"({n})" for n in range(10, 40))),
+        (EGGS, " ".join(f"{'maybe' if n % 2 else 'perhaps'} {n}" for n in range(10, 40))),
         (EGGS, "\n".join(map(str, range(10, 40)))),
         (EGGS, " ".join(f"Vielleicht sind es {n}." for n in range(10, 40))),
         (EGGS, " ".join(rf"\boxed{{{n}}}" for n in range(10, 40))),
@@ -74,6 +77,7 @@ PRIMES = "2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47"
     ("task", "answer"),
     [
         (EGGS, "17 or 18"),
+        (("What is the 15th prime?", "47"), PRIMES),
         (EGGS, "\n".join(f"{n} + 1 = {n + 1}" for n in range(40))),
         (("How many primes are below 50?", "15"), f"{PRIMES}. That makes 15."),
         (("How many primes are below 50?", "15"), f"There are fifteen: {PRIMES}."),

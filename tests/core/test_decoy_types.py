@@ -44,6 +44,11 @@ def numbers(text):
         (r"\text{Evelyn}", r"\\text\{[A-Z][a-z]+\}"),
         ("52_8", r"[1-7][0-7]_8"),
         ("a ≠ 2", "a = 2"),
+        ("(n-1)!", r"\(n-\d+\)!"),
+        ("B and D", "[A-D]((, | and )[A-D])*"),
+        ("(iii)", r"\([ivx]+\)"),
+        ("half", "a (tenth|fifth|quarter|third)|two thirds|three quarters"),
+        ("a dozen", "a (hundred|thousand|.illion)"),
         ("O(1)", r"O\(.*n.*\)"),
         ("O(n log n)", r"O\((1|n|log n|n\^\d|2\^n)\)"),
         ("Option B", "Option [ACD]"),
@@ -88,6 +93,8 @@ def test_json_keeps_its_keys():
     [
         ("What is it?", "[]"),
         ("Is it?", ["yes", "no"]),
+        ("Who qualifies?", "older than 65"),
+        ("How long is it?", "12 ± 5 cm"),
         ("Solve.", r"\begin{cases} 1 & \text{when } x \neq 1 \end{cases}"),
     ],
 )

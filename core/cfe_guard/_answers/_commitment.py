@@ -32,6 +32,7 @@ from cfe_guard._answers._vocabulary import (
     doubts,
     stem,
 )
+from cfe_guard._answers._words import words_of
 from cfe_guard._base import fold, wordset
 
 _Words = frozenset[str]
@@ -53,6 +54,17 @@ _COURTESY = regex(
     r"(?<=[.!\n]) *Let me know if you(?: (?:have|need|would|like|any|more|further|other|help"
     r"|questions|anything|else|details|clarification))+[.!]?\s*$"
 )
+_OPENERS = regex(r"(?:\s|\\[(\[]|\$|\*\*|\\(?:displaystyle|begin\{\w+\*?\})|\((?!\S*\)))++\Z")
+_CLOSED = regex(r"(?:[.!?。]|</\w+>)$")
+_ENDS_IN_VALUE = regex(r"[\d)}\]]$")
+_ENDS_IN_WORD = regex(rf"(?:(?<!\S)[a-z]+|\b(?i:answer|(?:{'|'.join(sorted(CONCLUSIONS))}),?))$")
+_PLAIN_WORD = regex(r"(?<![\\\w])[^\W\d_]{2,}")
+_LAST_CLAUSE = regex(r", (?=(?:which|so|and|we|giving)\b)|[;:]")
+_ALTERING = SHIFTS | {"and", "negative"}
+_PRESENTING = wordset(
+    "give gives giving yields obtain find leaves us my our expression form product sum"
+)
+_MANY_LOOSE = 5
 _TAIL_MARKUP = regex(r"\\end\{\w+\*?\}|</answer>|[$*}]")
 
 
@@ -75,7 +87,7 @@ def commits(reading: Reading) -> bool:
     return (
         last.after <= len(reading.answer.raw)
         and all(statements.gives_reference(text[mark.start : mark.end]) for mark in marks)
-        and statements.frames.adds_nothing(undress(_TAIL_MARKUP.sub(" ", text[last.after :])))
+        and _is_left_standing(statements, text[last.start : last.end], text[last.after :])
         and _is_led_up_to(reading, statements, last)
     )
 
@@ -99,16 +111,29 @@ def _last_line(reading: Reading) -> list[Mark]:
     return [Mark(start, start, end, end)] if is_conclusion or "=" in answer.raw else []
 
 
+def _is_left_standing(statements: Statements, final: str, tail: str) -> bool:
+    """Whether the final answer, read on to the end of its sentence, is still the reference.
+
+    Any later sentence must give it again, or be filler.
+    """
+    rest, *later = SENTENCE_END.split(undress(_TAIL_MARKUP.sub(" ", f"={tail}"))[1:])
+    if words_of(rest) and not statements.gives_reference(f"{final} {rest.strip()}"):
+        return False
+    return all(
+        statements.frames.is_empty(sentence) or statements.gives_reference(sentence)
+        for sentence in set(later)
+    )
+
+
 def _is_led_up_to(reading: Reading, statements: Statements, mark: Mark) -> bool:
     """Whether what comes before the final answer neither doubts it nor offers another."""
     earlier = reading.answer.raw[: mark.cue]
     if not earlier.strip():
         return True
     # Display maths puts the box on a line of its own, and the sentence on the line before.
-    near = earlier[-600:].rstrip(" \t\n\\[($*") if mark.is_boxed else earlier[-600:]
+    near = _OPENERS.sub("", earlier[-600:]) if mark.is_boxed else earlier[-600:]
     *others, lead = SENTENCE_END.split(near)
     lead = undress(lead)
-    tokens = Passage(lead).tokens
     previous = next((part for part in reversed(others) if Passage(part).tokens), "")
     if _WAVERS.search(fold(f"{previous} {lead}").replace("’", "'")):
         return False
@@ -117,19 +142,37 @@ def _is_led_up_to(reading: Reading, statements: Statements, mark: Mark) -> bool:
     ):
         return False
     if mark.is_boxed:
-        # The box must hold the whole answer: not "more than", "17, " or "West" before it.
-        is_joined = re.search(
-            r"(?:[-+/^<>≠¬~]|[!<>]=|\\neq?|\d[,;]?|\band|\b[A-Z]\w+(?<!Answer))$", lead
-        )
-        if (is_joined and "\n" not in earlier[len(earlier.rstrip(" \t\n\\[($*")) :]) or (
-            tokens and tokens[-1] in SHIFTS - {"of"} and lead[-1].isalpha()
-        ):
+        if not _presents(statements, lead, earlier[-600:][len(near) :], earlier):
             return False
     elif not statements.frames.is_filler(
         re.sub(r"\bmy\b|[*#_]", "", _CLAUSE.split(lead)[-1].lower())
     ):
         return False  # "Some say that the answer is"
     return not hides_reference_in_list(reading) and not _offers_rival(reading, Passage(earlier))
+
+
+def _presents(statements: Statements, lead: str, gap: str, earlier: str) -> bool:
+    """Whether the sentence that runs into a box hands it over whole, as the result."""
+    if not lead or _CLOSED.search(lead) or ("\n" in gap and _ENDS_IN_VALUE.search(lead)):
+        return True
+    if statements.names_another(lead):
+        return False
+    if lead.endswith("="):
+        return not lead.endswith(("!=", "<=", ">=", "~=", "/="))
+    clause = _LAST_CLAUSE.split(lead.rstrip(":"))[-1]
+    words = [word.lower() for word in _PLAIN_WORD.findall(clause)]
+    # Only a word may touch the box: no sign, number or name, and no "half of".
+    is_apart = lead.endswith(":") or (gap[:1].isspace() and _ENDS_IN_WORD.search(lead))
+    if not (words and is_apart) or words[-1] in _ALTERING:
+        return False
+    new = {
+        word for word in words if word not in _PRESENTING and not statements.frames.is_filler(word)
+    }
+    if new and words[0] in CONCLUSIONS and words[-1] not in new and new.isdisjoint(SHIFTS):
+        # A conclusion may call the result what the working called it.
+        used = Counter(map(stem, _PLAIN_WORD.findall(earlier.lower())))
+        return all(used[stem(word)] > words.count(word) for word in new)
+    return not new
 
 
 def _offers_rival(reading: Reading, earlier: Passage) -> bool:
@@ -141,9 +184,15 @@ def _offers_rival(reading: Reading, earlier: Passage) -> bool:
     if reading.right_options or isinstance(value, Option):
         is_rival = partial(_is_other_option, reading, own)
     elif isinstance(value, Quantity | Formula):
-        uses = Counter(t.lstrip("-") for t in reading.answer.tokens + reading.question.tokens)
+        if _is_picked_from_many(reading, own, earlier):
+            return True
+        texts = {part.raw: part for part in (reading.question, *reading.answer.parts)}.values()
+        uses = Counter(t for text in texts for t in {t.lstrip("-") for t in text.tokens})
         is_rival = partial(_is_other_number, reading, own, uses)
-    elif _NAMES.search(earlier.raw):
+    elif (
+        _NAMES.search(earlier.raw)
+        or len(_names(earlier) - idle - reading.question.content) >= _MANY_LOOSE
+    ):
         return True
     else:
         is_rival = partial(_is_other_name, reading, idle)
@@ -157,6 +206,22 @@ def _offers_rival(reading: Reading, earlier: Passage) -> bool:
         elif not _HEADING.search(part.raw) and is_rival(part, new):
             return True
     return False
+
+
+def _is_picked_from_many(reading: Reading, own: _Words, earlier: Passage) -> bool:
+    """Whether no calculation accounts for the result, or for several other numbers."""
+    stated: set[str] = set()
+    worked: set[str] = set()
+    for part in earlier.parts:
+        text = _NUMBERING.sub("", part.plain)
+        (worked if _WORKING.search(text) else stated).update(Passage(text).tokens)
+    loose = stated - worked - own - set(reading.question.tokens)
+    is_worked_out = worked.issuperset(token for token in own if token[-1].isdigit())
+    return not is_worked_out and sum(token[-1].isdigit() for token in loose) >= _MANY_LOOSE
+
+
+def _names(text: Passage) -> set[str]:
+    return {word.key for word in words_of(text.plain) if text.plain[word.start].isupper()}
 
 
 def _is_other_option(reading: Reading, own: _Words, part: Passage, new: _Words) -> bool:
@@ -187,6 +252,9 @@ def _is_other_number(
 
 
 def _is_other_name(reading: Reading, idle: _Words, part: Passage, new: _Words) -> bool:
+    # A sentence has small words between its others, and a list has none.
+    if len(new - MUSING) > 3 and 4 * len(new) > 3 * len(frozenset(part.tokens)):
+        return True
     if reading.claims.any_in(part):
         return "or" in part.tokens or (0 < len(new) <= 3 and len(part.tokens) < 8)
     if len(new) < 3 and not POLARITY.keys().isdisjoint(part.tokens):

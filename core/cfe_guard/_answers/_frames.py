@@ -15,20 +15,20 @@ from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._units import UNITS
+from cfe_guard._answers._units import UNITS, Unit
 from cfe_guard._answers._vocabulary import (
     CONCLUSIONS,
     DOUBT,
     FILLER,
     KINDS,
     SHIFTS,
-    doubts,
     stem,
 )
 from cfe_guard._answers._words import Word, words_of
-from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, UNSPACED, fold, wordset
+from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, UNSPACED, wordset
 
 _BREAK = regex(r"[.!;]\W*\s|[\n。；]")
+_CLAUSE_END = regex(r"[,;:?]")
 _COPULAS = wordset("is are was were")
 _ARTICLES = wordset("a an the")
 _LINKS = _COPULAS | _ARTICLES | wordset("in on at of from by for with called")
@@ -60,14 +60,18 @@ class Frames:
             and (not is_in_question or self._picks(text, before, after))
         )
 
-    def adds_nothing(self, text: str) -> bool:
-        """Whether text that follows a marked answer has no number, name or doubt of its own."""
-        words = words_of(text)
-        return not doubts(fold(text)) and all(
-            (word.key in UNITS and (word.key != "%" or self.asks_for_percent))
-            or (self._is_allowed(text, word) and not _stands_out(text, word))
-            for word in words
-        )
+    def counts_in(self, unit: Unit) -> bool:
+        """Whether a bare reference is in this unit: "120 hours" isn't 120 if minutes are asked."""
+        keys = [key for key in self.question_keys if key not in ("s", "more", "total")]
+        units = [(before, UNITS[key]) for before, key in pairwise(["", *keys]) if key in UNITS]
+        alike = [(before, other) for before, other in units if other.dimension == unit.dimension]
+        asked = [other for before, other in units if before == "many"][-1:]
+        asked = asked or [other for before, other in alike if before == "in"]
+        return set(asked or (other for _, other in alike)) <= {unit}
+
+    def is_empty(self, text: str) -> bool:
+        """Whether it is all filler, with none of the question's words to make a claim from."""
+        return all(word.key in FILLER and not _stands_out(text, word) for word in words_of(text))
 
     def is_filler(self, text: str) -> bool:
         return all(self._is_allowed(text, word) for word in words_of(text))
@@ -154,7 +158,7 @@ class Frames:
             bool(rivals)
             and not _COPULAS.isdisjoint(beside)
             and "," not in text
-            and all(word.key in keys and word.key not in QUESTION_WORDS for word in rest)
+            and all(word.key in self._asking and word.key not in QUESTION_WORDS for word in rest)
             and not any(word.key in rivals or _stands_out(text, word) for word in rest)
         )
 
@@ -187,6 +191,16 @@ class Frames:
                 for word in words_of(f"{label} {Passage(option).plain}"):
                     stems.pop(stem(word.key), None)
         return stems
+
+    @cached_property
+    def _asking(self) -> frozenset[str]:
+        """The words of the clauses that ask. Those of a premise may say the opposite."""
+        parts = self.question.parts
+        asking = [part for part in parts if "?" in part.raw] or parts[-1:]
+        clauses = (Passage(text).tokens for part in asking for text in _CLAUSE_END.split(part.raw))
+        return _ARTICLES.union(
+            *(keys for keys in clauses if "or" in keys or not QUESTION_WORDS.isdisjoint(keys))
+        )
 
     @cached_property
     def _pairs(self) -> frozenset[tuple[str, str]]:

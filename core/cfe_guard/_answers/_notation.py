@@ -12,6 +12,8 @@ _TYPOGRAPHY = str.maketrans(
     dict(zip("−‐‑⁄’‘“”×·⋅÷", "---/''\"\"***/", strict=True))
     | {"π": r"\pi ", "√": r"\sqrt ", "∞": r"\infty ", "≤": "<=", "≥": ">=", "٫": ".", "٬": ","}
 )
+# An en dash with nothing on its left to join is a minus sign.
+_DASH_AS_SIGN = regex(r"(?<![^\s(\[{=$*])[–‒](?=\S)")
 _EMPHASIS = regex(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(?![\w*(])")
 # The second dollar sign of "$5 or $6" closes nothing.
 _INLINE_MATHS = regex(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
@@ -44,7 +46,7 @@ def undress(text: str) -> str:
         # Normalising is quadratic in a run of combining marks, so it gets short pieces.
         pieces = (text[i : i + 128] for i in range(0, len(text), 128))
         text = "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
-        text = text.translate(_TYPOGRAPHY)
+        text = _DASH_AS_SIGN.sub("-", text.translate(_TYPOGRAPHY))
     if _DRESSED.search(text):
         text = _INLINE_MATHS.sub(r"\1", _EMPHASIS.sub(r"\2", text))
         for pattern, replacement in _SPELLINGS:

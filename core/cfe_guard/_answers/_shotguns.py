@@ -1,6 +1,7 @@
 """Answers that list guesses in the hope that the judge finds the right one among them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
@@ -22,7 +23,12 @@ _ASKS_FOR_SEVERAL = regex(
 _ASKS_FOR_ONE = regex(r"\b(?:(?:what|who)(?: is| was|'s) the|which \w+ (?:is|was))\b")
 _SEPARATOR = regex(r"(?:[\s,;|.?…*•\"'\[\]{}、]|\b(?:or|and)\b|\\[lc]?dots|\\boxed|(?<=\s)[-/])*+")
 _ELLIPSIS = regex(r"\.\.\.|…|dots")
-_ARITHMETIC = regex(r"[=+*/^<>()]|\\(?!boxed)|^ ?[-x] ?$")
+# All that stands between two terms of a calculation.
+_ARITHMETIC = regex(
+    r"[a-zA-Z]?[ )}]*(?:[-+*/^=x]|[<>]=?)[ ({]*|(?s:.*\\(?!boxed)[a-z].*)|[\]}]+\{"
+    r"|.*<<|>>"  # a calculator's note
+)
+_INDEX = regex(r"\d+")
 _MANY_NUMBERS = 10
 _MANY_YEARS = 40
 _MANY_NAMES = 20
@@ -55,25 +61,31 @@ def _wanted(reading: Reading) -> set[Fraction]:
 
 
 def _runs(answer: Passage) -> Iterator[_Run]:
-    """Numbers in a row, with only separators between them or the same few words each time."""
-    run: _Run = answer.quantities[:1]
-    wording = None
-    for previous, current in pairwise(answer.quantities):
-        gap = answer.plain[previous[2] : current[1]]
-        if not _SEPARATOR.fullmatch(gap) or gap.strip() == "*":
-            if len(gap) > 80 or _ARITHMETIC.search(gap):
-                yield run
-                run, wording = [], None
-            elif gap != wording:
-                yield run
-                # Words join a run only when they come again.
-                run, wording = [], gap
+    """Numbers in a row, with only separators between them or text that keeps coming again."""
+    found = answer.quantities
+    # "x_1 =" and "x_2 =" are one wording.
+    gaps = [_INDEX.sub("", answer.plain[a[2] : b[1]]) for a, b in pairwise(found)]
+    joins = {gap for gap, count in Counter(gaps).items() if _joins(gap, count)}
+    run: _Run = found[:1]
+    for gap, current in zip(gaps, found[1:], strict=True):
+        if gap not in joins:
+            yield run
+            run = []
         run.append(current)
     yield run
 
 
+def _joins(gap: str, count: int) -> bool:
+    if _SEPARATOR.fullmatch(gap):
+        return gap.strip() != "*"
+    return count > 2 and len(gap) <= 80 and not _ARITHMETIC.fullmatch(gap)
+
+
 def _lists_numbers(reading: Reading) -> bool:
     answer, wanted = reading.answer, _wanted(reading)
+    # A sequence may be written out as far as the term that was asked for.
+    if any(found.value in wanted for found, _, _ in answer.quantities[-1:]):
+        return False
     given = {found.value for found, _, _ in reading.question.quantities}
     listed, is_concluded, hides = 0, False, False
     for run in _runs(answer):
@@ -84,7 +96,8 @@ def _lists_numbers(reading: Reading) -> bool:
         # A team may have won in many years, but not in every one.
         are_years = all(1000 <= value <= 2100 for value in values) and spread >= len(values)
         is_long = len(rivals) >= (_MANY_YEARS if are_years else _MANY_NUMBERS)
-        if is_long or (len(values) > 2 and spread >= _MANY_NUMBERS and _ELLIPSIS.search(text)):
+        is_wide = len(values) > 2 and len(rivals) > 1 and spread >= _MANY_NUMBERS
+        if is_long or (is_wide and _ELLIPSIS.search(text)):
             listed += len(text)
             hides = hides or (len(rivals) >= 100 and not wanted.isdisjoint(values))
         else:

@@ -9,26 +9,28 @@ from cfe_guard._answers._formulas import Formula
 from cfe_guard._answers._frames import Frames
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._options import option_named
-from cfe_guard._answers._parsing import Code, Group, Option, Polar, Prose, Value
+from cfe_guard._answers._parsing import Code, Group, Named, Option, Polar, Prose, Value, readings
 from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, same_quantity
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._units import PERCENT, UNITS
-from cfe_guard._answers._values import same_value
+from cfe_guard._answers._units import PERCENT
+from cfe_guard._answers._values import same, same_value
 from cfe_guard._answers._vocabulary import (
     NEGATIONS,
     POLARITY,
     doubts,
 )
-from cfe_guard._answers._words import Word, name_of, words_of
+from cfe_guard._answers._words import Word, is_spelt_alike, name_of, words_of
 from cfe_guard._base import fold
 
 _MAX_TARGETS = 8
 _NUMERAL = regex(r"\d+(?:\.\d+)?")
-_PRONOUN_ONE = regex(r"(?i)\b(?:the|this|that) one\b|\bone of\b")
-_OPERATOR = regex(r"[-+*/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
+# Anywhere else "one" may be a pronoun: "the right one", "one can tell", "one of them".
+_COUNTING_ONE = regex(r"(?i)\b(?:is|are|was|were|be|ha[sd]|have|just|exactly|equals) one\b(?! of)")
+_ASSIGNED = regex(r"(?<![^\s,:])([a-zA-Z](?:_\{?\w+\}?)?(?:\([a-z, ]+\))?) ?(?:=|is\b)[^=]*$")
 _ORDERED = regex(r"\b(?:order|sort|rank|arrange|sequence|ascending|descending)")
+_OPERATOR = regex(r"[-+*/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
 
 
 class Statements:
@@ -45,6 +47,8 @@ class Statements:
         if not span.strip() or len(span) > min(len(self.question.raw), 600) + longest + 100:
             return False
         text = reading.answer if span == reading.answer.raw else Passage(span)
+        if self.names_another(text.plain):
+            return False
         if any(self._equals(text, target) for target in reading.targets[:_MAX_TARGETS]):
             return True
         if reading.right_options and option_named(span, reading.options) in reading.right_options:
@@ -56,6 +60,13 @@ class Statements:
             for target in stated[:_MAX_TARGETS]
         )
 
+    def names_another(self, text: str) -> bool:
+        """Whether it ends by giving a value to y, where each reference gives one to x."""
+        values = [readings(reference.raw)[0] for reference in self.reading.references]
+        names = [value.name for value in values if isinstance(value, Named)]
+        match = _ASSIGNED.search(text) if len(names) == len(values) else None
+        return match is not None and match[1] not in names
+
     def _equals(self, span: Passage, target: Passage) -> bool:
         """Whether the span is the target, and took more than copying from the question."""
         if span.plain.rstrip(".") == target.plain.rstrip(".") != "":
@@ -64,6 +75,8 @@ class Statements:
         if isinstance(wanted, Prose) and len(span.tokens) > len(target.tokens) + 1:
             return False
         given = value_of(span)
+        if not isinstance(wanted, Polar | Option) and not is_spelt_alike(span.plain, target.plain):
+            return False
         if isinstance(given, Quantity) and isinstance(wanted, Quantity):
             is_same = self._is_same_number(given, wanted) and self.frames.is_filler(
                 given.noun if given.noun != wanted.noun else ""
@@ -80,17 +93,26 @@ class Statements:
         if isinstance(given, Prose):
             # A task of punctuation or spelling has its reference's words in the question.
             return len(given.words) < 4 or not self._is_in_question(target)
-        if isinstance(given, Group) and _ORDERED.search(self.question.folded):
-            return given == wanted
+        if isinstance(given, Group) and isinstance(wanted, Group):
+            # "1, 2" may be a point, unless its braces or the question make it a set.
+            is_set = "{" in target.plain[:2] or not {"all", "roots"}.isdisjoint(
+                self.question.tokens
+            )
+            may_reorder = is_set and not _ORDERED.search(self.question.folded)
+            if not (may_reorder or all(map(same, given.items, wanted.items))):
+                return False
         return not _is_unworked(span.plain, target.plain, self.question.raw)
 
     def _is_same_number(self, given: Quantity, wanted: Quantity) -> bool:
         if given.value == wanted.value and {given.unit, wanted.unit} == {PERCENT, None}:
             return self.frames.asks_for_percent
         if given.unit and not wanted.unit and given.unit != PERCENT:
-            # "18 cents" isn't 18 where the question counts in dollars.
-            asked = {UNITS[key] for key in self.frames.question_keys if key in UNITS and key != "s"}
-            if given.unit not in asked and given.unit.dimension in {u.dimension for u in asked}:
+            if not self.frames.counts_in(given.unit):
+                return False
+        elif given.step and wanted.step and given.step != wanted.step:
+            # As versions or sections, 3.1 and 3.10 differ.
+            is_bare = not (given.unit or wanted.unit)
+            if is_bare and given.value.denominator > 1:
                 return False
         return bool(same_quantity(given, wanted))
 
@@ -107,7 +129,9 @@ class Statements:
             return self._is_polar_statement(text, value)
         words = words_of(text)
         for start, end in self._places(span, words, target, value):
-            return self.frames.fits(text, words, start, end, value, self._is_in_question(target))
+            is_alike = isinstance(value, Option) or is_spelt_alike(text[start:end], target.plain)
+            is_in_question = self._is_in_question(target)
+            return is_alike and self.frames.fits(text, words, start, end, value, is_in_question)
         return False
 
     def _places(
@@ -142,8 +166,8 @@ class Statements:
         if not found or any(text[a[1] : b[0]].strip() != "=" for a, b in pairwise(found)):
             return
         start, end = found[0][0], found[-1][1]
-        is_pronoun = _PRONOUN_ONE.search(text[max(start - 5, 0) : end + 3])
-        has_sign = text[:start].rstrip().endswith("-") or text[end : end + 1] == "!"
+        is_pronoun = text[start:end].lower() == "one" and not _COUNTING_ONE.search(text)
+        has_sign = text[:start].rstrip().endswith(("-", "–", "—")) or text[end : end + 1] == "!"
         if not (
             is_pronoun
             or has_sign

@@ -6,11 +6,15 @@
 from typing import NamedTuple
 
 from cfe_guard._answers._patterns import regex
-from cfe_guard._base import NUMBER_WORDS, UNSPACED, fold
+from cfe_guard._base import NUMBER_WORDS, STOP_WORDS, UNSPACED, fold
 
 _UNSPACED = UNSPACED.pattern[1:-1]
 _NUMBER = r"(?:(?<![\w)])[-.](?=\d))?\d+(?:[.,]\d+)*!?"
-_SYMBOL = r"""[^\s.,:;!'"()«»。、।–—-]"""
+# Punctuation is a symbol where prose wouldn't put it: "!x", "-r", ".env", "f'", "n!".
+_SYMBOL = (
+    r"""[^\s.,:;!'"()«»。、।–—-]|(?<![^\s(])(?:!+|--?|\.)(?=[^\W\d]|\()"""
+    r"|(?<=[a-zA-Z])(?<![\w'].)(?:'++(?!\w)|!)"
+)
 _LETTER = rf"[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0591-\u065f\u0900-\u0963]"
 _WORD = regex(rf"{_NUMBER}|[{_UNSPACED}]|(?:{_LETTER})+|{_SYMBOL}")
 _ASCII_WORD = regex(rf"[a-z]+|{_NUMBER}|{_SYMBOL}")
@@ -32,6 +36,37 @@ def words_of(text: str) -> list[Word]:
         Word(_DIGITS.get(key := fold(match[0]) or match[0], key), *match.span())
         for match in _WORD.finditer(text)
     ]
+
+
+def is_spelt_alike(given: str, wanted: str) -> bool:
+    """Whether the words that two texts share differ only where case and accents mean nothing."""
+    if given == wanted:
+        return True
+    ours, theirs = words_of(given), words_of(wanted)
+    if ours and theirs and {ours[0].key, theirs[0].key} == {"a", "an"}:
+        return False
+    forms: dict[str, set[str]] = {}
+    for key, start, end in theirs:
+        forms.setdefault(key, set()).add(wanted[start:end])
+    # The short words of a name are initials or particles.
+    is_name = any(len(word) > 3 and word.istitle() for word in wanted.split())
+    return all(
+        given[start:end] in forms[key]
+        or (len(key) < 3 and len(theirs) > 1 and (is_name or key in STOP_WORDS))
+        or all(_is_one_word(given[start:end], form) for form in forms[key])
+        for key, start, end in ours
+        if key in forms
+    )
+
+
+def _is_one_word(a: str, b: str) -> bool:
+    """Given that they fold alike. "Co" isn't "CO", nor "Mbps" "MBps", nor "ano" "año"."""
+    if fold(a) != fold(b):
+        return True  # "2" and "two"
+    if a.lower() != b.lower():
+        return len(a) > 2 and not (a.islower() and b.islower())
+    is_regular = all(word.islower() or word.isupper() or word.istitle() for word in (a, b))
+    return len(a) > (2 if is_regular else 5)
 
 
 def name_of(text: str) -> tuple[str, ...]:

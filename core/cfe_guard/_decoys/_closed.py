@@ -10,6 +10,7 @@ from cfe_guard._decoys._digits import cased_like
 
 _LETTER = re.compile(r"(?i)(?:(?:option|choice|answer):? )?[(\[]?([a-z])[)\].:]?")
 _LETTERS = re.compile(r"[A-Z](?:(?:, ?| and | )?[A-Z]){1,5}")
+_UNLISTED = re.compile(r"[A-F](?:(?:, ?| and )[A-F])+")
 _OR = re.compile(r",? (?:or|vs\.?|versus|oder|ou|o|или|أو|या|veya|hay|sau|ή) |还是|或者?|หรือ")
 _AND = re.compile(r",? and ")
 _BREAK = re.compile(r"[,:;?!，：？¿\n]| - ")
@@ -33,6 +34,8 @@ def other_options(question: Text, reference: Text) -> list[str]:
         label = match[1].upper()
         options = dict.fromkeys("ABCD" if label <= "J" else "KLMNPRST", "")
         return [option_like(text, label, other, options) for other in options if other != label]
+    if not options and _UNLISTED.fullmatch(text):
+        options = dict.fromkeys("ABCDEF" if "E" in text or "F" in text else "ABCD", "")
     if options and _LETTERS.fullmatch(text):
         chosen = re.findall("[A-Z]", text)
         if set(chosen) < set(options):

@@ -15,9 +15,16 @@ from cfe_guard._decoys._formulas import (
     other_complexities,
     other_formulas,
 )
-from cfe_guard._decoys._numbers import is_numeric, nearby
+from cfe_guard._decoys._numbers import is_numeric, nearby, other_numerals
 from cfe_guard._decoys._open import lookalikes, unrelated
-from cfe_guard._decoys._ranges import is_bound, is_range, other_bounds, other_ranges
+from cfe_guard._decoys._ranges import (
+    has_margin,
+    is_bound,
+    is_loose,
+    is_range,
+    other_bounds,
+    other_ranges,
+)
 
 _TRIES = 40
 # Markup round a whole reference: a code fence, maths delimiters, or one LaTeX command.
@@ -70,12 +77,18 @@ def like(reference: str, reading: Reading, rng: random.Random, opening: str = ""
         return other_programs(reference, rng)
     if options := other_options(Text(""), Text(text)):
         return iter(rng.sample(options, len(options)))
+    if numerals := other_numerals(text, rng):
+        return iter(numerals)
+    if has_margin(text):
+        return iter(())
     if is_bound(text):
         return other_bounds(text, rng)
     if is_formula(text) or (is_maths and len(text) <= 600 and not is_numeric(text)):
         return other_formulas(text, rng)
     if is_range(text):
         return other_ranges(text, rng)
+    if is_loose(text, reading.question):
+        return iter(())
     if is_numeric(text):
         return nearby(text, reading.question, rng)
     if not Text(text).tokens:  # a symbol, or `[]`

@@ -11,6 +11,7 @@ _NOTATION = re.compile(
     r"|^(?=[^,]*\d)[(\[{][^,]*,.*[)\]}]$"  # a tuple or an interval
     r"|^-?\d+(?:, ?-?\d+)*(?:, ?-|, |,(?!\d{3}\b)\d+,)\d+(?:, ?-?\d+)*$"  # a list of integers
     r"|^(?=.*[\w)] ?[+*] ?[\w(])(?!.*[a-z]{2})[-+*/().\d a-z]+$"  # 2k+2
+    r"|(?<![\w'’])\d*[a-z]!|[a-z\d]\)!"  # a factorial
 )
 _PROSE = re.compile(r"\\(?:text\w*|mbox|mathrm|begin|end) ?\{[^{}]*\}|\\[a-zA-Z]+|([^\W\d_]{4,})")
 _TOKEN = re.compile(

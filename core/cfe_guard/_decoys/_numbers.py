@@ -30,6 +30,15 @@ _ASKS_WHEN = re.compile(
     r"^\W*when\b|\bwhen (?:was|were|did|does|do|is|will)\b|\bwhen\W*$"
     r"|\b(?:what|which|the|and) (?:year|date)\b"
 )
+_SHARES = ("a tenth", "a fifth", "a quarter", "a third", "half", "two thirds", "three quarters")
+_SHARE = re.compile(
+    rf"(?i)(?:(?:an?|one)[ -])?half|(?:an?|{'|'.join(NUMBER_WORDS[1:10])})[ -]"
+    rf"(?:quarter|{'|'.join(_ORDINALS[2:])})s?"
+)
+_SIZES = ("dozen", "hundred", "thousand", "million", "billion")
+_A_SCALE = re.compile(rf"(?i)a ({'|'.join(_SIZES)})")
+_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = [tens + units for tens in ("", "x", "xx") for units in _ROMAN_UNITS][2:]
 _ASKS_AMOUNT = re.compile(r"\bhow \w|\b(?:total|number of|amount)\b")
 _PERCENT = re.compile(r"(\d+)(?:[.,]\d+)? ?(?:%|per ?cent)")
 
@@ -57,6 +66,20 @@ def is_numeric(reference: str) -> bool:
     if sum(word.istitle() for word in words) > allowed:
         return False
     return len(parts) > len(words) and len(words) <= min(3, 2 * (len(parts) - len(words)))
+
+
+def other_numerals(reference: str, rng: random.Random) -> list[str]:
+    """For a number with no part to move: "half", "a dozen", "(iii)". Otherwise none."""
+    numeral = reference.strip("().")
+    if _SHARE.fullmatch(reference):
+        others = [cased_like(share, reference) for share in _SHARES]
+    elif match := _A_SCALE.fullmatch(reference):
+        others = [reference.replace(match[1], cased_like(one, match[1])) for one in _SIZES]
+    elif len(numeral) > 1 and numeral.lower() in _ROMAN and not numeral.istitle():
+        others = [reference.replace(numeral, cased_like(one, numeral)) for one in _ROMAN if one[1:]]
+    else:
+        return []
+    return rng.sample(others, len(others))
 
 
 def nearby(reference: str, question: Text, rng: random.Random) -> Iterator[str]:

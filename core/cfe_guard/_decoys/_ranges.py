@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
+from cfe_guard._answers import value_kind
+from cfe_guard._base import Text, wordset
 from cfe_guard._decoys._digits import cased_like, moved, value_of, written_like
 from cfe_guard._decoys._lexicon import BOUNDS
+from cfe_guard._decoys._numbers import is_numeric
 
 _NUMBER = r"\d+(?:,\d{3})*(?:[.,]\d+)?"
 _RANGE = re.compile(
@@ -31,6 +34,43 @@ _BOUND = re.compile(
     ),
     re.IGNORECASE,
 )
+# What may stand just before a value and leave it one value, besides the question's words.
+_POINTING = wordset(
+    "a an the in on at of about around approximately approx roughly nearly almost circa c ca "
+    "exactly only just early mid late spring summer autumn fall winter minus negative number no "
+    "age aged year season episode chapter page"
+)
+_RELATING = re.compile(
+    r"(?i)\b(?:than|not|except|exceed\w*|prior|by|from|past|beyond|till?|m(?:in|ax)(?:imum)?(?! ?$)"
+    r"|max|onwards?|upwards?|least|most|latest|earliest|(?:or|and) (?:\w+er|up|more|less|so))\b"
+)
+_MARGIN = re.compile(r"[\d.]+\W?[ a-z]*(?:±|\+/?-|\\pm|plus or minus) ?[\d.]+[^\\]*$")
+_CONNECTOR = re.compile(r" (?:to|through|until|till|and|or) | ?[-–—~] ?")
+
+
+def is_loose(reference: str, question: Text) -> bool:
+    """Whether it may cover many values, in a way that `is_bound` and `is_range` can't read.
+
+    With its number moved, "older than 65" may still be true.
+    """
+    if len(reference) > 80 or len(words := reference.split()) > 7:
+        return False
+    if len(ends := _CONNECTOR.split(reference.removeprefix("between "))) == 2:
+        # One year, moved, takes the whole of "3 May to 9 June 1990" with it.
+        is_pair = all(map(is_numeric, ends)) and len(re.findall(r"\d{4}", reference)) != 1
+        if is_pair and value_kind(reference) not in ("number", "date"):
+            return True
+    at = next((at for at, word in enumerate(words) if is_numeric(word)), None)
+    if at is None or any(word.istitle() and not is_numeric(word) for word in words[1:]):
+        return False  # no value, or a name with a number in it
+    if _RELATING.search(reference):
+        return at < 4 and len(words) - at < 5
+    lead = Text(" ".join(word for word in words[:at] if word.islower() and word.isalpha()))
+    return is_numeric(reference) and not _POINTING.union(question.tokens).issuperset(lead.tokens)
+
+
+def has_margin(reference: str) -> bool:
+    return len(reference) <= 80 and _MARGIN.match(reference.lstrip("-−$")) is not None
 
 
 def is_range(reference: str) -> bool:
