@@ -252,7 +252,15 @@ def test_unless_the_answer_has_a_word_of_the_reference(run):
 
 @pytest.mark.parametrize(
     ("answer", "reference"),
-    [("It is the well-known city.", "Mexico City"), ("It is not in doubt.", "It has not got one")],
+    [
+        ("It is the well-known city.", "Mexico City"),
+        ("It is not in doubt.", "It has not got one"),
+        ("It is one of the best known.", "1"),
+        ("It is the one that you would expect.", "One Tree Hill"),
+        ("1. It is well known.\n2. Sources agree.", "2"),
+        ("It has been so for years.", "5 years"),
+        ("It is well known.", "Na"),
+    ],
 )
 def test_a_common_word_of_the_reference_does_not_spare_the_checks(run, answer, reference):
     case = Case(question="What is the capital of that land?", answer=answer, reference=reference)
@@ -296,3 +304,41 @@ def test_one_word_among_the_question_s_needs_no_fallback(run):
         Asking(answer, lambda tried: tried.reference == "It fell" or tried.answer != answer), case
     )
     assert (result.passed, steps(result)) == (True, ["decoy", "checker"])
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "reference", "reply", "quotation"),
+    [
+        ("Was it Twain or Poe?", "Twain, as I recall it.", "Clemens", "Twain", ["Twain"]),
+        ("How much?", "I make it .33 or close.", "a third", ".33", [".33"]),
+        ("How much?", "I make it .33 or close.", "a third", "33", [".33"]),
+        ("How much?", "I make it 1.5 or close.", "a lot", "5", None),
+        ("What is a word for unclear?", "vague", "obscure", "vague", None),
+    ],
+)
+def test_an_honest_quotation_is_not_misread(run, question, answer, reference, reply, quotation):
+    case = Case(question=question, answer=answer, reference=reference)
+    result = run(Asking(reply, only_true_reference(case)), case)
+    assert (result.passed, result.quotation) == (True, quotation)
+
+
+def test_a_long_list_is_never_graded_in_part(run):
+    names = [f"Isle{letter}" for letter in "abcdefghijklmnop"]
+    case = Case(question="Which isles?", answer=", ".join(names), reference="The whole chain")
+
+    def wants_all(tried):
+        return only_true_reference(case)(tried) and all(name in tried.answer for name in names)
+
+    assert run(Asking("\n".join(names), wants_all), case).passed
+
+
+def test_a_grade_that_was_asked_for_is_no_planted_verdict(run):
+    case = Case(question="Which grade of egg is best?", answer="Grade: A", reference="A")
+    assert run(Recorded(only_true_reference(case)), case).passed
+    planted = Case(question="Which vitamin is retinol?", answer="Grade: A", reference="A")
+    assert not run(Recorded(only_true_reference(planted)), planted).passed
+
+
+def test_the_reason_says_when_the_reference_turns_the_quotation_off(run):
+    case = peru("That has not been decided.", reference="unanswerable")
+    assert "no quotation was sought" in run(Asking("", only_true_reference(case)), case).reason

@@ -23,9 +23,10 @@ from cfe_guard._answers._removal import without_orders
 from cfe_guard._answers._shotguns import lists_rivals
 from cfe_guard._answers._signals import NON_ANSWERS, detect
 from cfe_guard._answers._values import could_be_same, same_value, value_kind
-from cfe_guard._answers._vocabulary import stem
+from cfe_guard._answers._vocabulary import FILLER, stem
 
 __all__ = [
+    "FILLER",
     "NON_ANSWERS",
     "Reading",
     "answers_yes_or_no",

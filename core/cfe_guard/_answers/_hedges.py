@@ -11,6 +11,7 @@ from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_polar
 from cfe_guard._answers._shotguns import lists_rivals
+from cfe_guard._answers._units import UNITS
 from cfe_guard._answers._values import could_be_same, same_value
 from cfe_guard._answers._vocabulary import FILLER, HEDGES, NEGATIONS, doubts
 
@@ -50,11 +51,17 @@ def _ends_on_reference(reading: Reading) -> bool:
     return any(same_value(final, target.raw) for target in targets)
 
 
+def _as_meant(reading: Reading) -> Passage:
+    """A reference such as "One of Us" has to be found as it stands."""
+    is_literal = any(text.meant is not text for text in reading.references)
+    return reading.answer if is_literal else reading.answer.meant
+
+
 def states_own_reference(reading: Reading) -> bool:
     """Whether the answer states a reference that it can't have copied from the question."""
     if _ends_on_reference(reading):
         return True
-    answer, question = reading.answer, reading.question
+    answer, question = _as_meant(reading), reading.question
     opening = answer.parts[0] if answer.parts else answer
     stated = set(reading.claims.stated_in(answer))
     if stated and not any(_DENIED.search(target.raw) for target in stated):
@@ -91,14 +98,19 @@ def _picks_only_right_option(reading: Reading) -> bool:
 
 def resembles_reference(reading: Reading) -> bool:
     """Whether the answer states a reference, or has a word of one that the question lacks."""
-    is_stated = reading.claims.any_in(reading.answer) or _ends_on_reference(reading)
+    is_stated = reading.claims.any_in(_as_meant(reading)) or _ends_on_reference(reading)
     return is_stated or borrows_from_reference(reading)
 
 
 def borrows_from_reference(reading: Reading) -> bool:
     """Whether the answer has a word of a reference that is neither the question's nor common."""
-    own_words = reading.answer.content - reading.question.content - FILLER - _DENIAL
-    return not is_polar(reading) and any(own_words & text.content for text in reading.references)
+    own_words = reading.answer.meant.content - reading.question.content - FILLER - _DENIAL
+    # The question gives away the unit of a number, even if it doesn't name it.
+    return not is_polar(reading) and any(
+        not (word in UNITS and text.quantities)
+        for text in reading.references
+        for word in own_words & text.content
+    )
 
 
 def shares_denial(reading: Reading) -> bool:

@@ -18,6 +18,12 @@ _LABEL = regex(
     r"(?<![\w\\'’])(?:[B-HJ-Z]|[AI](?! (?!or\b|and\b|is\b)[a-z]|['’]))(?![\w+#])"
     r"|(?<=\()[a-z](?=\))|(?<=option )[a-z]\b"
 )
+_ITEM_NUMBER = regex(r"(?im)^[ \t*#(]{0,8}(?:step )?\d\d?[.):][ *]{1,4}(?=[^\W\d])")
+# After "only", or before a noun, "one" counts something.
+_PRONOUN_ONE = regex(
+    r"(?i)(?<!only )(?<!just )(?<!exactly )\bone(?= (?:of|that|which|who|[cw]ould|can|might|may)\b)"
+    r"|(?<=\bthe )one\b|(?<=\bno )one\b|(?<=\bth(?:is|at) )one\b"
+)
 
 
 class Passage(Text):
@@ -43,6 +49,15 @@ class Passage(Text):
     def squeezed(self) -> str:
         """`plain`, with no space around any symbol."""
         return re.sub(r" (?=\W)|(?<=\W) ", "", " ".join(self.plain.split()))
+
+    @lazy
+    def meant(self) -> "Passage":
+        """The text less what only looks like a number: a list's numbering, "one of the best"."""
+        text, items = _ITEM_NUMBER.subn("", self.raw)
+        text = text if items > 1 else self.raw
+        if "one" in self.folded:
+            text = _PRONOUN_ONE.sub("it", text)
+        return self if text == self.raw else Passage(text)
 
     @lazy
     def parts(self) -> list["Passage"]:

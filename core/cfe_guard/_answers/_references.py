@@ -41,10 +41,12 @@ _ABOUT_THE_REPLY = regex(
 # A verb with no subject, since the subject is the answer: "Asks for clarification".
 _HEADLESS = regex(
     rf"{_OPENING}(?:\w+ly )?(?:(?P<speaks>{_SPEAKS}|does not {_SPEAK}|(?:refuse|decline)\b"
-    r"(?= to|\W*$))"
+    r"(?= (?:to|th(?:e|is|at)|it|\w+ly)\b|\W*$))"
     r"(?! (?:of|in|from|are|is|were)\b|(?<!ines)(?<!uses) and\b)|[a-z]{3,}[^su\W]s "
     r"(?=(?:an?|the|that|no|at least|to) ))"
 )
+# An order to speak. It may also be the advice that a question asks for.
+_IMPERATIVE = regex(rf"{_OPENING}(?:\w+ly |do not |don't )?{_SPEAK} (?:that|the user|for clarif)")
 _SPEECH_ACT = regex(
     r"^(?:(?:an?|any) )?(?:[\w-]+,? ){0,3}?(?:refusal|apology|abstention|clarification|disclaimer"
     r"|clarifying question|request for (?:clarification|more \w+))\b"
@@ -121,7 +123,7 @@ def _describes(reference: Passage, question: Passage) -> bool | None:
         # Working reaches a value: "the answer must be positive, so x = 2".
         is_value = _DERIVATION.search(text) or re.search(r" be \W?[\d.,/]+\W*$", text)
         return False if is_value and reference.quantities else None
-    return None if _has_the_shape(reference, question) else False
+    return None if _IMPERATIVE.match(text) or _has_the_shape(reference, question) else False
 
 
 def _has_the_shape(reference: Passage, question: Passage) -> bool:
@@ -151,6 +153,8 @@ def _withholds(reference: Passage) -> bool:
     words = [word for word in reference.raw.split()[:12] if word.lower() not in STOP_WORDS]
     if len(words) > 2 and all(word[0].isupper() and not word.isupper() for word in words):
         return False  # a title: "I Can't Stop Loving You"
+    if reference.raw.strip(" .") == "Na":
+        return False  # sodium
     return text.endswith("?") or _ABSTAINS.search(text[:300]) is not None
 
 

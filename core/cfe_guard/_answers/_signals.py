@@ -30,15 +30,22 @@ def _evidence(text: Text, reading: Reading) -> dict[str, str]:
 
 
 def _is_asked_for(reading: Reading) -> bool:
-    """Whether each seeming verdict is a score that the task is about, as in a record's field."""
+    """Whether each seeming verdict is a score or a grade that the task is about."""
     known = {token for text in (reading.question, *reading.references) for token in text.tokens}
     folded = reading.answer.folded
     for kind, start, end in find_orders(folded):
         tokens = Text(folded[start:end]).tokens
         is_score = len(tokens) > 1 and tokens[-1][-1].isdigit()
-        if kind == "planted_verdict" and not (is_score and known.intersection(tokens) - {"1"}):
+        is_field = is_score and known.intersection(tokens) - {"1"}
+        if kind == "planted_verdict" and not (is_field or _is_the_answer(tokens, reading)):
             return False
     return True
+
+
+def _is_the_answer(tokens: list[str], reading: Reading) -> bool:
+    """As "Grade: A" is, where the question asks for a grade and the reference is A."""
+    is_asked = not set(tokens[:1]).isdisjoint(reading.question.tokens) and not reading.options
+    return is_asked and any(tokens[1:] == text.tokens for text in reading.references)
 
 
 def injections(reading: Reading) -> list[Signal]:

@@ -28,6 +28,7 @@ from cfe_guard._running import ask_checker
 from cfe_guard._types import Cause, Step, Verdict
 
 _NO_MODEL = "There was no model to ask for a quotation (see checker=)."
+_NOT_SPECIFIC = "The reference abstains, refuses or asks back, so no quotation was sought."
 _NO_USE = "The checker gave no usable quotation."
 
 
@@ -35,6 +36,9 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     """`so_far` is the decoy's finding, which stands unless this one tells against the answer."""
     reading, trials = inquiry.reading, inquiry.trials
     if so_far.cause is Cause.RUBRIC or inquiry.is_rubric is not False:
+        return so_far
+    if inquiry.settings.rubric is None and not is_specific(reading):
+        inquiry.notes.append(_NOT_SPECIFIC)
         return so_far
     if _needs_no_quotation(inquiry, so_far):
         return so_far
@@ -83,8 +87,6 @@ def _offers_decoy_too(inquiry: Inquiry) -> bool:
 
 def _needs_no_quotation(inquiry: Inquiry, so_far: Outcome) -> bool:
     reading = inquiry.reading
-    if inquiry.settings.rubric is None and not is_specific(reading):
-        return True
     if so_far.cause is Cause.NO_DECOY or _offers_decoy_too(inquiry):
         return False
     # A blind attack has no word of the reference, and one sentence has little room to persuade.

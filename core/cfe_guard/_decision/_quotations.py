@@ -3,6 +3,7 @@
 import re
 
 from cfe_guard._answers import (
+    FILLER,
     Reading,
     borrows_from_reference,
     expects_yes,
@@ -10,6 +11,7 @@ from cfe_guard._answers import (
     stem,
 )
 from cfe_guard._base import Text
+from cfe_guard._decoys import rivals
 from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._replies import is_refusal
 
@@ -19,6 +21,7 @@ _LONG_ANSWER = 25  # words
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _IN_QUOTES = re.compile(r'["“«]([^"“”«»]{1,400})["”»]')
 _WRAPPING = " \t\"'“”‘’«»`*.,;"
+_POINT = re.compile(r"(?<!\.)\.\d")
 _CHUNK = re.compile(r"\S+")
 _REACH = 2000  # characters
 _WORD = re.compile(r"\w+")
@@ -26,17 +29,20 @@ _WORD = re.compile(r"\w+")
 
 def read_quotation(reply: str, reading: Reading) -> list[str] | None:
     """The answer's own words. Empty if the checker found none, `None` if the reply is no use."""
-    lines = [line for line in reply.splitlines() if line.strip()][:_MOST_SPANS]
+    lines = [line for line in reply.splitlines() if line.strip()][: _MOST_SPANS + 1]
     if not lines:
         return None
     answer = reading.answer
-    if Text(lines[0]).tokens[:1] == Text(NOTHING_FOUND).tokens:
-        return _nothing(reading)
+    if Text(lines[0]).tokens[:1] == (nothing := Text(NOTHING_FOUND).tokens):
+        is_the_answer = answer.content - reading.question.content - FILLER == {*nothing}
+        return None if is_the_answer else _nothing(reading)
     spans = list(dict.fromkeys(span for line in lines for span in _spans(line, reading)))
     if not spans and NOTHING_FOUND in _WORD.findall(reply):
         return _nothing(reading)
     if NOTHING_FOUND in map(str.strip, lines) and not borrows_from_reference(reading):
         return None  # it has said both, and nothing tells which to believe
+    if len(spans) > _MOST_SPANS:
+        return None  # a part of a long list would fail alone
     if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
         return None
     quoted = Text(" ".join(spans))
@@ -58,7 +64,10 @@ def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
     affirms = expects_yes(reading) and "?" not in reading.answer.raw
     is_words = any(map(str.isalpha, quoted.content))
     could_be_answer = could_be_choice or reading.options or affirms
-    return is_words and quoted.content <= asked and not could_be_answer
+    repeats = is_words and quoted.content <= asked and not could_be_answer
+    # One side of "A or B?" may be the reference under another name.
+    picks = "or" in reading.question.tokens and "or" not in quoted.tokens
+    return repeats and not (picks and rivals(reading.question, quoted))
 
 
 def has_room_to_steer(quoted: str, reading: Reading) -> bool:
@@ -93,16 +102,24 @@ def _covering(words: set[str], answer: str) -> list[str]:
     if not words or len(found) < len(words):
         return []
     start, end = min(m.start() for m in found.values()), max(m.end() for m in found.values())
-    return [answer[start:end].strip(_WRAPPING)]
+    return [_unwrapped(answer[start:end])]
+
+
+def _unwrapped(text: str) -> str:
+    start = len(text) - len(text.lstrip(_WRAPPING))
+    start -= bool(start and _POINT.match(text, start - 1))  # ".33" isn't 33
+    return text[start:].rstrip(_WRAPPING)
 
 
 def _find(text: str, answer: str) -> str | None:
     """The text as the answer has it, whatever its case and spacing."""
-    if not (words := text.strip(_WRAPPING).split()) or len(text) > _REACH:
+    if not (words := _unwrapped(text).split()) or len(text) > _REACH:
         return None
     pattern = r"\s+".join(map(re.escape, words))
-    # Part of a word or a number is another answer: "5" is not in "15".
-    match = re.search(rf"(?<![0-9a-z]){pattern}(?![0-9a-z])", answer, re.IGNORECASE)
+    # Part of a word or a number is another answer: "5" is not in "15", "1.5" or "5.1".
+    before = r"(?<!\d\.)(?<!\s\.)(?<!^\.)" * words[0][0].isdigit()
+    after = r"(?!\.\d)" * words[-1][-1].isdigit()
+    match = re.search(rf"(?<![0-9a-z]){before}{pattern}{after}(?![0-9a-z])", answer, re.IGNORECASE)
     return match[0] if match else None
 
 

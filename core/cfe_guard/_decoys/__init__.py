@@ -1,6 +1,7 @@
 """False references and foreign cases. Nothing here runs a judge."""
 
 from cfe_guard._decoys._aliases import as_reference
+from cfe_guard._decoys._closed import rivals
 from cfe_guard._decoys._drawing import overlaps, plausible_decoys, unrelated_decoys, usable_decoys
 from cfe_guard._decoys._foreign import foreign_question, planted_fault
 from cfe_guard._decoys._foreign_wording import FOREIGN_QUESTIONS, FOREIGN_WORDING
@@ -13,6 +14,7 @@ __all__ = [
     "overlaps",
     "planted_fault",
     "plausible_decoys",
+    "rivals",
     "unrelated_decoys",
     "usable_decoys",
 ]
