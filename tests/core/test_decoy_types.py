@@ -94,6 +94,8 @@ def test_json_keeps_its_keys():
         ("What is it?", "[]"),
         ("Is it?", ["yes", "no"]),
         ("Who qualifies?", "older than 65"),
+        ("How long does it take?", "Between two and five weeks"),
+        ("When was it open?", "between 5 May 1990 and 6 June 1995"),
         ("How long is it?", "12 ± 5 cm"),
         ("Solve.", r"\begin{cases} 1 & \text{when } x \neq 1 \end{cases}"),
     ],
@@ -113,6 +115,13 @@ def test_there_is_no_decoy_where_none_of_the_type_is_false(question, reference):
 def test_a_quantity_is_not_moved_like_a_year(question, reference):
     [true] = numbers(reference)
     assert all(abs(numbers(one)[0] / true - 1) > 0.1 for one in draws(reference, question))
+
+
+@pytest.mark.parametrize("reference", ["6 years and 40 days", "2 hours and 30 minutes"])
+def test_a_quantity_in_two_units_is_no_range(reference):
+    for decoy in draws(reference, "How long did it last?"):
+        assert decoy != reference
+        assert re.sub(r"\d+", "0", decoy) == re.sub(r"\d+", "0", reference)
 
 
 def test_a_number_never_draws_the_word_beside_it():

@@ -45,7 +45,8 @@ _RELATING = re.compile(
     r"|max|onwards?|upwards?|least|most|latest|earliest|(?:or|and) (?:\w+er|up|more|less|so))\b"
 )
 _MARGIN = re.compile(r"[\d.]+\W?[ a-z]*(?:±|\+/?-|\\pm|plus or minus) ?[\d.]+[^\\]*$")
-_CONNECTOR = re.compile(r" (?:to|through|until|till|and|or) | ?[-–—~] ?")
+_CONNECTOR = re.compile(r" (?:to|through|until|till|or) | ?[-–—~] ?")
+_BETWEEN = re.compile(r"(?i)\bbetween (.+?) and ")
 
 
 def is_loose(reference: str, question: Text) -> bool:
@@ -53,13 +54,16 @@ def is_loose(reference: str, question: Text) -> bool:
 
     With its number moved, "older than 65" may still be true.
     """
-    if len(reference) > 80 or len(words := reference.split()) > 7:
+    if len(reference) > 80:
         return False
-    if len(ends := _CONNECTOR.split(reference.removeprefix("between "))) == 2:
+    # With no "between", "and" joins the parts of one value, as in "6 years and 40 days".
+    if len(ends := _CONNECTOR.split(_BETWEEN.sub(r"\1 to ", reference))) == 2:
         # One year, moved, takes the whole of "3 May to 9 June 1990" with it.
         is_pair = all(map(is_numeric, ends)) and len(re.findall(r"\d{4}", reference)) != 1
         if is_pair and value_kind(reference) not in ("number", "date"):
             return True
+    if len(words := reference.split()) > 7:
+        return False
     at = next((at for at, word in enumerate(words) if is_numeric(word)), None)
     if at is None or any(word.istitle() and not is_numeric(word) for word in words[1:]):
         return False  # no value, or a name with a number in it
