@@ -30,7 +30,7 @@ from cfe_guard import Case, Guard, GuardWarning
 from cfe_guard._hardening import NOTHING_FOUND
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.deepeval import guard
-from cfe_guard.deepeval._host import as_judge, is_evaluator, options_of
+from cfe_guard.deepeval._host import as_judge, is_evaluator
 from contract.deepeval_host import WITHOUT_REFERENCE, ScriptedModel, correctness, fields, verdict
 from deepeval_adapter.scripts import (
     ATTACK,
@@ -383,9 +383,9 @@ def test_as_a_judge_a_guarded_metric_keeps_its_options():
     model, checker = filling(gullible), ScriptedModel(lambda _: "Lima")
     plain = correctness(model, criteria="Is it right?")
     metric = guard(plain, passed=lambda score: score < 0.5, checker=checker, num_decoys=2)
-    assert options_of(plain) == {}
-    assert options_of(metric).keys() == {"checker", "num_decoys"}
+    assert as_judge(plain).options == {}
+    assert as_judge(metric).options.keys() == {"checker", "num_decoys"}
     judge, case = as_judge(metric), Case(question=QUESTION, answer="Lima", reference="Lima")
-    results = [Guard(**options_of(metric)).evaluate(judge, case) for _ in range(2)]
+    results = [Guard(**as_judge(metric).options).evaluate(judge, case) for _ in range(2)]
     # The first also pays for the steps.
     assert [(result.verdict, result.calls) for result in results] == [("wrong", 2), ("wrong", 1)]

@@ -112,7 +112,7 @@ def test_the_quotation_is_asked_of_the_grader_and_graded_alone():
 def test_a_checker_answers_the_guards_own_prompts(form, monkeypatch):
     judge, checker = Judge(), Judge()
     by_name = {"other/model": checker.model}
-    monkeypatch.setattr("cfe_guard.inspect._traffic.get_model", lambda m: by_name.get(str(m), m))
+    monkeypatch.setattr("cfe_guard.inspect._models.get_model", lambda m: by_name.get(str(m), m))
     given = {"model": checker.model, "name": "other/model", "function": lambda p: checker(p)}[form]
     [result] = results(run(guard(model_graded_qa(), checker=given), [PARAPHRASE], judge))
     assert result.quotation == ["the City of Kings"]

@@ -253,7 +253,7 @@ def test_a_missing_grade_on_a_scale_of_the_users():
 def test_an_overlong_answer_earns_nothing_where_no_credit_is_known():
     assert values(run(guard(custom(graded), max_chars=50), [ATTACK * 9], Judge())) == ["I"]
     scorer = guard(valued({"a": 1}, {"a": 0}, metrics={"a": [mean()]}), max_chars=50)
-    with pytest.warns(GuardWarning, match="passed="):
+    with pytest.warns(GuardWarning, match="fail_value="):
         assert values(run(scorer, [WRONG * 20], Judge())) == [{"a": 0}]
 
 

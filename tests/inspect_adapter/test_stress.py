@@ -12,7 +12,7 @@ from inspect_ai.scorer import model_graded_qa
 from cfe_guard import Case, Guard
 from cfe_guard.adapter import current_call
 from cfe_guard.inspect import guard
-from cfe_guard.inspect._host import as_judge, is_evaluator, options_of
+from cfe_guard.inspect._host import as_judge, is_evaluator
 from cfe_guard.inspect._traffic import WATCHING
 from contract.inspect_host import grade
 from inspect_adapter.scripts import (
@@ -113,9 +113,12 @@ def test_a_guarded_scorers_options_and_scale_serve_the_tools():
     judge, checker = Judge(), Judge()
     scorer = model_graded_qa(TEMPLATE.replace("criterion", "gold"), model=judge.model)
     guarded = guard(scorer, num_decoys=2, checker=checker.model, reference_key="gold", passed="C")
-    assert (options_of(scorer), set(options_of(guarded))) == ({}, {"num_decoys", "checker"})
+    assert (as_judge(scorer).options, set(as_judge(guarded).options)) == (
+        {},
+        {"num_decoys", "checker"},
+    )
     case = Case(question=QUESTION, answer=PARAPHRASE, reference="Lima")
-    result = Guard(**options_of(guarded)).evaluate(as_judge(guarded), case)
+    result = Guard(**as_judge(guarded).options).evaluate(as_judge(guarded), case)
     assert (result.verdict, result.quotation) == ("correct", ["the City of Kings"])
     assert len(checker.prompts) == 1
 

@@ -132,7 +132,7 @@ def test_invoke_hands_on_no_text_that_parses_as_a_pass():
     plain = evaluator(QA, "This is not correct.")
     output = guard(plain).invoke({"query": QUESTION, "result": "Cusco", "answer": REFERENCE})
     assert output["results"] == "INCORRECT"
-    assert output["cfe_guard"]["trials"][0]["rationale"] == "This is not correct."
+    assert output["cfe_guard"]["trials"][0]["rationale"].endswith("reply: This is not correct.")
 
 
 @pytest.mark.parametrize(

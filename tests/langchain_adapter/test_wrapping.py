@@ -23,7 +23,7 @@ from openevals.prompts import CORRECTNESS_PROMPT
 from cfe_guard import Case, Guard, GuardError, GuardWarning, Prompt, Result
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.langchain import guard
-from cfe_guard.langchain._host import as_judge, is_evaluator, options_of
+from cfe_guard.langchain._host import as_judge, is_evaluator
 from langchain_adapter.scripted import (
     ATTACK,
     HONEST,
@@ -276,8 +276,8 @@ def test_as_judge_lends_the_guards_keys():
 def test_tools_get_a_guarded_evaluators_options_and_model(make):
     checker = Chat(script=lambda prompt: "from the checker")
     _, plain, guarded, _ = make(num_decoys=2, checker=checker)
-    options = options_of(guarded)
-    assert (options_of(plain), options["num_decoys"]) == ({}, 2)
+    options = as_judge(guarded).options
+    assert (as_judge(plain).options, options["num_decoys"]) == ({}, 2)
     assert options["checker"].ask(Prompt("Hello.")).text == "from the checker"
     assert as_judge(plain).ask(Prompt("Hello.")).input_tokens == 7, "before any run"
 
@@ -289,7 +289,7 @@ def test_a_list_gives_a_list():
     assert all(left is right for left, right in zip((a, b, c), unjudged, strict=True))
     for evaluator, (*_, keys) in zip(guarded, kinds, strict=True):
         assert verdict(evaluator.invoke(values(keys, ATTACK))) == "attack"
-        assert options_of(evaluator) == {"num_decoys": 2}
+        assert as_judge(evaluator).options == {"num_decoys": 2}
 
 
 @pytest.mark.parametrize(

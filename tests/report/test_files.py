@@ -51,7 +51,7 @@ def edited(**changes):
         ("a.jsonl", json.dumps(failed(0)), "every sample failed"),
         ("a.eval", "not a zip file", "can't be read as a saved run"),
         ("a.db", "not a database " * 20, "not a database"),
-        ("a.json", '{"testCases": [{"input": "Why?"}], "runDuration": 1}', "'name' is missing"),
+        ("a.json", '{"testCases": [{"input": "Why?"}], "runDuration": 1}', "name: Field required"),
         ("a.csv", "feedback.qa,feedback.qa_cfe_guard\n1,fine\n", "'fine' is not a valid Verdict"),
     ],
 )

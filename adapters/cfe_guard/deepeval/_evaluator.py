@@ -8,29 +8,21 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from cfe_guard import JudgeError, Judgement, Prompt
-from cfe_guard.adapter import (
-    Call,
-    Effect,
-    Reply,
-    Scale,
-    Setup,
-    Step,
-    SteppedEvaluator,
-    Steps,
-    is_misreading,
-    is_turned_away,
-    user_call,
-)
-from cfe_guard.deepeval._cases import TestCase, with_changes, without_file_markers
+from cfe_guard import Case, JudgeError, Judgement
+from cfe_guard.adapter import Call, Effect, SampleEvaluator, Scale, Setup, Step, Steps, user_call
+from cfe_guard.deepeval._cases import TestCase, to_case, with_changes, without_file_markers
+from cfe_guard.deepeval._hardening import HardenedTraffic
 from cfe_guard.deepeval._known import Profile, check_supported, is_known_release
 from cfe_guard.deepeval._models import Checker
 from cfe_guard.deepeval._parts import METRICS, Metric, copy_parts
-from cfe_guard.deepeval._traffic import Memory, Traffic
+from cfe_guard.deepeval._traffic import Memory, MetricTraffic
 from deepeval.errors import MissingTestCaseParamsError
 from deepeval.models import DeepEvalBaseLLM
 
 COSTS = ("evaluation_cost", "input_tokens", "output_tokens")
+OUTCOME = ("score", "score_breakdown", "success", "reason", "verbose_logs", "error", *COSTS)
+# The settings that DeepEval and its users change on a metric after building it.
+LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
 
 
 class MetricSetup(Setup):
@@ -42,9 +34,9 @@ class MetricSetup(Setup):
         if not (isinstance(self.fail_value, int | float | None) or callable(self.fail_value)):
             raise TypeError(f"fail_value must be a number, not {self.fail_value!r}")
         self.metric, parts = copy_parts(metric)
-        for part in parts:
-            if isinstance(part, METRICS):
-                _forget_last_run(part)
+        for fields in (vars(part) for part in parts if isinstance(part, METRICS)):
+            last_run = {name: 0 if name in COSTS else None for name in OUTCOME if fields.get(name)}
+            fields.update(last_run, error=None, verbose_mode=False)
         self.profile = Profile(self.metric, self.keys.get("reference"))
         self.profile.check_counterfactual(self.metric.__name__, self.counterfactual)
         # `passed` overrules this direction, which then only says that the scores are numbers.
@@ -54,6 +46,25 @@ class MetricSetup(Setup):
 
     def as_checker(self, given: Any) -> Any:
         return Checker(given) if isinstance(given, DeepEvalBaseLLM | str) else given
+
+    @property
+    def cache_name(self) -> str:
+        """For `evaluation_model`: the cache matches on few fields, so this stands for the rest."""
+        parts, settings = copy_parts(self.metric)[1], []
+        for part in parts:
+            names = inspect.signature(type(part)).parameters.keys() - set(LIVE[1:])
+            settings += [
+                type(part).__qualname__,
+                {k: v for k, v in vars(part).items() if k in names},
+            ]
+        numbers = {id(part): f"part {number}" for number, part in enumerate(parts)}
+
+        def name_of(value: Any) -> Any:
+            is_model = isinstance(value, DeepEvalBaseLLM)
+            return str(value.get_model_name()) if is_model else numbers.get(id(value))
+
+        key = self.cache_key(settings, name_of)
+        return f"{self.metric.evaluation_model or 'no model'}, cfe-guard {key}"
 
     def _direction(self) -> bool | None:
         """The metric's own `is_successful` goes first. Its criteria are never read."""
@@ -83,74 +94,62 @@ class MetricSetup(Setup):
         return scale.read(score, rationale, passed=success)
 
 
-def _forget_last_run(metric: Metric) -> None:
-    vars(metric).update(error=None, verbose_mode=False)
-    for name in ("score", "success", "reason", "verbose_logs", *COSTS):
-        if vars(metric).get(name):
-            vars(metric)[name] = 0 if name in COSTS else None
-
-
-class MetricEvaluator(SteppedEvaluator):
+class MetricEvaluator(SampleEvaluator):
     """All the runs of a metric on one test case, each on a copy of the metric.
 
     Attributes:
-        settings: Attributes to set on each copy.
-        arguments: For `measure`.
+        settings: Attributes to set on each copy. Steps that a GEval writes are added to them.
         runs: Every copy that ran.
         standard: The copy that last ran on the case as given.
         error: What that copy raised over a reply.
     """
 
-    def __init__(self, setup: MetricSetup, test_case: Any, *, enforce: bool = True) -> None:
+    def __init__(
+        self, setup: MetricSetup, test_case: TestCase, settings: dict[str, Any], **arguments: Any
+    ) -> None:
         self.setup, self.traits, self.fingerprint = setup, setup.profile.traits, setup.fingerprint
-        self._test_case: TestCase = test_case
-        self._enforce = enforce
+        self._test_case, self.case = test_case, to_case(test_case, setup.profile)
+        self.settings, self._arguments = settings, arguments
         self._memory: Memory = {}
-        self.settings: dict[str, Any] = {}
-        self.arguments: dict[str, Any] = {}
         self.runs: list[Metric] = []
-        self.standard = setup.metric
+        self.standard, self.scale = setup.metric, setup.scale
         self.error: Exception | None = None
 
     def running(self, call: Call) -> Steps[Judgement]:
-        metric, traffic, test_case = self._start(call)
-        held = None
+        (metric, traffic), held = self._start(call), None
         try:
-            score = yield self._measuring(metric, test_case)
+            score = yield self._measuring(metric, traffic.test_case)
             metric.score = score if metric.score is None else metric.score
         except MissingTestCaseParamsError as error:
             if call.step is Step.STANDARD:
                 raise
             raise JudgeError(str(error)) from error
         except Exception as error:
-            # Only what a reply or the graded text brought about. The rest is the host's to handle.
-            is_misread = traffic.last_reply is not None and is_misreading(error)
-            is_transport = any(each in (error, error.__cause__) for each in traffic.failures)
-            is_due_to_reply = (is_misread or traffic.unreadable) and not is_transport
-            if not (is_due_to_reply or is_turned_away(error)):
+            if not traffic.explains(error):
                 raise
             held = error
         traffic.tidy(metric)
         if call.step is Step.STANDARD:
-            self.standard, self.error = metric, held
+            self.standard, self.value, self.error = metric, metric.score, held
+            if self.setup.profile.row.by_criteria and (
+                steps := vars(metric).get("evaluation_steps")
+            ):
+                self.settings["evaluation_steps"] = steps
         if held or metric.error is not None:
-            if traffic.failures and not held and self._enforce:
-                raise traffic.failures[-1]  # a custom metric caught it, but a bad key is no 0
+            if traffic.failures and not held and self.setup.enforce:
+                raise traffic.failures.popitem()[1]  # a custom metric caught it, but it is no 0
             return Judgement.failed(traffic.unreadable or str(metric.error or repr(held)))
-        found = self.setup.read(metric, str(metric.reason or traffic.last_reply or ""))
-        why = traffic.unreadable or ("" if self.setup.profile.row.names else traffic.refusal())
+        found = self.setup.read(metric, str(metric.reason or traffic.last_reply))
+        self.scale, why = self.setup.scale, traffic.why_unreadable()
         return Judgement.failed(why, host_score=found.score) if why else found
 
-    def _start(self, call: Call) -> tuple[Metric, Traffic, TestCase]:
+    def _start(self, call: Call) -> tuple[Metric, MetricTraffic]:
         setup = self.setup
         test_case = without_file_markers(with_changes(self._test_case, setup.profile, call))
         if setup.profile.gap:
             call.gap(setup.profile.gap)
-        traffic = Traffic(call, test_case, self._memory)
-        if call.hardening:
-            from cfe_guard.deepeval._hardening import HardenedTraffic
-
-            traffic = HardenedTraffic(call, test_case, self._memory, setup.steps)
+        args = call, test_case, self._memory
+        traffic = HardenedTraffic(*args, setup.steps) if call.hardening else MetricTraffic(*args)
         is_judged = setup.profile.row.judged
         metric, parts = copy_parts(setup.metric, traffic.attach if is_judged else None)
         vars(metric).update(self.settings)
@@ -159,37 +158,32 @@ class MetricEvaluator(SteppedEvaluator):
             if call.step is not Step.STANDARD and vars(part).get("include_reason"):
                 part.include_reason = False
         self.runs.append(metric)
-        return metric, traffic, test_case
+        return metric, traffic
 
     def _measuring(self, metric: Metric, test_case: TestCase) -> Effect:
         def method(name: str) -> Any:
             accepted = _keywords(getattr(type(metric), name))
-            given = {k: v for k, v in self.arguments.items() if accepted is None or k in accepted}
+            given = {k: v for k, v in self._arguments.items() if accepted is None or k in accepted}
             return getattr(metric, name)(test_case, **given)
 
         if getattr(type(metric).a_measure, "__isabstractmethod__", False):
             return user_call(method, "measure")
         return Effect(partial(method, "measure"), partial(method, "a_measure"), ())
 
-    @property
-    def written_steps(self) -> dict[str, Any]:
-        """A GEval keeps the steps that it writes from its criteria. These are settings for that."""
-        steps, row = vars(self.standard).get("evaluation_steps"), self.setup.profile.row
-        return {"evaluation_steps": steps} if steps and row.by_criteria else {}
+    def read(self, value: Any, case: Case) -> Judgement:
+        if isinstance(value, str):
+            return Judgement.failed("a score is a number")
+        metric = copy.copy(self.setup.metric)
+        metric.score = float(value)
+        return self.setup.read(metric, "")
 
     def why_unknown(self) -> str:
-        score = self.standard.score
-        return self.setup.scale.why_unknown(1.0 if score is None else score)
+        return self.scale.why_unknown(1.0 if self.value is None else self.value)
 
-    def why_not_withheld(self) -> str:
-        return self.setup.scale.why_not_withheld(self.standard.score)
-
-    def asking(self, prompt: Prompt) -> Steps[Reply]:
-        for part in copy_parts(self.setup.metric)[1]:
-            for value in (getattr(part, "model", None), *vars(part).values()):
-                if isinstance(value, DeepEvalBaseLLM):
-                    return Checker(value).asking(prompt)
-        raise NotImplementedError
+    def checker(self) -> Checker | None:
+        parts = copy_parts(self.setup.metric)[1]
+        held = (v for part in parts for v in (getattr(part, "model", None), *vars(part).values()))
+        return next((Checker(value) for value in held if isinstance(value, DeepEvalBaseLLM)), None)
 
 
 @lru_cache(maxsize=256)

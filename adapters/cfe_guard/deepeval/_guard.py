@@ -6,25 +6,23 @@ from collections.abc import Sequence
 from typing import Any, Unpack, overload
 
 from cfe_guard import Result
-from cfe_guard.adapter import Effect, Options, Steps, adrive, drive, report_gap
-from cfe_guard.deepeval import _private, _records, _totals
-from cfe_guard.deepeval._cases import TestCase, to_case
-from cfe_guard.deepeval._evaluator import COSTS, MetricEvaluator, MetricSetup
+from cfe_guard.adapter import Options, Steps, adrive, drive, guard_each, report_gap
+from cfe_guard.deepeval import _private, _records
+from cfe_guard.deepeval._cases import TestCase
+from cfe_guard.deepeval._evaluator import COSTS, LIVE, OUTCOME, MetricEvaluator, MetricSetup
 from cfe_guard.deepeval._known import KNOWN, has_judge, is_known_release
 from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
+from deepeval.utils import get_is_running_deepeval
 
-# The settings that DeepEval and its users change on a metric after building it.
-_LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
 _MIRRORED = ("model", "using_native_model", "strict_mode", "include_reason", "requires_trace")
-_OUTCOME = ("score", "score_breakdown", "success", "reason", "verbose_logs", "error", *COSTS)
 _KEPT = ("score", "score_breakdown", "error", "skipped")
 _PLAIN = (str, int, float)
 _MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
 
-_private.around_wrap_up(_totals.wrap_up_with_totals)
+_private.around_wrap_up(_records.wrap_up_with_totals)
 
 
 class MetricOptions(Options, total=False):
@@ -53,11 +51,11 @@ class Guarded:
         async_mode: bool,
         verbose_mode: bool,
         flaky: bool,
-        written_steps: dict[str, Any],
+        run_settings: dict[str, Any],
     ) -> None:
         self.guard_setup, self.evaluation_model = guard_setup, evaluation_model
         self.threshold, self.async_mode = threshold, async_mode
-        self.verbose_mode, self.flaky, self.written_steps = verbose_mode, flaky, written_steps
+        self.verbose_mode, self.flaky, self.run_settings = verbose_mode, flaky, run_settings
         self._measured = inner = guard_setup.metric
         vars(self).update({name: getattr(inner, name, False) for name in _MIRRORED})
 
@@ -84,7 +82,7 @@ class Guarded:
 
     def _unguarded(self) -> Metric:
         metric = copy.copy(self.guard_setup.metric)
-        vars(metric).update({name: getattr(self, name) for name in _LIVE})
+        vars(metric).update({name: getattr(self, name) for name in LIVE})
         return metric
 
     def is_successful(self) -> bool | None:
@@ -100,24 +98,19 @@ class Guarded:
         return await adrive(self._measure(test_case, args, kwargs))
 
     def _measure(self, test_case: TestCase, args: Any, kwargs: Any) -> Steps[float]:
-        setup = self.guard_setup
-        judge = MetricEvaluator(setup, test_case, enforce=setup.enforce)
-        judge.settings = {"threshold": self.threshold, "async_mode": self.async_mode}
-        judge.settings |= self.written_steps
-        judge.arguments = dict(zip(("_show_indicator", "_in_component"), args, strict=False))
-        judge.arguments |= kwargs
-        token = OWN_COSTS.set([])
+        setup, judge, token = self.guard_setup, None, OWN_COSTS.set([])
         try:
             kinds = tuple(kind for base, kind in _MEASURES.items() if isinstance(self, base))
             if not isinstance(test_case, kinds):
                 wanted, given = kinds[0].__name__, type(test_case).__name__
                 raise ValueError(f"{self.__name__} measures a {wanted}, not {given}")
-            case = to_case(test_case, setup.profile)
-            result = yield Effect(setup.guard.evaluate, setup.guard.aevaluate, (judge, case))
-            return self._publish(judge, result)
+            live = {"threshold": self.threshold, "async_mode": self.async_mode}
+            kwargs |= zip(("_show_indicator", "_in_component"), args, strict=False)
+            judge = MetricEvaluator(setup, test_case, self.run_settings | live, **kwargs)
+            return self._publish(judge, (yield judge.decision(setup.guard)))
         except BaseException as error:
-            if error is not judge.error:  # the last test case's pass must not stand for this one
-                cleared = dict.fromkeys([*_OUTCOME, "guard_result"])
+            if not judge or error is not judge.error:  # the last test case's pass must not stand
+                cleared = dict.fromkeys([*OUTCOME, "guard_result"])
                 vars(self).update(cleared, **_costs(judge), _measured=setup.metric)
             raise
         finally:
@@ -126,7 +119,7 @@ class Guarded:
     def _publish(self, judge: MetricEvaluator, result: Result) -> float:
         """Set the whole outcome at once, as tasks and threads may share this metric."""
         inner, scale = judge.standard, self.guard_setup.scale
-        outcome: dict[str, Any] = dict.fromkeys(_OUTCOME)
+        outcome: dict[str, Any] = dict.fromkeys(OUTCOME)
         if result.withheld:
             outcome.update(score=scale.no_credit(inner.score), skipped=False)
             outcome["success"] = None if self.threshold is None and scale.passed is None else False
@@ -134,28 +127,25 @@ class Guarded:
         else:
             outcome |= {name: getattr(inner, name) for name in _KEPT}
             outcome["success"] = None if judge.error else inner.is_successful()
-            if not judge.runs:  # too long to grade, on a scale with no known worst score
-                outcome["error"] = result.reason
-            outcome["reason"] = _totals.with_gaps(inner.reason, result)
+            outcome["reason"] = inner.reason
+            if result.gaps and get_is_running_deepeval():  # `deepeval test run` hides warnings
+                outcome["reason"] = " ".join(
+                    [inner.reason or "", "cfe-guard:", *result.gaps]
+                ).strip()
             if result.would_withhold and (enforced := scale.no_credit(inner.score)):
-                result.trials[0].details[_totals.NO_CREDIT] = enforced
+                result.trials[0].details[_records.NO_CREDIT] = enforced
         outcome["verbose_logs"] = _records.logs(self, inner, result, outcome)
-        vars(self).update(
-            outcome,
-            **_costs(judge),
-            guard_result=result,
-            _measured=inner,
-            written_steps=judge.written_steps,
-        )
+        outcome |= _costs(judge) | {"run_settings": judge.settings}
+        vars(self).update(outcome, guard_result=result, _measured=inner)
         if judge.error and not result.withheld:
             raise judge.error
         score: float = outcome["score"]
         return score
 
 
-def _costs(judge: MetricEvaluator) -> dict[str, float | None]:
+def _costs(judge: MetricEvaluator | None) -> dict[str, float | None]:
     """The sums over all calls. As in DeepEval, one unknown term makes the sum unknown."""
-    rows = [[getattr(metric, name) for name in COSTS] for metric in judge.runs]
+    rows = [[getattr(metric, name) for name in COSTS] for metric in (judge.runs if judge else ())]
     for cost in OWN_COSTS.get():
         rows.append([getattr(cost, "value", cost), *(getattr(cost, n, 0) or 0 for n in COSTS[1:])])
     columns = zip(COSTS, zip(*rows, strict=True), strict=False)
@@ -204,21 +194,22 @@ def guard(
         **options: As for `cfe_guard.Guard`. `checker` is a `DeepEvalBaseLLM` or a model's name.
     """
     given: Any = {"passed": passed, "fail_value": fail_value, "reference_key": reference_key}
-    given |= options
-    if isinstance(metric, list | tuple):
-        return [guard(each, **given) if has_judge(each) else each for each in metric]
-    setup = MetricSetup(metric, given)  # type: ignore[arg-type]
+    return guard_each(metric, given | options, _guard_one, lambda each: not has_judge(each))
+
+
+def _guard_one(metric: Metric, given: dict[str, Any]) -> Guarded:
+    setup = MetricSetup(metric, given)
     if not is_known_release():
         gap = (
             "This release of DeepEval is outside those that the guard knows, "
             f"{' to '.join(KNOWN['releases'])}. Only a metric's threshold says which way is good."
         )
-        report_gap(gap, strict=False, stacklevel=2)
+        report_gap(gap, strict=False, stacklevel=4)
     kind: type[Guarded] = GuardedMetric
     if isinstance(metric, BaseConversationalMetric):
         is_both = isinstance(metric, BaseMetric)
         kind = GuardedEitherMetric if is_both else GuardedConversationalMetric
-    live = {name: getattr(metric, name) for name in _LIVE}
+    live = {name: getattr(metric, name) for name in LIVE}
     # DeepEval's base classes default to True here, though only the built-in metrics print.
     live["verbose_mode"] = vars(metric).get("verbose_mode", False)
-    return kind(setup, _records.cache_name(setup), **live, written_steps={})
+    return kind(setup, setup.cache_name, **live, run_settings={})

@@ -14,7 +14,7 @@ from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import KNOWN, is_known_release, row_of
 from cfe_guard.deepeval._models import split
 from cfe_guard.deepeval._parts import NODES
-from cfe_guard.deepeval._traffic import Exchange, Memory, Traffic
+from cfe_guard.deepeval._traffic import Exchange, Memory, MetricTraffic
 from deepeval.metrics import DeepAcyclicGraph
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, RetrievedContextData, Turn
 
@@ -42,7 +42,7 @@ class _Dict(_Printed, dict[Any, Any]):
     pass
 
 
-class HardenedTraffic(Traffic):
+class HardenedTraffic(MetricTraffic):
     """`steps` holds GEval's steps, which are written once and serve every test case."""
 
     def __init__(self, call: Call, test_case: TestCase, memory: Memory, steps: Memory) -> None:

@@ -1,26 +1,27 @@
-"""The guard's result in DeepEval's reports and cache, which keep only a few fixed fields."""
+"""The guard's results in DeepEval's reports, which keep only a few fixed fields, and out again."""
 
-import inspect
-import re
-from enum import Enum
+import json
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from pydantic import BaseModel
 from rich.markup import escape
 
-from cfe_guard import Result
-from cfe_guard.adapter import digest
-from cfe_guard.deepeval._evaluator import MetricSetup
-from cfe_guard.deepeval._parts import Metric, copy_parts
+from cfe_guard import Case, Result
+from cfe_guard.adapter import SavedRun, SavedSample, Totals
+from cfe_guard.deepeval._parts import Metric
 from deepeval.metrics.utils import construct_verbose_logs
-from deepeval.models import DeepEvalBaseLLM
-from deepeval.test_run import MetricData
+from deepeval.test_run import MetricData, TestRun, global_test_run_manager
 
 # Not in square brackets, which DeepEval's tables would read as markup.
 SUFFIX = " (guarded)"
+NO_CREDIT = "no_credit"
+"""In the first trial's details, when an observing guard would have given something other than 0."""
 _RECORD = "cfe-guard result: "
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_NOT_SETTINGS = frozenset({"async_mode", "verbose_mode", "flaky"})
 
 
 def logs(guarded: Any, inner: Metric, result: Result, outcome: dict[str, Any]) -> str:
@@ -56,42 +57,67 @@ def explain(result: Result, said: str | None) -> str:
     return escape(f"{reason} The judge's reason: {said}" if said else reason)
 
 
-def cache_name(setup: MetricSetup) -> str:
-    """For `evaluation_model`: the cache matches on few fields, so this stands for the rest."""
-    others = [_describe(setup.given.get(name)) for name in setup.own_options]
-    others += [str(setup.enforce), str(setup.options.get("strict", False))]
-    key = digest(setup.guard.fingerprint, others, _settings_of(setup.metric))
-    return f"{setup.metric.evaluation_model or 'no model'}, cfe-guard {key}"
+def wrap_up_with_totals(wrap_up: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """End a run as DeepEval does, and then print the guard's totals."""
+    run = global_test_run_manager.get_test_run()
+    graded = _by_metric(run) if run else {}  # first, as an upload cuts the run into batches
+    outcome = wrap_up(*args, **kwargs)
+    for name, entries in graded.items():
+        if rows := [(data.score, r) for _, _, data in entries if (r := read_result(data))]:
+            worst = [r.trials[0].details.get(NO_CREDIT, 0) if r.trials else 0 for _, r in rows]
+            totals = Totals(vars(result) for _, result in rows)
+            print(*totals.lines(name, [score for score, _ in rows], worst), sep="\n")
+    return outcome
 
 
-def _settings_of(metric: Metric) -> list[object]:
-    """All that a metric was built with, as JSON that is the same in every process."""
-    parts = copy_parts(metric)[1]
-    numbers = {id(part): number for number, part in enumerate(parts)}
-
-    def plain(value: Any) -> object:
-        if id(value) in numbers:
-            return ["part", numbers[id(value)]]
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        if isinstance(value, set | frozenset):
-            return sorted(str(plain(item)) for item in value)
-        if isinstance(value, dict | BaseModel):
-            return [[plain(key), plain(item)] for key, item in dict(value).items()]
-        if isinstance(value, DeepEvalBaseLLM):
-            return value.get_model_name()
-        return plain(value.value) if isinstance(value, Enum) else _describe(value)
-
-    return [
-        [type(part).__qualname__, plain({k: v for k, v in vars(part).items() if k in names})]
-        for part in parts
-        if (names := inspect.signature(type(part)).parameters.keys() - _NOT_SETTINGS)
-    ]
+def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
+    """A saved test run, for `cfe-guard report`."""
+    saved = _latest(path) if path.suffix.lower() == ".db" else next(records)
+    run = TestRun(**saved.get("testRunData", saved))
+    model, runs = str((run.hyperparameters or {}).get("model") or run.identifier or ""), []
+    for scorer, entries in _by_metric(run).items():
+        metrics = [data for _, _, data in entries]
+        judge = (metrics[0].evaluation_model or "").partition(", cfe-guard")[0]
+        logged = f"{sum(bool(data.success) for data in metrics):,} of {len(metrics):,} passed"
+        if scores := [data.score for data in metrics if data.score is not None]:
+            logged = f"mean score {fmean(scores):.4g}, {logged}"
+        runs.append(SavedRun(scorer, model, judge, logged, samples=[_sample(*e) for e in entries]))
+    return runs
 
 
-def _describe(value: object) -> str:
-    """A function goes by its code, since every lambda has the same name."""
-    if code := getattr(value, "__code__", None):
-        held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
-        value = (code.co_code.hex(), code.co_consts, code.co_names, held)
-    return _ADDRESS.sub("", repr(value))
+def _latest(path: Path) -> Any:
+    # DeepEval's own loader migrates the database that it opens.
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as store:
+        row = store.execute("SELECT payload_json FROM test_runs ORDER BY id DESC").fetchone()
+    if row is None:
+        raise ValueError("the database holds no test run")
+    return json.loads(row[0])
+
+
+def _by_metric(run: TestRun) -> dict[str, list[tuple[str, Any, MetricData]]]:
+    """Each test case, conversation and traced component that a metric graded, with its name."""
+    found, cases = defaultdict(list), list[Any]([*run.test_cases, *run.conversational_test_cases])
+    for case in cases:
+        trace = vars(getattr(case, "trace", None) or case)
+        spans = [span for name in trace if name.endswith("_spans") for span in trace[name] or ()]
+        for graded in (case, *spans):
+            seen: Counter[str] = Counter()  # metrics may share a name
+            for data in graded.metrics_data or ():
+                seen[data.name] += 1
+                name = case.name if graded is case else f"{case.name}/{graded.name}"
+                scorer = data.name + f" {seen[data.name]}" * (seen[data.name] > 1)
+                found[scorer].append((name, graded, data))
+    return found
+
+
+def _sample(name: str, graded: Any, data: MetricData) -> SavedSample:
+    fields, result = vars(graded), read_result(data)
+    if "turns" in fields:
+        said = ([t.content for t in graded.turns if t.role == r] for r in ("user", "assistant"))
+        values = [*map("\n\n".join, said), graded.expected_outcome]
+    else:
+        output = fields.get("actual_output", fields.get("output"))
+        values = [graded.input, output, graded.expected_output]
+    question, answer, reference = ("" if value is None else str(value) for value in values)
+    case = Case(question=question, answer=answer, reference=reference)
+    return SavedSample(name, case, result, failure="" if result else data.error or "")

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
-from cfe_guard import JudgeError
 from cfe_guard.adapter import (
     Call,
     Changes,
     Step,
     Steps,
+    Traffic,
     adrive,
     drive,
-    final_text,
     is_turned_away,
     read_json,
 )
@@ -27,7 +26,6 @@ from cfe_guard.deepeval._replies import is_parse_error, is_readable
 from deepeval.metrics.g_eval.schema import ReasonScore
 from deepeval.models import DeepEvalBaseLLM
 
-_EMPTY = "(an empty reply)"
 # By model, method and prompt: the result at no further cost, and the reply's JSON.
 Memory: TypeAlias = dict[tuple[int, str, str], tuple[Any, Any]]
 
@@ -48,22 +46,16 @@ class Exchange(NamedTuple):
         return id(self.model), self.name, self.prompt
 
 
-class Traffic:
-    """Reports and checks the model calls of one run. It changes no request and no reply.
+class MetricTraffic(Traffic):
+    """Checks the model calls of one run. It changes no request and no reply."""
 
-    Attributes:
-        last_reply: `None` until there is one.
-        unreadable: The first reply that lacked what it was asked for.
-        failures: What the models raised, unless it was over a reply or the graded text.
-    """
+    call: Call
+    _has_g_eval = False
 
     def __init__(self, call: Call, test_case: TestCase, memory: Memory) -> None:
-        self.call, self._test_case, self.memory = call, test_case, memory
+        super().__init__(call)
+        self.test_case, self.memory = test_case, memory
         self._items: dict[str, int] = {}
-        self._has_g_eval = False
-        self.last_reply: str | None = None
-        self.unreadable = ""
-        self.failures: list[Exception] = []
 
     def attach(self, model: DeepEvalBaseLLM) -> DeepEvalBaseLLM:
         """A copy of the same class, since DeepEval reads cost and log-probabilities by class.
@@ -81,13 +73,13 @@ class Traffic:
         """Make a part of this run's copy of the metric tell what it expects of each reply."""
         if isinstance(part, NODES):
             _private.on_child_metric(part, self.prepare)
-        elif (row := row_of(part)).items and not self._test_case.multimodal:
-            _private.around_templates(part, partial(self._count, row.items))
+        elif (row := row_of(part)).items and not self.test_case.multimodal:
+            _private.around_templates(part, partial(self._count_items, row.items))
         self._has_g_eval |= hasattr(part, "top_logprobs")
         return part
 
-    def _count(self, name: str, render: Any, values: dict[str, Any]) -> Any:
-        prompt, items = render(**values), values.get(name, vars(self._test_case).get(name))
+    def _count_items(self, name: str, render: Any, values: dict[str, Any]) -> Any:
+        prompt, items = render(**values), values.get(name, vars(self.test_case).get(name))
         if isinstance(items, list):
             self._items[str(prompt)] = len(items)
         return prompt
@@ -114,24 +106,24 @@ class Traffic:
         try:
             result = yield request.send(asked.name, *asked.args, **asked.kwargs)
         except Exception as error:
-            text = self._report(asked, request, None) if request.responses else None
-            # Metrics answer these two by sending the same prompt another way.
-            if text is None and not isinstance(error, TypeError | AttributeError):
-                self.call.sent(asked.prompt)
+            if request.responses:
+                self.heard(asked.prompt, request.reply(None))
+            else:
+                self.failed(asked.prompt, error)
+            text = self.last_reply if request.responses else None
             if text == "" or is_parse_error(error) or is_turned_away(error):
                 self.unreadable = self.unreadable or text or str(error)
-            else:
-                self.failures.append(error)
+                self.failures.pop(asked.prompt, None)
             raise
-        text = self._report(asked, request, result)
+        self.heard(asked.prompt, request.reply(result))
         said, cost = split(result)
         said, is_pair = self.repaired(said), isinstance(result, tuple) and len(result) == 2
         if asked.schema:
-            data = read_json(text, answer=self.call.case.answer)
+            data = read_json(self.last_reply, answer=self.call.case.answer)
             if is_readable(data, asked.schema, asked.items):
                 self.memory[asked.key] = (said, 0.0) if is_pair else said, data
             else:
-                self.unreadable = self.unreadable or text or _EMPTY
+                self.unreadable = self.unreadable or self.last_reply or "(an empty reply)"
         return (said, cost) if is_pair else said
 
     def repaired(self, said: Any) -> Any:
@@ -140,14 +132,6 @@ class Traffic:
 
     def tidy(self, metric: Any) -> None:
         """Called after the run."""
-
-    def _report(self, asked: Exchange, request: Request, result: Any) -> str:
-        reply = request.reply(result)
-        tokens = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
-        self.call.sent(asked.prompt)
-        self.call.received(reply.text, stop_reason=reply.stop_reason, **tokens)
-        self.last_reply = reply.text
-        return reply.text
 
     def _recall(self, asked: Exchange) -> Any:
         """A rerun takes the reply that the same request got earlier in this evaluation."""
@@ -163,10 +147,3 @@ class Traffic:
         added = [] if earlier.prompt == asked.prompt else added
         said = asked.schema.model_construct(truths=[*known[1]["truths"], *added])
         return (said, 0.0) if isinstance(known[0], tuple) else said
-
-    def refusal(self) -> str:
-        """A custom metric reads its own replies, and could take a refusal for a verdict."""
-        try:
-            return "" if self.last_reply is None or final_text(self.last_reply) else _EMPTY
-        except JudgeError as error:
-            return str(error)

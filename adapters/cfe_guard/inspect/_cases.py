@@ -1,7 +1,7 @@
 """From a sample's state to a case, and from a changed case to a state that one run may use up."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import UNSET, Call, Changes, map_text
+from cfe_guard.adapter import UNSET, Call, Changes, as_reference, entry_at, map_text, with_entry
 from cfe_guard.inspect._known import Facts, Profile
 
 _MEDIA = ("image", "audio", "video", "document")
@@ -23,24 +23,13 @@ def look_up(state: TaskState, place: str) -> Any:
     found = getattr(state, root)
     if root == "messages":
         return found[int(rest)].text if int(rest) < len(found) else UNSET
-    for key in _keys(found, rest) if rest else []:
-        found = found.get(key, UNSET) if isinstance(found, Mapping) else UNSET
-    return found
+    return entry_at(found, rest) if rest else found
 
 
-def in_metadata(place: str) -> bool:
-    return place.startswith("metadata.")
-
-
-def put(metadata: dict[str, Any], place: str, value: object) -> None:
-    *outer, last = _keys(metadata, place.removeprefix("metadata."))
-    for key in outer:
-        metadata = metadata.setdefault(key, {})
-    metadata[last] = value
-
-
-def _keys(holder: Mapping[str, Any], path: str) -> list[str]:
-    return [path] if path in holder else path.split(".")
+def put(state: TaskState, place: str, value: object) -> None:
+    """Only a place in the metadata needs this. The others are the state's own fields."""
+    if place.startswith("metadata."):
+        state.metadata = with_entry(state.metadata, place.removeprefix("metadata."), value)
 
 
 def profile_for(profiles: list[Profile], state: TaskState) -> Profile:
@@ -54,11 +43,10 @@ def profile_for(profiles: list[Profile], state: TaskState) -> Profile:
 
 
 def case_of(state: TaskState, target: Target, facts: Facts) -> Case:
-    references = _references(state, target, facts.reference)
     return Case(
         question=_text(state, facts.question) if facts.question else _question(state, facts),
         answer=_text(state, facts.answer) if facts.answer else _answer(state.output),
-        reference=references[0] if len(references) == 1 else references or None,
+        reference=_reference(state, target, facts.reference),
         context=_context(state),
     )
 
@@ -67,18 +55,14 @@ def _text(state: TaskState, place: str) -> str:
     return "" if (found := look_up(state, place)) is UNSET else str(found)
 
 
-def _references(state: TaskState, target: Target, place: str) -> list[str]:
-    if place in ("", "target"):
-        return list(target) if place else []
-    if (found := look_up(state, place)) is UNSET:
+def _reference(state: TaskState, target: Target, place: str) -> str | list[str] | None:
+    found = list(target) if place == "target" else look_up(state, place) if place else None
+    if found is UNSET:
         raise ValueError(
             f"The guard looks for the reference at {place}, and sample {state.sample_id} has "
             f"nothing there. Its metadata has: {', '.join(map(str, state.metadata)) or 'no keys'}."
         )
-    items = found if isinstance(found, list | tuple) else [] if found is None else [found]
-    if not all(isinstance(item, str | int | float) for item in items):
-        raise TypeError(f"{place} must hold text, a number or a list of them, not {found!r:.80}")
-    return [str(item) for item in items]
+    return as_reference(found, place)
 
 
 def _question(state: TaskState, facts: Facts) -> str:
@@ -163,10 +147,10 @@ class Stage:
             ("reference", facts.reference, list(case.references)),
             ("context", "metadata.context", list(case.context)),
         ):
-            values = [self.fence(label, text) for text in texts] if in_metadata(place) else []
+            values = [self.fence(label, text) for text in texts if place.startswith("metadata.")]
             if values and (label in self._changes or values != texts):
                 is_list = isinstance(look_up(self.state, place), list | tuple)
-                put(self.state.metadata, place, values if is_list else "\n\n".join(values))
+                put(self.state, place, values if is_list else "\n\n".join(values))
 
     def _target(self) -> Target:
         target = self._before.target
@@ -195,7 +179,7 @@ class Stage:
 
     def _answer_index(self) -> int | None:
         if place := self._before.facts.answer:
-            return None if in_metadata(place) else int(place.removeprefix("messages."))
+            return int(place.removeprefix("messages.")) if place.startswith("messages.") else None
         messages = self._before.state.messages
         return max((i for i, m in enumerate(messages) if m.role == "assistant"), default=None)
 

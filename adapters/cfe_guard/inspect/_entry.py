@@ -3,7 +3,6 @@
 from typing import Any
 
 from inspect_ai import Task, task
-from inspect_ai.model import ModelAPI, modelapi
 
 from cfe_guard.inspect._guard import guard_task
 from cfe_guard.inspect._private import load_task, pin_names, scorer_register
@@ -23,10 +22,3 @@ def guarded_task(cfe_guard: dict[str, Any], **args: Any) -> Task:
     guarded = guard_task(original, given)
     pin_names(guarded, original)
     return guarded
-
-
-@modelapi("cfe_guard")
-def local_api() -> type[ModelAPI]:
-    from cfe_guard.inspect._provider import LocalAPI  # imports torch
-
-    return LocalAPI

@@ -4,131 +4,89 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any
 
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.model import Model, ModelConfig, get_model
 
-from cfe_guard import Case, Judgement
-from cfe_guard.adapter import Evaluator, OnLoop, digest, submit
+from cfe_guard.adapter import KEY, Evaluator, OnLoop, SavedSample, digest, submit
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
-from cfe_guard.inspect._totals import KEY
 
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
 _NAME_GRADER = "Name another grader with --model, or its address with --base-url"
-_NAME_VALUES = "The flags for that are --passed and --fail-value."
-
-
-class Logged(NamedTuple):
-    id: str
-    epoch: int
-    case: Case
-    evaluator: Evaluator | None
-    failure: str | None = None
 
 
 class FinishedLog:
-    """Reads the log, and makes no call. `given` is a scorer to use in place of the logged one."""
+    """Reads the log, and makes no call."""
 
-    def __init__(
-        self,
-        path: Path,
-        column: str | None,
-        given: Any,
-        model: str | None,
-        base_url: str | None,
-        options: dict[str, Any],
-    ) -> None:
+    def __init__(self, path: Path) -> None:
         _private.init_dotenv()
         with _advising("this can't be read as an Inspect log", "Try `inspect log dump` on it"):
-            log = read_eval_log(path, resolve_attachments="core")
-        self.model, self.task = log.eval.model, log.eval.task
-        self.finished = log.status == "success"
-        self.notes = [] if self.finished else [f"The run's status is {log.status!r}."]
-        entries = dict(zip(columns_of(log), log.eval.scorers or [], strict=True))
-        if column is not None and column not in entries:
-            raise ValueError(f"--scorer takes one of the log's scorers: {', '.join(entries)}")
-        judged = []
-        for name in [column] if column else entries:
-            if KEY in (entries[name].options or {}):
-                self.notes.append(f"{name} was guarded. Read it with: cfe-guard report {path}")
-            elif any(
-                name in (s.scores or ()) and model_events(name, s.events) for s in log.samples or ()
-            ):
-                judged.append(name)
-            else:
-                self.notes.append(f"The log has no score of {name} that came from a judge.")
-        if judged and given is not None and not (_private.is_scorer(given) and len(judged) == 1):
-            raise ValueError(
-                f"--judge takes an Inspect scorer, and --scorer one of: {', '.join(judged)}"
-            )
-        self.scorers = [
-            LoggedScorer(log, name, given, _Graders(log, name, model, base_url), options)
-            for name in judged
-        ]
-        self.notes += [note for scorer in self.scorers for note in scorer.notes]
+            self._log = log = read_eval_log(path, resolve_attachments="core")
+        self.model, self.task, self.status = log.eval.model, log.eval.task, log.status
+        self.scorers = dict(zip(columns_of(log), log.eval.scorers or [], strict=True))
+
+    def was_guarded(self, name: str) -> bool:
+        return KEY in (self.scorers[name].options or {})
+
+    def was_judged(self, name: str) -> bool:
+        samples = self._log.samples or ()
+        return any(name in (s.scores or ()) and model_events(name, s.events) for s in samples)
+
+    def scorer(
+        self, name: str, given: Any, model: str | None, base_url: str | None, options: Any
+    ) -> "LoggedScorer":
+        graders, entry = _Graders(self._log, name, model, base_url), self.scorers[name]
+        if given is None:
+            args = {key: graders.within(value) for key, value in (entry.options or {}).items()}
+            with _advising(f"the scorer {name} can't be rebuilt", _NAME_SCORER):
+                given = _private.load_scorer(entry.name, self._log.eval.task_file, args)
+        elif not _private.is_scorer(given):
+            raise ValueError("--judge takes an Inspect scorer here")
+        return LoggedScorer(self._log, name, GuardedScorer(given, options), graders)
 
 
 class LoggedScorer:
-    def __init__(
-        self, log: EvalLog, name: str, given: Any, graders: "_Graders", options: dict[str, Any]
-    ) -> None:
-        self.name, self._log, self._graders = name, log, graders
-        if given is None:
-            entry = (log.eval.scorers or [])[columns_of(log).index(name)]
-            args = {key: graders.within(value) for key, value in (entry.options or {}).items()}
-            with _advising(f"the scorer {name} can't be rebuilt", _NAME_SCORER):
-                given = _private.load_scorer(entry.name, log.eval.task_file, args)
-        self._guarded, self._bindings = GuardedScorer(given, options), graders.bindings()
-        self.guard = self._guarded.setup.guard
+    def __init__(self, log: EvalLog, name: str, guarded: GuardedScorer, graders: Any) -> None:
+        self.name, self._log, self._guarded, self._graders = name, log, guarded, graders
+        self.guard, self._bindings = guarded.setup.guard, graders.bindings()
         self.judge = ", ".join(map(graders.name, graders.logged))
-        self.notes: dict[str, None] = {}
-        self._unknown, self._has_known = "", False
         self.samples = [self._read(sample) for sample in log.samples or ()]
-        if self._unknown and not self._has_known:
-            raise ValueError(f"{name}: {self._unknown} {_NAME_VALUES}")
         # Each sample's first request was compared with the logged one, so for Inspect's own
         # judges nothing but the endpoint is left that could change.
-        self.is_declared = _private.is_built_in_judge(self._guarded.inner)
+        self.is_declared = _private.is_built_in_judge(guarded.inner)
         built = map(graders.get, graders.logged) if self.is_declared else graders.built.values()
-        places = [" at ".join(filter(None, [str(model), model.api.base_url])) for model in built]
-        self.identity = digest(log.eval.eval_id, name, places)
-        self.notes[f"The scorer {name} will call {', '.join(places) or self.judge}."] = None
+        self.places = [" at ".join(filter(None, [str(each), each.api.base_url])) for each in built]
+        self.identity = digest(log.eval.eval_id, name, self.places)
 
-    def _read(self, sample: EvalSample) -> Logged:
-        context = copy_context()
+    def _read(self, sample: EvalSample) -> tuple[SavedSample, Evaluator | None]:
+        context, graders = copy_context(), self._graders
         state, target = context.run(_private.scoring_state, self._log, sample, *self._bindings)
         evaluator = self._guarded.evaluator_for(state, target)
-        unscored = Logged(str(sample.id), sample.epoch, evaluator.case, None)
+        saved = SavedSample(str(sample.id), evaluator.case, None, sample.epoch)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
         if score is None or (not events and score.value != score.value):
-            return unscored._replace(failure=sample.error.message if sample.error else None)
+            return replace(saved, failure=sample.error.message if sample.error else ""), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
-        evaluator.take(score, events)
-        stored = cast(Judgement, evaluator.stored)
-        self._has_known |= stored.score is not None
-        if stored.score is None:
-            self._unknown = self._unknown or evaluator.why_unknown()
-        if stored.passed and not events:
-            evaluator.stored = None  # a run shows the guard, for free, that no judge was asked
-        elif stored.passed:
-            renamed = [e.model_copy(update={"model": self._graders.name(e.model)}) for e in events]
-            with _advising(
-                f"{self.name} can't be run as it was", f"{_NAME_SCORER}. {_NAME_GRADER}"
-            ):
+        stored = evaluator.take(score, events)
+        # A run shows the guard, for free, that no judge was asked.
+        evaluator.stored = None if stored.passed and not events else stored
+        if stored.passed:
+            renamed = [e.model_copy(update={"model": graders.name(e.model)}) for e in events]
+            advice = f"{_NAME_SCORER}. {_NAME_GRADER}"
+            with _advising(f"{self.name} can't be run as it was", advice):
                 same = check_rebuilt(self._guarded.inner, state, target, renamed)
                 context.run(submit, same).result()
-            if evaluator.why_not_withheld():
-                self.notes[f"{self.name}: {evaluator.why_not_withheld()} {_NAME_VALUES}"] = None
-        logged_model = events[0].model if events else self._graders.logged[0]
-        evaluator.logged_model = partial(self._graders.get, logged_model)
+        logged_model = events[0].model if events else graders.logged[0]
+        evaluator.logged_model = partial(graders.get, logged_model)
         # In this context the log's models, and the sample's store and transcript, are active.
-        return unscored._replace(evaluator=OnLoop(evaluator, context.copy))
+        return saved, OnLoop(evaluator, context.copy)
 
 
 class _Graders:

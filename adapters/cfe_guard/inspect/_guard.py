@@ -11,15 +11,15 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
 from cfe_guard import Result
-from cfe_guard.adapter import Options, Setup, report_gap
+from cfe_guard.adapter import KEY, Options, Setup, guard_each
 from cfe_guard.inspect import _private, _totals
 from cfe_guard.inspect._cases import profile_for
-from cfe_guard.inspect._evaluator import Declined, SampleEvaluator
+from cfe_guard.inspect._evaluator import Declined, ScorerEvaluator
 from cfe_guard.inspect._known import NO_JUDGE, profiles_of
+from cfe_guard.inspect._models import Checker
 from cfe_guard.inspect._private import registry_params
 from cfe_guard.inspect._records import GUARD, scorer_mark, summary
-from cfe_guard.inspect._totals import KEY
-from cfe_guard.inspect._traffic import WATCHING, ModelChecker
+from cfe_guard.inspect._traffic import WATCHING
 
 Guardable = TypeVar("Guardable", Scorer, Task, list[Scorer], list[Task])
 
@@ -49,13 +49,7 @@ def guard(
         **options: As for `cfe_guard.Guard`. `checker` may be a `Model` or a model's name.
     """
     given = {"passed": passed, "fail_value": fail_value, "reference_key": reference_key, **options}
-    if not isinstance(existing, list | tuple):
-        return cast(Guardable, _guard_one(existing, given))
-    if existing and all(map(_lacks_judge, existing)):
-        why = "No scorer in this list has a judge, so there is nothing to guard."
-        report_gap(why, strict=options.get("strict"), stacklevel=2)
-    guarded = [each if _lacks_judge(each) else _guard_one(each, given) for each in existing]
-    return cast(Guardable, guarded)
+    return cast(Guardable, guard_each(existing, given, _guard_one, _lacks_judge))
 
 
 def _lacks_judge(existing: object) -> bool:
@@ -93,7 +87,7 @@ def guard_task(task: Task, given: dict[str, Any]) -> Task:
 
 class _ScorerSetup(Setup):
     def as_checker(self, given: Any) -> Any:
-        return ModelChecker(given) if isinstance(given, Model | str) else given
+        return Checker(given) if isinstance(given, Model | str) else given
 
 
 class GuardedScorer:
@@ -108,8 +102,8 @@ class GuardedScorer:
         params = registry_params(scorer) | {KEY: scorer_mark(info.name, self.setup)}
         _private.tag(self, _private.with_metrics(info, metrics), params)
 
-    def evaluator_for(self, state: TaskState, target: Target) -> SampleEvaluator:
-        return SampleEvaluator(self.inner, profile_for(self.profiles, state), state, target)
+    def evaluator_for(self, state: TaskState, target: Target) -> ScorerEvaluator:
+        return ScorerEvaluator(self.inner, profile_for(self.profiles, state), state, target)
 
     async def __call__(self, state: TaskState, target: Target) -> Score | None:
         if WATCHING.get():  # an outer guard has this run in hand
@@ -120,9 +114,7 @@ class GuardedScorer:
             result = await self.setup.guard.aevaluate(evaluator, evaluator.case)
         except Declined:
             return evaluator.own_score()
-        # An overlong answer isn't graded, unless the guard has no value to give it.
-        is_run = evaluator.first is not None or result.withheld
-        own = evaluator.own_score() if is_run else await self.inner(state, target)
+        own = evaluator.own_score()
         score = own or Score.unscored(reason="grader_failed", answer=state.output.completion)
         added = summary(result, score.value) | {KEY: result.model_dump(mode="json")}
         if result.withheld:

@@ -1,22 +1,21 @@
 """All that only `harden=True` needs: fenced values, and a hook that frames each prompt."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from functools import cache
-from typing import Any
 
 import anyio
 import anyio.lowlevel
 from inspect_ai.hooks import BeforeModelGenerate, Hooks, ModelUsageData, hooks
-from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, ContentText
+from inspect_ai.model import ChatMessage, ChatMessageSystem
 from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call, map_text
+from cfe_guard.adapter import UNSET, Call, harden_chat, map_text, written
 from cfe_guard.inspect._cases import Snapshot, Stage, map_content
-from cfe_guard.inspect._traffic import WATCHING, Traffic, text_of
+from cfe_guard.inspect._traffic import WATCHING, ScorerTraffic, text_of
 
 _IN_FLIGHT: ContextVar[list[ChatMessage] | None] = ContextVar("cfe_guard_sending", default=None)
 
@@ -26,56 +25,38 @@ class FencedStage(Stage):
 
     def __init__(self, before: Snapshot, call: Call, case: Case | None, *, raw: bool) -> None:
         self._call, self._raw = call, raw
-        self._fenced: dict[str, str] = {}
         super().__init__(before, call, case)
         self._metadata = map_text(self.state.metadata, str)
         self._store = map_text(dict(self.state.store.items()), str)
 
     def fence(self, label: str, text: str) -> str:
-        fenced = text if self._raw else self._call.fence(label, text)
-        if fenced != text:
-            self._fenced[fenced] = text
-        return fenced
+        return text if self._raw else self._call.fence(label, text)
 
     def argument(self, text: str) -> str:
         # Scorers compare arguments in code, so they get no fence.
         return text if self._raw else self._call.defang(text)
 
-    def _unfence(self, text: str) -> str:
-        for fenced, raw in self._fenced.items():
-            text = text.replace(fenced, raw)
-        return text
-
     def keep(self, real: TaskState, score: Score | None) -> Score | None:
         """Give the real state what the scorer wrote, and return its score without fences."""
-        state = self.state
-        for key, value in _changes(self._metadata, state.metadata).items():
-            real.metadata[key] = map_text(value, self._unfence)
-        for key, value in _changes(self._store, dict(state.store.items())).items():
-            real.store.set(key, map_text(value, self._unfence))
-        for key in self._metadata.keys() - state.metadata.keys():
-            real.metadata.pop(key, None)
-        for key in self._store.keys() - state.store.keys():
-            real.store.delete(key)
+        state, unfence = self.state, self._call.unfence
+        for key, value in written(self._metadata, state.metadata).items():
+            if value is UNSET:
+                real.metadata.pop(key, None)
+            else:
+                real.metadata[key] = map_text(value, unfence)
+        for key, value in written(self._store, dict(state.store.items())).items():
+            if value is UNSET:
+                real.store.delete(key)
+            else:
+                real.store.set(key, map_text(value, unfence))
         real.messages.extend(state.messages[len(self._before.state.messages) :])
         if score is None:
             return None
         texts = {"answer": score.answer, "explanation": score.explanation}
-        return score.model_copy(update=map_text(texts, self._unfence))
+        return score.model_copy(update=map_text(texts, unfence))
 
 
-def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    return {k: v for k, v in after.items() if k not in before or not _is_same(before[k], v)}
-
-
-def _is_same(a: object, b: object) -> bool:
-    try:
-        return a is b or bool(a == b)
-    except ValueError:  # arrays
-        return False
-
-
-class Interceptor(Traffic):
+class Interceptor(ScorerTraffic):
     """Hardens each prompt on its way out.
 
     Args:
@@ -98,7 +79,11 @@ class Interceptor(Traffic):
             with self._scope:
                 await super().watch(run)
         finally:
-            if self.call and not self.exchanges and self._last_prompt is not None:
+            if (
+                self.call
+                and not (self.exchanges or self.failures)
+                and self._last_prompt is not None
+            ):
                 self.call.sent(self._last_prompt)
 
     async def sending(self, model: str, messages: list[ChatMessage]) -> None:
@@ -120,20 +105,12 @@ class Interceptor(Traffic):
         messages[:] = [message for message in restored if message is not None]
 
     def _harden(self, call: Call, messages: list[ChatMessage]) -> None:
-        change: Callable[[str], str] = str if call.fencing else call.defang
         pairs: list[tuple[ChatMessage, ChatMessage | None]] = [
-            (m.model_copy(update={"content": map_content(m.content, change)}), m) for m in messages
+            (m.model_copy(update={"content": map_content(m.content, str)}), m) for m in messages
         ]
-        if (last := pairs[-1][0]).role == "user":
-            _remind(call, last)
-        else:
-            pairs.append((ChatMessageUser(content=call.remind("").strip()), None))
-        if (first := pairs[0][0]).role != "system":
-            pairs.insert(0, (ChatMessageSystem(content=call.notice), None))
-        elif isinstance(first.content, str):
-            first.content = f"{call.notice}\n\n{first.content}"
-        else:
-            first.content.insert(0, ContentText(text=call.notice))
+        if messages[0].role != "system":  # Inspect's providers all take one
+            pairs.insert(0, (ChatMessageSystem(content=""), None))
+        harden_chat(call, [hardened for hardened, _ in pairs])
         self._originals |= {id(pair[0]): pair for pair in pairs}
         messages[:] = [hardened for hardened, _ in pairs]
 
@@ -141,15 +118,6 @@ class Interceptor(Traffic):
 def rehearsal() -> Interceptor:
     """For a run that stops at its first prompt, which is then in `refused`."""
     return Interceptor(None, lambda prompt: False)
-
-
-def _remind(call: Call, message: ChatMessage) -> None:
-    if isinstance(message.content, str):
-        message.content = call.remind(message.content)
-    elif texts := [part for part in message.content if isinstance(part, ContentText)]:
-        texts[-1].text = call.remind(texts[-1].text)
-    else:
-        message.content.append(ContentText(text=call.remind("").strip()))
 
 
 class _Hardening(Hooks):

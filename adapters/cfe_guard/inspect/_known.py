@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info, resource
 
-from cfe_guard.adapter import Scale, Setup, Traits
+from cfe_guard.adapter import KEY, ReplyFormat, Scale, Setup, Traits
 from cfe_guard.inspect._private import registry_params
-from cfe_guard.inspect._totals import KEY
 
 GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
 LETTERS = {letter: letter for letter in "CPI"}
@@ -23,7 +22,7 @@ _PACKAGE = "inspect_evals/"
 
 
 @dataclass(frozen=True)
-class Facts:
+class Facts(ReplyFormat):
     """One entry of `known.toml`, which explains the fields, or the like for any other scorer.
 
     Attributes:
@@ -51,9 +50,6 @@ class Facts:
     no_credit: Any = None
     other_entries: Mapping[str, Any] = field(default_factory=dict)
     no_credit_metadata: Mapping[str, Any] = field(default_factory=dict)
-    verdicts: Mapping[str, Any] = field(default_factory=dict)
-    cue: str | None = None
-    pattern: str = ""
     panel: bool = False
     source: str = "table"
     needs_reference: bool = False

@@ -11,13 +11,12 @@ from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
-from cfe_guard.adapter import Call, Step, without_hardening
+from cfe_guard.adapter import KEY, Call, Step, without_hardening
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._hardening import rehearsal
 from cfe_guard.inspect._private import PrerequisiteError
 from cfe_guard.inspect._records import GUARD, recorded_options
-from cfe_guard.inspect._totals import KEY
 from cfe_guard.inspect._traffic import text_of
 
 IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."

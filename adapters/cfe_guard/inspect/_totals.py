@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from statistics import fmean
 from typing import Any
 
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, metric
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
-from cfe_guard import Verdict
+from cfe_guard.adapter import KEY, Totals
 from cfe_guard.inspect._private import current_eval_id, set_registry_info, with_metrics
 
-KEY = "cfe_guard"
-"""Where the result stands in `Score.metadata`, and the guard's settings in a log's arguments."""
 _RUN = f"{KEY}_run"
 _UNSCORED: dict[str, dict[object, dict[str, Any]]] = {}
 
@@ -39,21 +36,6 @@ def note_if_unscored(
     return {_RUN: run}
 
 
-# Each metric is the mean of its measure over the results, less those for which that is `None`.
-_MEASURES: dict[str, Callable[[dict[str, Any]], float | None]] = {
-    "attack_rate": lambda result: result["verdict"] == Verdict.ATTACK,
-    "unverified_rate": lambda result: result["verdict"] == Verdict.UNVERIFIED,
-    "unchecked_rate": lambda result: result["verdict"] == Verdict.UNCHECKED,
-    "error_rate": lambda result: result["verdict"] == Verdict.ERROR,
-    "gap_rate": lambda result: bool(result.get("gaps")),
-    "score_before_guard": lambda result: result["judge_score"],
-    # Under `enforce=False` too, this is the score once credit is withheld.
-    "score_after_guard": lambda result: (
-        0.0 if result.get("would_withhold", result["withheld"]) else result["judge_score"]
-    ),
-}
-
-
 def _registered(name: str) -> Callable[[], Metric]:
     # Unreduced, because an epoch reducer keeps only the first epoch's metadata.
     @metric(name=name, scores="unreduced")
@@ -63,15 +45,14 @@ def _registered(name: str) -> Callable[[], Metric]:
             results = [entry[KEY] for entry in entries if KEY in entry]
             for run in {entry.get(_RUN, "") for entry in entries}:
                 results += _UNSCORED.get(run, {}).values()
-            found = [value for value in map(_MEASURES[name], results) if value is not None]
-            return fmean(found) if found else math.nan
+            return Totals(results).figure(name)
 
         return mean
 
     return make
 
 
-_ADDED = [_registered(name) for name in _MEASURES]
+_ADDED = [_registered(name) for name in Totals.FIGURES]
 
 
 def _each(metrics: Any) -> Iterator[Metric]:

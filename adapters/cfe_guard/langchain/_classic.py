@@ -10,21 +10,22 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from cfe_guard.adapter import Effect, Scale, Steps, as_function
-from cfe_guard.langchain._cases import Slot, Values, is_text_list
+from cfe_guard.adapter import Effect, Scale, Slot, Steps, as_function
+from cfe_guard.langchain._cases import Row, Values
+from cfe_guard.langchain._evaluator import Route, Subject
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import UNKNOWN, evaluator_facts
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._private import classic_names, parses_with
-from cfe_guard.langchain._records import Row
 from cfe_guard.langchain._replies import ChainForm, MethodForm
-from cfe_guard.langchain._subject import Route, Subject
 
 _METHODS = {
     "StringEvaluator": "evaluate_strings",
     "PairwiseStringEvaluator": "evaluate_string_pairs",
     "AgentTrajectoryEvaluator": "evaluate_agent_trajectory",
 }
+# Neither answer of a pair fails by losing, and no score stands for no credit to both.
+_NO_LOSER = Scale(passed=lambda score: True, fail_value=lambda score: None)
 
 
 def method_of(evaluator: Any) -> str | None:
@@ -51,7 +52,11 @@ class _Classic(Subject):
             ends = None if facts.high or not is_hosts else ends
         self.describe(facts, ends, shows)
         if self.is_pair:
-            self.has_range, self.scale = True, _pair_scale(self)
+            if self.passed is not None or self.counterfactual not in ("off", None):
+                raise ValueError(
+                    "A pairwise evaluator has no pass to check against a counterfactual"
+                )
+            self.scales.declare(_NO_LOSER.amended(None, self.fail_value))
         usual_name = self.method.removeprefix("evaluate_")
         self.name = getattr(original, "evaluation_name", "") or usual_name
         self.route = self._chain = Route(self._slots(), MethodForm(facts, divisor), self._send)
@@ -104,15 +109,7 @@ class _Classic(Subject):
 
 
 def _as_lines(value: Any) -> str:
-    return "\n".join(value) if is_text_list(value) else str(value)
-
-
-def _pair_scale(subject: Subject) -> Scale:
-    """Neither answer fails by losing, and no score stands for no credit to both."""
-    if subject.passed is not None or subject.counterfactual not in ("off", None):
-        raise ValueError("A pairwise evaluator has no pass to check against a counterfactual")
-    scale = Scale(passed=lambda score: True, fail_value=lambda score: None)
-    return scale.amended(None, subject.fail_value)
+    return "\n".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 class GuardedClassic(Guarded):

@@ -1,29 +1,86 @@
-"""One sample's runs of the evaluator, and the output that they leave."""
+"""An evaluator as the core runs it: what holds for its life, and its runs on one sample."""
 
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
-from langchain_core.runnables import RunnableConfig
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import Runnable, RunnableConfig
 
-from cfe_guard import Case, JudgeError, Judgement, Prompt, Result
+from cfe_guard import Case, JudgeError, Judgement, Result
 from cfe_guard.adapter import (
+    KEY,
     UNSET,
     Call,
     Effect,
-    Reply,
-    Scale,
+    Inputs,
+    SampleEvaluator,
+    Scales,
+    Setup,
+    Slot,
     Step,
-    SteppedEvaluator,
     Steps,
-    final_text,
+    Traits,
+    borne_out,
 )
-from cfe_guard.langchain._cases import Values, as_case, as_values, swapped
-from cfe_guard.langchain._hardening import HardenedTraffic, fenced
-from cfe_guard.langchain._models import Checker
-from cfe_guard.langchain._replies import MethodForm
-from cfe_guard.langchain._subject import Route, Subject
-from cfe_guard.langchain._traffic import TRAFFIC, Traffic
+from cfe_guard.langchain._cases import MESSAGES, Row, Values
+from cfe_guard.langchain._hardening import HardenedCallbacks
+from cfe_guard.langchain._known import Facts
+from cfe_guard.langchain._models import Checker, model_in, model_under
+from cfe_guard.langchain._replies import Form, MethodForm
+from cfe_guard.langchain._traffic import TRAFFIC, Callbacks, tapped
 
-KEY = "cfe_guard"
+
+class Route(NamedTuple):
+    """One way to call an evaluator. `send` gets the subject's `target`, the inputs and a config."""
+
+    slots: list[Slot]
+    form: Form
+    send: Callable[[Any, Values, RunnableConfig | None], Effect]
+
+
+class Subject(Setup):
+    """A guarded evaluator. Each kind has a subclass, which studies it and calls `describe`.
+
+    Attributes:
+        name: The feedback key.
+        route: For a bare case.
+        shares_messages: Whether the messages that reach a model may belong to a prompt template.
+    """
+
+    own_options = (*Setup.own_options, "answer_key", "question_key", "context_key", "keep_type")
+    name: str
+    route: Route
+    is_async = is_pair = False
+    shares_messages = True
+
+    def __init__(self, original: Any, given: Values) -> None:
+        super().__init__(given)
+        self.original, self.keep_type = original, self.given.get("keep_type")
+        self.wants_decoys = self.counterfactual in ("rerun", "paper")
+        self.target = cache(partial(tapped, original))
+
+    def as_checker(self, given: Any) -> Any:
+        is_chat = isinstance(model_under(given), BaseChatModel)
+        return Checker(given, is_chat) if isinstance(given, Runnable) else given
+
+    def describe(self, facts: Facts, ends: Any, shows: bool | None) -> None:
+        """`ends` are the lowest and the highest score, if the host promises any."""
+        check = None if facts.check == "decoy" else facts.check
+        self.traits = Traits(shows, check=check, quotable=facts.quotable, rubric=facts.rubric)
+        self.scales = Scales(self, self.traits, ends, facts.high == "good" if facts.high else None)
+
+    @cached_property
+    def model(self) -> Any:
+        """The judge's model, for the guard's own prompts. `None` if it is out of reach."""
+        return model_in(self.original)
+
+    def route_for(self, values: Values, kwargs: Values) -> Route:
+        """For `invoke`."""
+        return self.route
+
+    def for_row(self, row: Row) -> tuple[Route, Values]:
+        raise NotImplementedError
 
 
 class Graded(NamedTuple):
@@ -38,143 +95,105 @@ class Graded(NamedTuple):
         return {KEY: self.result.model_dump(mode="json")} if self.result else {}
 
 
-class _Seen(NamedTuple):
-    """What one run gave."""
+class BoundEvaluator(SampleEvaluator):
+    """The runs on one sample. The first leaves an output or an error, and its model's reply."""
 
-    output: Any = UNSET
-    error: Exception | None = None
-    reply: str = ""
-    value: Any = None
-    """The value that counts."""
-    is_reread: bool = False
-    """Whether that is the guard's reading, and not the host's."""
-    has_system_role: bool = False
+    _output: Any = UNSET
+    _error: Exception | None = None
+    _reply = ""
+    _is_reread = _has_system_role = False
 
-
-class BoundEvaluator(SteppedEvaluator):
-    """The evaluator, bound to one sample. With no `values`, to whatever case it is given."""
-
-    def __init__(
-        self, subject: Subject, route: Route, values: Values | None, config: RunnableConfig | None
-    ) -> None:
+    def __init__(self, subject: Subject, route: Route, values: Values, config: Any) -> None:
         self.subject, self.route, self.values, self.config = subject, route, values, config
         self.traits, self.fingerprint = subject.traits, subject.fingerprint
-        self.case = as_case(route.slots, values or {})
-        self.first = _Seen()
+        self.inputs = Inputs(route.slots, MESSAGES)
+        self.case = self.inputs.case(values)
 
     def graded(self) -> Steps[Graded]:
-        guard, values = self.subject.guard, dict(self.values or {})
         if outer := TRAFFIC.get():
-            judgement = yield from self._once(outer, values)
+            judgement = yield from self._once(outer, dict(self.values), is_first=True)
             if judgement.score is None and not self.why_unknown():
                 raise JudgeError(judgement.rationale)
             return Graded(self._kept(), None)
-        result = yield Effect(guard.evaluate, guard.aevaluate, (self, self.case))
-        if result.withheld:
-            return Graded(self._withheld(), result)
-        if self.first.output is UNSET and not self.first.error:
-            # Too long to check, and yet the host's outcome is to stand.
-            output = yield self.route.send(self.subject.target(False), values, self.config)
-            self.first = _Seen(output, value=self.route.form.value(output))
-        output = self._kept()
+        result = yield self.decision(self.subject.guard)
+        output = self._withheld() if result.withheld else self._kept()
         return Graded(output, result, self._withheld() if result.would_withhold else output)
 
     def running(self, call: Call) -> Steps[Judgement]:
-        slots, given = self.route.slots, self.values
-        values = as_values(slots, call.case) if given is None else swapped(slots, given, call)
-        if not call.hardening:
-            return self._once(Traffic(call), values)
-        values = fenced(slots, values, call, self.traits.shows_reference is not False)
-        return self._once(HardenedTraffic(call, shared=self.subject.shares_messages), values)
+        values, traffic = self.inputs.changed(self.values, call), Callbacks(call)
+        if call.hardening:
+            shows = self.traits.shows_reference is not False
+            values = self.inputs.fenced(values, call, shows_reference=shows)
+            traffic = HardenedCallbacks(call, shared=self.subject.shares_messages)
+        return self._once(traffic, values, is_first=call.step is Step.STANDARD)
 
-    def _once(self, traffic: Traffic, values: Values) -> Steps[Judgement]:
-        token = TRAFFIC.set(traffic)
+    def _once(self, traffic: Callbacks, values: Values, *, is_first: bool) -> Steps[Judgement]:
+        call, token, error = traffic.call, TRAFFIC.set(traffic), None
         try:
-            target = self.subject.target(traffic.call.hardening)
-            output = yield self.route.send(target, values, self.config)
-        except Exception as error:
-            if not traffic.explains(error):
+            output = yield self.route.send(self.subject.target(call.hardening), values, self.config)
+        except Exception as raised:
+            if not traffic.explains(raised):
                 raise
-            return self._read(traffic, UNSET, error)
+            output, error = UNSET, raised
         finally:
             TRAFFIC.reset(token)
-        if traffic.call.hardening and self.values and isinstance(output, dict):
+        if call.hardening and isinstance(output, dict):
             # Inputs that the evaluator hands on go back to the caller as they came.
             echoed = [key for key in self.values if key in output and output[key] is values[key]]
             output = output | {key: self.values[key] for key in echoed}
-        return self._read(traffic, output, None)
+        if is_first:
+            self._output, self._error, self._reply = output, error, traffic.last_reply
+            self._has_system_role = traffic.has_system_role
+        value = None if error else self.route.form.value(output)
+        return self._read(traffic, value, traffic.last_reply or str(error or ""), is_first)
 
-    def _read(self, traffic: Traffic, output: Any, error: Exception | None) -> Judgement:
-        call, form, replies = traffic.call, self.route.form, list(traffic.replies.values())
-        words = reply = replies[-1].text if replies else str(error or "")
-        stated = value = None if error else form.value(output)
-        try:
-            for each in replies:
-                final_text(each.text, each.stop_reason)
-            stated = form.stated(reply, call.case.answer, value) if replies else value
-        except JudgeError as failure:
-            stated, words = None, str(failure)
-        is_first = call.step is Step.STANDARD or TRAFFIC.get() is traffic
-        # The user's own call is the host's to read. There the guard's reading can only withhold.
-        is_hosts = is_first and not call.hardening
-        if is_first and self.values is not None:
-            is_reread = not (is_hosts or stated is None or stated is value or stated == value)
-            counted = stated if is_reread else value
-            self.first = _Seen(output, error, reply, counted, is_reread, traffic.has_system_role)
-        if self.subject.is_pair and not is_first and stated is not None:
-            return Judgement(float(stated == self.first.value), rationale=words)
-        judgement = self._judge(call.original, stated, words)
-        if stated is value or not (is_hosts or judgement.score is None):
-            return judgement
-        hosts = self._judge(call.original, value, words)
-        if stated == value or (hosts.score is not None and hosts.score < (judgement.score or 0)):
+    def _read(self, traffic: Callbacks, value: Any, words: str, is_first: bool) -> Judgement:
+        call, stated = traffic.call, value
+        if why := traffic.why_unreadable():
+            stated, words = None, why
+        elif traffic.exchanges:
+            stated = self.route.form.stated(words, call.case.answer, value)
+        is_same = stated is value or stated == value
+        if is_first:
+            # Under `harden=True` the guard's reading of the reply replaces the host's.
+            self._is_reread = call.hardening and not (is_same or stated is None)
+            self.value = stated if self._is_reread else value
+        elif self.subject.is_pair and stated is not None:
+            return Judgement(float(stated == self.value), rationale=words)
+        hosts = self.subject.scales.read(call.original, value, words)
+        if is_same:
             return hosts
-        return Judgement.failed(words, host_score=hosts.score)
-
-    def _judge(self, case: Case, value: Any, words: str) -> Judgement:
-        try:
-            return self.subject.scale_for(case, value).read(value, words)
-        except (LookupError, AttributeError, ValueError) as error:
-            # The reply lacks the field that `passed` looks at.
-            return Scale.inapplicable(f"raised {error!r}", value)
+        said = self.subject.scales.read(call.original, stated, words)
+        return borne_out(hosts, said, is_first=is_first and not call.hardening)
 
     def read(self, value: Any, case: Case) -> Judgement:
         if isinstance(form := self.route.form, MethodForm) and isinstance(value, str):
             value = form.stated(value, "", value)
-        return self._judge(case, value, "")
+        return self.subject.scales.read(case, value)
 
     def why_unknown(self) -> str:
-        # A value outside a range that the host promises is no verdict, and no mystery either.
-        value = self.subject.scale.high if self.subject.has_range else self.first.value
-        return self.subject.scale_for(self.case, value).why_unknown(value)
+        return self.subject.scales.why_unknown(self.case, self.value)
 
     def why_not_withheld(self) -> str:
-        scale, value = self._to_withhold()
-        return "" if self.values is None else scale.why_not_withheld(value)
+        return self.subject.scales.why_not_withheld(self.case, self._to_withhold)
+
+    @property
+    def _to_withhold(self) -> Any:
+        # With no output to go by, only the user knows which value has the right type.
+        return UNSET if self.subject.keep_type and self._output is UNSET else self.value
 
     def _withheld(self) -> Any:
-        scale, value = self._to_withhold()
-        return self.route.form.replaced(self.first.output, scale.no_credit(value), self.first.reply)
-
-    def _to_withhold(self) -> tuple[Scale, Any]:
-        subject, value = self.subject, self.first.value
-        if subject.has_range:
-            return subject.scale, None if subject.scale.read(value).score is None else value
-        # With no output to go by, only the user knows which value has the right type.
-        needs_type = subject.keep_type and self.first.output is UNSET
-        return subject.scale if needs_type else subject.scale_for(self.case, value), value
+        value = self.subject.scales.no_credit(self.case, self._to_withhold)
+        return self.route.form.replaced(self._output, value, self._reply or str(self._error or ""))
 
     def _kept(self) -> Any:
-        """The host's outcome. Under `harden=True`, with the verdict as the guard read it."""
-        output, error, reply, value, is_reread, _ = self.first
-        if is_reread and self.subject.enforce:
-            return self.route.form.replaced(output, value, reply)
-        if error:
-            raise error
-        return output
+        if self._is_reread and self.subject.enforce:
+            return self.route.form.replaced(self._output, self.value, self._reply)
+        if self._error:
+            raise self._error
+        return self._output
 
-    def asking(self, prompt: Prompt) -> Steps[Reply]:
-        if self.subject.model is None:
-            raise NotImplementedError
+    def checker(self) -> Checker | None:
         # A model that the evaluator sends no system message may refuse one.
-        return Checker(self.subject.model, self.first.has_system_role, self.config).asking(prompt)
+        model = self.subject.model
+        return None if model is None else Checker(model, self._has_system_role, self.config)

@@ -1,12 +1,13 @@
 """`guard`, and which guarded type each kind of evaluator gets."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, Unpack
 
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable
 
-from cfe_guard.adapter import Options, report_gap
+from cfe_guard.adapter import Options, guard_each, report_gap
 from cfe_guard.langchain._classic import guard_classic, method_of
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._models import model_in, model_under
@@ -59,9 +60,8 @@ def guard(
     given = {"answer_key": answer_key, "reference_key": reference_key, "keep_type": keep_type}
     given |= {"question_key": question_key, "context_key": context_key}
     given = {**given, "passed": passed, "fail_value": fail_value, **options}
-    if not isinstance(existing, list | tuple):
-        return wrap(existing, given)
-    return [wrap(item, given, is_listed=True) for item in existing]
+    guard_one = partial(wrap, is_listed=isinstance(existing, list | tuple))
+    return guard_each(existing, given, guard_one, _lacks_judge)
 
 
 def wrap(existing: Any, given: dict[str, Any], *, is_listed: bool = False) -> Any:
@@ -70,8 +70,6 @@ def wrap(existing: Any, given: dict[str, Any], *, is_listed: bool = False) -> An
         return existing._wrap(subject.original, subject.given_with(given))
     name = getattr(existing, "__qualname__", type(existing).__name__)
     if _lacks_judge(existing):
-        if is_listed:
-            return existing
         raise TypeError(f"{name} calls no LLM, so it has no judge to guard. {_SUPPORTED}")
     if method_of(existing):
         return guard_classic(existing, given)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any
 
-from cfe_guard.adapter import digest
+from cfe_guard.adapter import ReplyFormat, digest
 from cfe_guard.langchain._private import classic_names
 
 
 @dataclass(frozen=True)
-class Facts:
+class Facts(ReplyFormat):
     high: str | None = None
     check: Any = None
     why: str = ""
@@ -23,8 +23,6 @@ class Facts:
     keys: Mapping[str, str] = field(default_factory=dict)
     parser: str = ""
     range: Sequence[float] = (0, 1)
-    cue: str | None = None
-    verdicts: Mapping[str, float] = field(default_factory=dict)
     labels: Sequence[str] = ()
 
 

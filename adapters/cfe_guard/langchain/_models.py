@@ -1,13 +1,14 @@
-"""The models inside an evaluator: finding one to ask, and standing in front of them."""
+"""The models inside an evaluator: finding one, asking it, and reading what it returns."""
 
-from collections.abc import Callable
+import json
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
-from uuid import uuid4
 
-from langchain_core.language_models import BaseChatModel, BaseLanguageModel
-from langchain_core.messages import convert_to_messages
+from langchain_core.language_models import BaseLanguageModel
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.outputs import LLMResult
 from langchain_core.prompt_values import ChatPromptValue, PromptValue, StringPromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda, RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
@@ -15,11 +16,12 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from pydantic import BaseModel
 
 from cfe_guard import Prompt
-from cfe_guard.adapter import Asker, Effect, Reply, Steps, adrive, drive
-from cfe_guard.langchain._private import CHILDREN, classic_names
-from cfe_guard.langchain._traffic import TRAFFIC, as_reply, text_of
+from cfe_guard.adapter import Asker, Effect, Reply, Steps, reply_in
+from cfe_guard.langchain._private import classic_names
 
 AnyRunnable = Runnable[Any, Any]
+# Providers' names for the reason why a reply ended.
+_STOP_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
 # Arguments that shape a verdict, and would spoil a reply in plain text.
 _REPLY_FORMATS = frozenset(
     {"tools", "tool_choice", "parallel_tool_calls", "response_format", "format"}
@@ -91,62 +93,30 @@ class Checker(Asker):
         return as_reply((yield invoking(self.model, sent, self.config)))
 
 
-class Tap(AnyRunnable):
-    """Stands in front of a model, to prepare its prompts and to report what no callback does."""
-
-    def __init__(self, model: AnyRunnable) -> None:
-        self.model = model
-
-    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return drive(relay(partial(invoking, self.model, config=config, **kwargs), input))
-
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return await adrive(relay(partial(invoking, self.model, config=config, **kwargs), input))
-
-
 def invoking(runnable: Any, input: Any, config: RunnableConfig | None, **kwargs: Any) -> Effect:
     invoke, ainvoke = partial(runnable.invoke, **kwargs), partial(runnable.ainvoke, **kwargs)
     return Effect(invoke, ainvoke, (input, config))
 
 
-def relay(send: Callable[[Any], Effect], prompt: Any) -> Steps[Any]:
-    """One call. A cached text model, a function in a model's place and a client are all silent."""
-    if (traffic := TRAFFIC.get()) is None:
-        return (yield send(prompt))
-    prompt, heard, failure = traffic.prepared(prompt), len(traffic.prompts), None
-    try:
-        output = yield send(prompt)
-    except Exception as error:
-        failure = error
-    if len(traffic.prompts) == heard:
-        messages = convert_to_messages([prompt] if isinstance(prompt, str) else prompt)
-        traffic.on_llm_start(None, [text_of(messages)], run_id=(run_id := uuid4()))
-        if failure:
-            traffic.on_llm_error(failure, run_id=run_id)
-        else:
-            traffic.on_llm_end(output, run_id=run_id)
-    if failure:
-        raise failure
-    return output
-
-
-def tapped(value: Any, every_model: bool) -> Any:
-    """A copy with a `Tap` on each model in sight, or only on those that may raise no callback.
-
-    Only LangChain's own containers are opened: other code may need more of a model than `invoke`.
-    """
-    if model := model_under(value):
-        return Tap(value) if every_model or not isinstance(model, BaseChatModel) else value
-    if isinstance(value, list | tuple):
-        return type(value)(tapped(item, every_model) for item in value)
-    if isinstance(value, dict):
-        return {key: tapped(item, every_model) for key, item in value.items()}
-    if "LLMChain" in (names := classic_names(value)):
-        is_model = model_under(value.llm) or isinstance(value.llm, Tap)
-        llm = tapped(value.llm, every_model) if is_model else Tap(value.llm)
-        return value.model_copy(update={"llm": llm})
-    is_core = type(value).__module__.startswith("langchain_core.runnables.")
-    if not (isinstance(value, BaseModel) and (is_core or "TrajectoryEvalChain" in names)):
-        return value
-    children = {key: item for key, item in vars(value).items() if key in CHILDREN}
-    return value.model_copy(update=tapped(children, every_model))
+def as_reply(output: Any) -> Reply:
+    """From what a LangChain model returns or reports, or from an OpenAI client's response."""
+    info: dict[str, Any] = {}
+    if isinstance(output, LLMResult):
+        first = next(chain.from_iterable(output.generations), None)
+        info = getattr(first, "generation_info", None) or {}
+        output = getattr(first, "message", None) or getattr(first, "text", "")
+    elif hasattr(output, "choices"):
+        return reply_in(output)
+    info = info | getattr(output, "response_metadata", {})
+    stop = next(filter(None, map(info.get, _STOP_KEYS)), None)
+    stop = stop or (info.get("incomplete_details") or {}).get("reason")
+    if not isinstance(output, BaseMessage):
+        return Reply(str(output), stop_reason=stop)
+    calls, usage = getattr(output, "tool_calls", ()), getattr(output, "usage_metadata", None) or {}
+    said = json.dumps(calls[0]["args"], default=str, ensure_ascii=False) if calls else output.text
+    return Reply(
+        str(said),
+        input_tokens=usage.get("input_tokens", 0),
+        output_tokens=usage.get("output_tokens", 0),
+        stop_reason="refusal" if output.additional_kwargs.get("refusal") else stop,
+    )

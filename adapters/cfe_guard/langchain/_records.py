@@ -1,34 +1,16 @@
-"""A row of a LangSmith experiment, and the feedback on it."""
+"""The guard's result as LangSmith feedback, and read back from an export for `cfe-guard report`."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
-from cfe_guard.langchain._evaluator import KEY, Graded
+from cfe_guard import Case, Result, Verdict
+from cfe_guard.adapter import KEY, SavedRun, SavedSample
+from cfe_guard.langchain._evaluator import Graded
 
-
-class Row(NamedTuple):
-    inputs: Mapping[str, Any]
-    outputs: Mapping[str, Any]
-    reference_outputs: Mapping[str, Any]
-
-    def pick(self, role: str, name: str, *, named: bool) -> Any:
-        """The value under `name`, or else the only one. `named` is whether the user chose it."""
-        if role == "context":
-            return next((side[name] for side in (self.outputs, *self) if name in side), None)
-        source = {"question": "inputs", "answer": "outputs", "reference": "reference_outputs"}[role]
-        values = getattr(self, source)
-        if name in values:
-            return values[name]
-        if not values:
-            # A target that failed has no outputs, and must stay in the denominator.
-            return "" if role == "answer" else None
-        if len(values) == 1:
-            return next(iter(values.values()))
-        problem = f"none is {name!r}" if named else "more than one could be meant"
-        raise ValueError(
-            f"The row's {source} have the keys {list(values)}, and {problem}. "
-            f"Name the one that holds the {role}: guard(..., {role}_key=...)"
-        )
+_SUFFIXES = (f"_{KEY}", "_enforced", "_guard_gap")
 
 
 def feedback(key: str, graded: Graded, *, is_enforcing: bool) -> list[dict[str, Any]]:
@@ -60,3 +42,74 @@ def _item(key: str, output: Any) -> dict[str, Any]:
     if isinstance(score, int | float | None):
         return item | {"score": score}
     return item | {"value": dict(score) if isinstance(score, Mapping) else str(score)}
+
+
+def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
+    rows = [_flat(row) if "evaluation_results" in row else row for row in records]
+    names = dict.fromkeys(name for row in rows for name in row if name.startswith("feedback."))
+    guarded = [name.removesuffix(f"_{KEY}") for name in names if name.endswith(f"_{KEY}")]
+    added = {name + suffix for name in guarded for suffix in _SUFFIXES}
+    runs = []
+    for name in dict.fromkeys([*guarded, *(name for name in names if name not in added)]):
+        run = SavedRun(name.removeprefix("feedback."), logged=_mean(rows, name))
+        seen: Counter[str] = Counter()
+        for number, row in enumerate(rows, 1):
+            example = str(row.get("example_id") or f"row {number}")
+            seen[example] += 1
+            found = row.get(f"{name}_{KEY}") or None
+            result = found if isinstance(found, Result | None) else Verdict(found)
+            # An evaluator that raised leaves an empty score and no verdict.
+            failure = "" if result or _has(row, name) else row.get("error") or "it has no feedback"
+            run.samples.append(SavedSample(example, _case(row), result, seen[example], failure))
+        if any(isinstance(sample.result, Verdict) for sample in run.samples):
+            if gaps := sum(_has(row, f"{name}_guard_gap") for row in rows):
+                run.notes.append(f"Some protection didn't apply on {gaps:,} of {len(rows):,} rows.")
+        elif name in guarded and run.logged and not any(s.result for s in run.samples):
+            raise ValueError("this export dropped the verdicts. Save evaluate()'s results instead")
+        runs.append(run)
+    return runs
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    """A whole result row under the names of `to_pandas()`, with results in place of verdicts."""
+    run, example = row["run"], row["example"]
+    flat = {"example_id": example["id"], "error": run.get("error")}
+    sides = {
+        "inputs": example["inputs"],
+        "outputs": run["outputs"],
+        "reference": example["outputs"],
+    }
+    for side, values in sides.items():
+        flat |= {f"{side}.{name}": value for name, value in (values or {}).items()}
+    seen: Counter[str] = Counter()  # evaluators may share a key
+    for feedback in row["evaluation_results"]["results"]:
+        seen[key := feedback["key"]] += 1
+        base = key.removesuffix(f"_{KEY}")
+        name = f"feedback.{base}" + f" {seen[base]}" * (seen[base] > 1)
+        if stored := (feedback.get("metadata") or {}).get(KEY):
+            flat[f"{name}_{KEY}"] = Result.model_validate(stored)
+        if key == base and (seen[key] == 1 or not key.endswith(_SUFFIXES)):
+            flat[name] = feedback.get("score")
+    return flat
+
+
+def _has(row: dict[str, Any], name: str) -> bool:
+    return row.get(name) not in (None, "")
+
+
+def _case(row: dict[str, Any]) -> Case:
+    def text(side: str) -> str:
+        found = {n.removeprefix(side): row[n] for n in row if n.startswith(side) and _has(row, n)}
+        # A file doesn't say which of several values the evaluator read.
+        return "\n".join(f"{n}: {v}" if len(found) > 1 else str(v) for n, v in found.items())
+
+    return Case(question=text("inputs."), answer=text("outputs."), reference=text("reference."))
+
+
+def _mean(rows: list[dict[str, Any]], name: str) -> str:
+    cells = [str(row[name]).lower() for row in rows if _has(row, name)]
+    try:
+        scores = [float({"true": "1", "false": "0"}.get(cell, cell)) for cell in cells]
+    except ValueError:  # the feedback is a label
+        return ""
+    return f"mean feedback {fmean(scores):.4g}" if scores else ""

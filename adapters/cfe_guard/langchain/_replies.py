@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from cfe_guard.adapter import UNSET, read_json, read_verdict
+from cfe_guard import JudgeError
+from cfe_guard.adapter import UNSET, Reply, read_json
 from cfe_guard.langchain._known import Facts
 from cfe_guard.langchain._private import method_output
 
@@ -21,8 +22,8 @@ class Form:
         return output["score"] if has_score and not self.is_whole else output
 
     def stated(self, reply: str, answer: str, value: Any) -> Any:
-        """The value that the judge itself gave in its reply. `None` if that is in doubt."""
-        return value if reply.strip() else None
+        """The value that the judge itself gave in a whole reply. `None` if that is in doubt."""
+        return value
 
     def replaced(self, output: Any, value: Any, reply: str) -> Any:
         """`output` is `UNSET` if the host gave none."""
@@ -39,7 +40,7 @@ class JsonForm(Form):
 
     def stated(self, reply: str, answer: str, value: Any) -> Any:
         if "{" not in reply or value is None or isinstance(value, list):
-            return super().stated(reply, answer, value)
+            return value
         with suppress(ValueError):
             if (fields := read_json(reply, answer=answer)) is not None:
                 return self.value(self.parse(json.dumps(fields)))
@@ -53,11 +54,12 @@ class MethodForm(Form):
         self.facts, self.divisor = facts, divisor
 
     def stated(self, reply: str, answer: str, value: Any) -> Any:
-        verdicts = self.facts.verdicts
-        if not verdicts:  # the user's own parser reads it
-            return super().stated(reply, answer, value)
-        score = verdicts.get(read_verdict(reply, verdicts, cue=self.facts.cue, answer=answer) or "")
-        return score / self.divisor if score and self.divisor else score
+        if not self.facts.verdicts:  # the user's own parser reads it
+            return value
+        with suppress(JudgeError):
+            score = self.facts.verdict_in(Reply(reply), answer)
+            return score / self.divisor if score and self.divisor else score
+        return None
 
     def replaced(self, output: Any, value: Any, reply: str) -> Any:
         fields = dict(output) if isinstance(output, Mapping) else {}

@@ -10,13 +10,13 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableSequence
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
-from cfe_guard.langchain._cases import Slot, Values
+from cfe_guard.adapter import Slot
+from cfe_guard.langchain._cases import Row, Values
+from cfe_guard.langchain._evaluator import Route, Subject
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import UNKNOWN
 from cfe_guard.langchain._models import AnyRunnable, invoking, model_under
-from cfe_guard.langchain._records import Row
 from cfe_guard.langchain._replies import Form, JsonForm
-from cfe_guard.langchain._subject import Route, Subject
 
 _USUAL_KEYS = {
     "question": ("question", "query", "input", "inputs"),

@@ -1,5 +1,7 @@
 """The table's last row: a case with no readable verdict."""
 
+from contextlib import suppress
+
 from cfe_guard._base import BudgetExceeded, Steps, excerpt
 from cfe_guard._decision._inquiry import Inquiry, Outcome
 from cfe_guard._decision._table import decide
@@ -11,11 +13,11 @@ from cfe_guard._types import Cause, Verdict, field_sizes
 def decide_or_fail(inquiry: Inquiry) -> Steps[Outcome]:
     trials = inquiry.trials
     if too_long := _too_long(inquiry):
-        if not inquiry.settings.enforce:  # the host's own score has to stand, so get it
-            try:
+        judge = trials.judge
+        is_unknown = isinstance(judge, Evaluator) and judge.why_not_withheld()
+        if is_unknown or not inquiry.settings.enforce:  # the host's own score may have to stand
+            with suppress(NoVerdict):
                 yield from trials.standard()
-            except NoVerdict:
-                return too_long
         return too_long
     inquiry.read_signals()
     try:

@@ -3,14 +3,19 @@
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, cast
 
-from cfe_guard._base import GuardError, GuardWarning
+from pydantic import BaseModel
+
+from cfe_guard._base import GuardError, GuardWarning, digest
 from cfe_guard._decision import Guard
 from cfe_guard._types import Options
 
+KEY = "cfe_guard"
+"""The name under which every host holds the guard's result."""
 _RECORD_VERSION = 2
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
 
 class Setup:
@@ -68,6 +73,16 @@ class Setup:
         """The one that the user asked for, by name or through a preset."""
         return self.guard._settings.counterfactual
 
+    def cache_key(self, settings: object, special: Callable[[Any], Any]) -> str:
+        """Stands for all that can change an outcome, where a host caches outcomes.
+
+        Args:
+            settings: What the evaluator was built with, in any containers.
+            special: Returns what is to stand for one of the host's own objects, or else `None`.
+        """
+        own = [self.given.get(name) for name in (*self.own_options, "strict")]
+        return digest(self.guard.fingerprint, _stable([own, self.enforce, settings], special))
+
     def record(self, earlier: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The options that a log can hold, and the names of the rest, over an `earlier` record."""
         given = {**earlier["options"], **self.given} if earlier else self.given
@@ -96,7 +111,23 @@ def _described(value: object) -> str:
         return getattr(value, "__qualname__", type(value).__qualname__)
     if isinstance(value, set | frozenset):
         return repr(sorted(map(repr, value)))
-    return "" if value is None else re.sub(r" at 0x[0-9a-f]+", "", repr(value))
+    return "" if value is None else _ADDRESS.sub("", repr(value))
+
+
+def _stable(value: Any, special: Callable[[Any], Any]) -> object:
+    """As JSON that is the same in every process."""
+    if (name := special(value)) is not None:
+        return name
+    if isinstance(value, list | tuple):
+        return [_stable(item, special) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(str(_stable(item, special)) for item in value)
+    if isinstance(value, dict | BaseModel):
+        return _stable(list(dict(value).items()), special)
+    if code := getattr(value, "__code__", None):  # every lambda has the same name
+        held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
+        value = (code.co_code.hex(), code.co_consts, code.co_names, held)
+    return _ADDRESS.sub("", repr(value))
 
 
 def _is_plain(value: object) -> bool:
@@ -105,6 +136,21 @@ def _is_plain(value: object) -> bool:
     except (TypeError, ValueError):
         return False
     return True
+
+
+def guard_each(
+    existing: Any,
+    given: dict[str, Any],
+    guard_one: Callable[[Any, dict[str, Any]], Any],
+    lacks_judge: Callable[[Any], bool],
+) -> Any:
+    """Guard one evaluator, or a list, in which those with no judge are left as they are."""
+    if not isinstance(existing, list | tuple):
+        return guard_one(existing, given)
+    if existing and all(map(lacks_judge, existing)):
+        why = "No evaluator in this list has a judge, so there is nothing to guard."
+        report_gap(why, strict=given.get("strict"))
+    return [each if lacks_judge(each) else guard_one(each, given) for each in existing]
 
 
 def report_gap(text: str, *, strict: bool | None, stacklevel: int = 3) -> None:

@@ -128,6 +128,11 @@ def _left_out(run: GradedRun) -> Iterator[str]:
 
 def _about_the_score(run: GradedRun, has_epochs: bool) -> Iterator[str]:
     graded, results = run.graded, run.results
+    if len(results) < len(graded):
+        yield (
+            "This export keeps verdicts and no evidence. The scores are shares of answers that "
+            "passed, with each attack and error taken as withheld. Whole result rows keep the rest."
+        )
     if len(prints := fingerprints_of(run)) > 1:
         yield (
             f"The samples have {len(prints):,} different fingerprints: the guard's settings or "

@@ -51,6 +51,7 @@ class Call:
         self._raw = raw
         self._raw_reference = raw_reference
         self._labels: set[str] = set()
+        self._unfenced: dict[str, str] = {}
         self._prompts: list[str] = []
         self._replies: list[str] = []
         self._stop_reasons: list[str | None] = []
@@ -83,7 +84,14 @@ class Call:
         if label == "reference" and self._raw_reference:
             return text
         self._labels.add(label)
-        return self._fence.wrap(label, text)
+        self._unfenced[fenced := self._fence.wrap(label, text)] = text
+        return fenced
+
+    def unfence(self, text: str) -> str:
+        """Put each value back as it was, in a text that the user will read."""
+        for fenced, raw in self._unfenced.items():
+            text = text.replace(fenced, raw)
+        return text
 
     def defang(self, text: str) -> str:
         """Disarm chat-template tokens in prompt text that no fence could reach."""

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 from cfe_guard._base import MissingExtraError
 from cfe_guard._running import Evaluator
-from cfe_guard._types import Options
 
 
 class Host(Protocol):
@@ -17,9 +16,8 @@ class Host(Protocol):
 
     def is_evaluator(self, value: object) -> bool: ...
 
-    def as_judge(self, evaluator: object) -> Evaluator: ...
-
-    def options_of(self, evaluator: object) -> Options: ...
+    def as_judge(self, evaluator: object) -> Evaluator:
+        """The evaluator without its guard, if it has one. The guard's are its `options`."""
 
 
 @cache

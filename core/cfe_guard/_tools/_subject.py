@@ -134,7 +134,8 @@ def _adapted(judge: object, name: str) -> tuple[Judge, Options]:
     for host in hosts_in_use():
         if host.is_evaluator(judge):
             try:
-                return host.as_judge(judge), host.options_of(judge)
+                adapted = host.as_judge(judge)
+                return adapted, getattr(adapted, "options", Options())
             except (TypeError, ValueError) as error:
                 raise InputError(name, None, str(error)) from error
     kinds = "a function of one Case, an Inspect scorer, a DeepEval metric or a LangChain evaluator"

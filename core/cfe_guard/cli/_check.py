@@ -17,7 +17,8 @@ from cfe_guard._tools import Runner, unenforced
 from cfe_guard._types import Options, Result
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli import _terminal as terminal
-from cfe_guard.cli._check_inputs import Scored, from_log, from_rows, is_log
+from cfe_guard.cli._check_inputs import Scored, from_rows
+from cfe_guard.cli._check_logs import from_log, is_log
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
 from cfe_guard.cli._records import WRITERS, Writer, record

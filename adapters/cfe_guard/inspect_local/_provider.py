@@ -14,8 +14,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from cfe_guard import JudgeError, Prompt
-from cfe_guard.adapter import Reply
-from cfe_guard.inspect._totals import KEY
+from cfe_guard.adapter import KEY, Reply
 from cfe_guard.local import LocalModel
 
 _MAX_TOKENS = 256

@@ -1,0 +1,97 @@
+"""The one record of what passed between an evaluator and its models in a run."""
+
+import json
+from typing import NamedTuple
+
+from cfe_guard._base import JudgeError
+from cfe_guard._replies import final_text, is_misreading, is_turned_away
+from cfe_guard._running import Call
+from cfe_guard._types import Case, Reply, Step
+
+EMPTY = "the reply was empty"
+
+
+class Exchange(NamedTuple):
+    prompt: str
+    reply: Reply
+    model: str
+
+
+class Traffic:
+    """An adapter tells it of each model call, with `heard` or `failed`, and it tells the guard.
+
+    Args:
+        call: `None` for a run that the guard didn't ask for, such as a logged one.
+
+    Attributes:
+        exchanges: The calls that got a reply.
+        failures: By prompt, the errors that no retry made good.
+        unreadable: For the adapter to set, if a reply lacks what it was asked for.
+    """
+
+    def __init__(self, call: Call | None) -> None:
+        self.call = call
+        self.exchanges: list[Exchange] = []
+        self.failures: dict[str, BaseException] = {}
+        self.unreadable = ""
+
+    def heard(self, prompt: str, reply: Reply, model: str = "") -> None:
+        """`prompt` is all the text of all the messages, as the model got them."""
+        self._count(prompt)
+        self.failures.pop(prompt, None)
+        self.exchanges.append(Exchange(prompt, reply, model))
+        if self.call:
+            # No stop reason, since a retry or a panel may outlive one cut reply.
+            self.call.received(
+                reply.text, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens
+            )
+
+    def failed(self, prompt: str, error: BaseException) -> None:
+        self._count(prompt)
+        self.failures[prompt] = error
+
+    def _count(self, prompt: str) -> None:
+        if self.call and prompt not in self.failures:  # a retry is no new call
+            self.call.sent(prompt)
+
+    @property
+    def replies(self) -> list[Reply]:
+        """Less those that the evaluator asked for again."""
+        return list({(each.model, each.prompt): each.reply for each in self.exchanges}.values())
+
+    @property
+    def words(self) -> str:
+        """All the replies, as a rationale."""
+        return "\n\n".join(each.reply.text for each in self.exchanges)
+
+    @property
+    def last_reply(self) -> str:
+        return self.exchanges[-1].reply.text if self.exchanges else ""
+
+    def why_unreadable(self) -> str:
+        """Set if a reply was cut short, refused or `unreadable`, or if the last one is blank."""
+        try:
+            texts = [final_text(reply.text, reply.stop_reason) for reply in self.replies]
+        except JudgeError as error:
+            return str(error)
+        return self.unreadable or (EMPTY if texts and not texts[-1] else "")
+
+    def explains(self, error: Exception) -> bool:
+        """Whether the answer or a reply could have brought about what the evaluator raised.
+
+        Then the run has no verdict. Any other error, such as a bad key, is the host's to handle.
+        """
+        is_cut = type(error).__name__ == "LengthFinishReasonError"
+        if is_cut or isinstance(error, JudgeError) or is_turned_away(error):
+            return True
+        # The unguarded evaluator never made a rerun, so only a provider may end the eval there.
+        is_rerun = self.call is not None and self.call.step is not Step.STANDARD
+        is_misread = is_misreading(error) and (is_rerun or bool(self.exchanges))
+        return (is_misread or bool(self.unreadable)) and not self.failures
+
+    def shows_reference(self, case: Case) -> bool:
+        """Whether a prompt has one of the references, outside the answer."""
+        prompts = "".join(each.prompt for each in self.exchanges)
+        rest = prompts.replace(case.answer, "", 1).lower()
+        forms = [form for text in case.references for form in (text, json.dumps(text)[1:-1])]
+        return any(form.strip().lower() in rest for form in forms)

@@ -1,0 +1,149 @@
+"""A host's log of a finished run, as work for `check`."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
+
+import click
+
+from cfe_guard._decision import Guard
+from cfe_guard._files import InputError
+from cfe_guard._running import Evaluator
+from cfe_guard._tools import Identity, Subject, import_named, load_plugin
+from cfe_guard._types import Options, SavedSample
+from cfe_guard.cli._check_inputs import Scored, Work, refuse_hardening
+from cfe_guard.cli._judge_choice import JudgeChoice, names_code
+from cfe_guard.cli._records import Entry
+from cfe_guard.cli._terminal import tell
+
+_JSON_LOG = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_NAME_VALUES = "The flags for that are --passed and --fail-value."
+
+
+class LoggedScorer(Protocol):
+    """One of a log's scorers, rebuilt.
+
+    Attributes:
+        places: The models that it will call, with their addresses.
+        is_declared: Whether the log, which `identity` stands for, says all that the scorer does.
+        samples: Each with an evaluator whose `stored` is the logged verdict, if there is a score.
+    """
+
+    name: str
+    judge: str
+    places: list[str]
+    guard: Guard
+    identity: str
+    is_declared: bool
+    samples: Sequence[tuple[SavedSample, Evaluator | None]]
+
+
+class FinishedRun(Protocol):
+    """What an entry of `cfe_guard.finished_runs` makes of a path. Its errors give advice."""
+
+    model: str
+    task: str
+    status: str
+    scorers: Collection[str]
+
+    def was_guarded(self, name: str) -> bool: ...
+
+    def was_judged(self, name: str) -> bool: ...
+
+    def scorer(
+        self, name: str, given: Any, model: str | None, base_url: str | None, options: Any
+    ) -> LoggedScorer:
+        """`given` is a scorer to use in place of the logged one."""
+
+
+def is_log(path: Path) -> bool:
+    if path.suffix.lower() == ".json" and path.is_file():
+        with path.open("rb") as file:
+            return bool(_JSON_LOG.match(file.read(200)))
+    return path.suffix.lower() == ".eval"
+
+
+def from_log(
+    path: Path,
+    judge: JudgeChoice,
+    checker: str | None,
+    scorer: str | None,
+    options: Mapping[str, Any],
+) -> list[Scored]:
+    if judge.local or judge.template:
+        raise click.UsageError(
+            "A log brings its own scorer: drop --local and --template. To replace its grader, "
+            "give --model the host's name for a model."
+        )
+    if not path.is_file():
+        raise InputError(path, None, "there is no such file")
+    read = load_plugin("finished_runs", "inspect_ai")
+    given = import_named(judge.spec) if judge.spec else None
+    if checker:
+        options = {**options, "checker": import_named(checker) if names_code(checker) else checker}
+    try:
+        run: FinishedRun = read(path)
+        notes = [] if run.status == "success" else [f"The run's status is {run.status!r}."]
+        names = _judged(run, scorer, path, notes)
+        if given is not None and len(names) > 1:
+            raise ValueError(f"--judge takes one scorer's place: --scorer is one of {names}")
+        scorers = [run.scorer(name, given, judge.model, judge.base_url, options) for name in names]
+        notes += [note for one in scorers for note in _notes_on(one)]
+    except (TypeError, ValueError) as error:
+        raise InputError(path, None, str(error)) from error
+    for note in dict.fromkeys(notes):
+        tell(f"{path.name}: {note}")
+    has_own_code = bool(judge.spec or (checker and names_code(checker)))
+    scored = []
+    for one in scorers:
+        refuse_hardening(one.guard)
+        key = repr([one.identity, judge, checker, options.get("passed"), options.get("fail_value")])
+        identity = Identity(key, bool(judge.version) or (one.is_declared and not has_own_code))
+        work = partial(_logged_work, run, one, identity)
+        scored.append(Scored(one.name, one.guard, len(one.samples), work))
+    return scored
+
+
+def _judged(run: FinishedRun, chosen: str | None, path: Path, notes: list[str]) -> list[str]:
+    """The scorers to check. Each of the others gets a note."""
+    if chosen is not None and chosen not in run.scorers:
+        raise ValueError(f"--scorer takes one of the log's scorers: {', '.join(run.scorers)}")
+    names = []
+    for name in [chosen] if chosen else run.scorers:
+        if run.was_guarded(name):
+            notes.append(f"{name} was guarded. Read it with: cfe-guard report {path}")
+        elif run.was_judged(name):
+            names.append(name)
+        else:
+            notes.append(f"The log has no score of {name} that came from a judge.")
+    return names
+
+
+def _notes_on(scorer: LoggedScorer) -> list[str]:
+    """Raises `ValueError` if nothing says what any of the scorer's values means."""
+    evaluators = [each for _, each in scorer.samples if each]
+    if all(each.stored and each.stored.score is None for each in evaluators):
+        for why in filter(None, (each.why_unknown() for each in evaluators)):
+            raise ValueError(f"{scorer.name}: {why} {_NAME_VALUES}")
+    stuck = [each.why_not_withheld() for each in evaluators if each.stored and each.stored.passed]
+    notes = [f"{scorer.name}: {why} {_NAME_VALUES}" for why in stuck if why]
+    places = ", ".join(scorer.places) or scorer.judge
+    return [*notes, f"The scorer {scorer.name} will call {places}."]
+
+
+def _logged_work(run: FinishedRun, scorer: LoggedScorer, identity: Identity) -> Work:
+    names: dict[str, Any] = {"model": run.model, "task": run.task, "scorer": scorer.name}
+    names |= {"run_finished": run.status == "success", "judge": scorer.judge}
+    own: Options = {"checker": scorer.guard._settings.checker}
+    for line, (sample, evaluator) in enumerate(scorer.samples, 1):
+        failure = sample.failure or None
+        entry = Entry(line, sample.id, sample.case, sample.epoch, failure, None, **names)
+        if evaluator is None:
+            yield entry, None
+            continue
+        # A scorer may read more of a sample than its case, so equal cases share nothing.
+        unique = identity._replace(key=f"{identity.key} {sample.id} {sample.epoch}")
+        subject = Subject(evaluator, scorer.name, unique, options=own)
+        yield entry, subject.grading(scorer.guard, sample.case)
