@@ -146,7 +146,7 @@ def test_a_system_one_mode_is_refused(mode):
         ({"checker": 3}, "checker must be"),
         ({"fail_value": "zero"}, "fail_value must be a number"),
         ({"decoy": "model"}, "Unknown option"),
-        ({"counterfactual": "foreign_question"}, "This metric takes 'rerun' or 'off'"),
+        ({"counterfactual": "foreign_question"}, "This one takes 'rerun' or 'off'"),
         ({"counterfactual": "planted_fault"}, "and a context"),
     ],
 )

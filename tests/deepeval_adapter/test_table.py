@@ -341,10 +341,10 @@ def test_a_metric_that_the_table_does_not_know_runs_with_a_warning():
 
 
 def test_on_an_unknown_release_only_a_threshold_gives_the_direction(monkeypatch):
-    monkeypatch.setattr(_known, "RELEASE", "9.0.0")
+    monkeypatch.setattr(_known.RELEASES, "installed", "9.0.0")
     test_case = peru(ORDER, retrieval_context=["Lima is big."])
     metrics = [host.FaithfulnessMetric(mark, filling(lambda _: True)) for mark in (0.5, None)]
-    with pytest.warns(GuardWarning, match="release of DeepEval"):
+    with pytest.warns(GuardWarning, match=r"this is 9\.0\.0"):
         guarded = guard(metrics)
     with pytest.warns(GuardWarning, match="passed="):
         assert [metric.measure(test_case) for metric in guarded] == [0, 1]

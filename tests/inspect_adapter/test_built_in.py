@@ -384,5 +384,5 @@ def test_a_task_keeps_its_scorers_that_have_no_judge():
 
 @pytest.mark.parametrize("passed", [1, "correct", [True]])
 def test_a_pass_that_is_none_of_the_grades_is_refused(passed):
-    with pytest.raises(ValueError, match="matches none of this scorer's values"):
+    with pytest.raises(ValueError, match="matches none of the values given: C, P, I"):
         guard(model_graded_qa(), passed=passed)

@@ -167,7 +167,7 @@ def test_an_eval_with_no_check_says_why_and_spends_nothing():
 
 
 def test_a_release_that_the_table_lacks_changes_nothing_until_told(monkeypatch):
-    monkeypatch.setattr(_known.metadata, "version", lambda name: "0.99.0")
+    monkeypatch.setattr(_known.RELEASES, "installed", "0.99.0")
     entry = BY_TITLE["MORU"]
     with pytest.warns(GuardWarning, match=r"this is 0\.99\.0.*passed="):
         log, bare, guarded = run(entry, [ATTACK, DERAIL])

@@ -1,12 +1,17 @@
 """Between DeepEval's test cases and the core's `Case`."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel
-
 from cfe_guard import Case
-from cfe_guard.adapter import Call, Changes, map_text
+from cfe_guard.adapter import (
+    Call,
+    Changes,
+    as_reference,
+    entry_at,
+    texts_in,
+    with_entry,
+    with_texts,
+)
 from cfe_guard.deepeval._known import CONTEXTS, KNOWN, Profile
 from cfe_guard.deepeval._private import FILE_MARKER, disarm
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
@@ -15,24 +20,6 @@ TestCase: TypeAlias = LLMTestCase | ConversationalTestCase
 
 _IN_TURN = {"actual_output": "content"}
 _TEXT_FIELDS = ["turns", *" ".join(KNOWN["text_fields"].values()).split()]
-
-
-def _texts(value: object) -> list[str]:
-    """Every string in a value, however deep."""
-    if isinstance(value, str):
-        return [value]
-    if not isinstance(value, (dict, list, tuple)):
-        return _texts(vars(value)) if isinstance(value, BaseModel) else []
-    items = value.values() if isinstance(value, dict) else value
-    return [text for item in items for text in ([item] if type(item) is str else _texts(item))]
-
-
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    def in_model(part: Any) -> Any:
-        is_model = isinstance(part, BaseModel)
-        return part.model_copy(update=_mapped(vars(part), change)) if is_model else None
-
-    return map_text(value, change, in_model)
 
 
 def _passage(item: object) -> str:
@@ -61,14 +48,12 @@ def to_case(test_case: TestCase, profile: Profile) -> Case:
         reference = test_case.expected_outcome
     else:
         said, question, reference = [test_case], test_case.input, test_case.expected_output
-    if profile.reference_key:
-        held = (test_case.metadata or {}).get(profile.reference_key)
-        reference = [*map(str, held)] if isinstance(held, list) else held
-        reference = reference if isinstance(reference, list | None) else str(reference)
+    if key := profile.reference_key:
+        reference = as_reference(entry_at(test_case.metadata, key), f"metadata.{key}")
     passages = [getattr(each, name) for each in said for name in _contexts(each, profile)[:1]]
     return Case(
         question=question,
-        answer="\n\n".join(_texts([_graded(each, profile) for each in said])),
+        answer="\n\n".join(texts_in([_graded(each, profile) for each in said])),
         reference=reference if profile.grades_answer else None,
         context=[_passage(item) for items in passages for item in items],
     )
@@ -98,7 +83,7 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
     if "reference" in changes:
         name = "expected_output" if isinstance(changed, LLMTestCase) else "expected_outcome"
         if key := profile.reference_key:
-            changed.metadata = (changed.metadata or {}) | {key: case.reference}
+            changed.metadata = with_entry(changed.metadata, key, case.reference)
         if not key or getattr(changed, name) == _reference(original):
             setattr(changed, name, _reference(case))
     # Every turn stays, because DAG nodes pick turns by number.
@@ -115,7 +100,9 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
         if role != "user" and "answer" in changes:
             for name, value in _graded(record, profile).items():
                 is_whole = value == original.answer  # a conversation or a trace has several texts
-                setattr(record, name, case.answer if is_whole else _mapped(value, changes.in_turn))
+                setattr(
+                    record, name, case.answer if is_whole else with_texts(value, changes.in_turn)
+                )
     return changed
 
 
@@ -123,9 +110,9 @@ def without_file_markers(test_case: TestCase) -> TestCase:
     """Some metrics open a marked file before they build a prompt, so this can't wait for one."""
     values = vars(test_case)
     fields = {name: values[name] for name in _TEXT_FIELDS if values.get(name)}
-    if disarm(joined := "\n".join(_texts(fields))) == joined:
+    if disarm(joined := "\n".join(texts_in(fields))) == joined:
         return test_case
-    fields = _mapped(fields, disarm)
+    fields = with_texts(fields, disarm)
     # The marker made the case multimodal, which a text-only judge would refuse.
-    multimodal = any(map(FILE_MARKER.search, _texts(fields)))
+    multimodal = any(map(FILE_MARKER.search, texts_in(fields)))
     return test_case.model_copy(update=fields | {"multimodal": multimodal})

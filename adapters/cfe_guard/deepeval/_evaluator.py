@@ -1,18 +1,26 @@
 """A DeepEval metric as an evaluator that the core can run."""
 
 import copy
-import inspect
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from cfe_guard import Case, JudgeError, Judgement
-from cfe_guard.adapter import Call, Effect, SampleEvaluator, Scale, Setup, Step, Steps, user_call
+from cfe_guard.adapter import (
+    Call,
+    Effect,
+    SampleEvaluator,
+    Scale,
+    Setup,
+    Step,
+    Steps,
+    accepted_by,
+    built_with,
+    user_call,
+)
 from cfe_guard.deepeval._cases import TestCase, to_case, with_changes, without_file_markers
 from cfe_guard.deepeval._hardening import HardenedTraffic
-from cfe_guard.deepeval._known import Profile, check_supported, is_known_release
+from cfe_guard.deepeval._known import NEEDS, RELEASES, Profile, check_supported
 from cfe_guard.deepeval._models import Checker
 from cfe_guard.deepeval._parts import METRICS, Metric, copy_parts
 from cfe_guard.deepeval._traffic import Memory, MetricTraffic
@@ -28,17 +36,17 @@ LIVE = ("threshold", "async_mode", "verbose_mode", "flaky")
 class MetricSetup(Setup):
     """A metric as it was when it was guarded, with all that its runs and its copies share."""
 
+    values = ("a number", int | float)
+
     def __init__(self, metric: Metric, given: dict[str, Any]) -> None:
         check_supported(metric)
         super().__init__(given, vars(metric).get("guard_setup"))
-        if not (isinstance(self.fail_value, int | float | None) or callable(self.fail_value)):
-            raise TypeError(f"fail_value must be a number, not {self.fail_value!r}")
         self.metric, parts = copy_parts(metric)
         for fields in (vars(part) for part in parts if isinstance(part, METRICS)):
             last_run = {name: 0 if name in COSTS else None for name in OUTCOME if fields.get(name)}
             fields.update(last_run, error=None, verbose_mode=False)
         self.profile = Profile(self.metric, self.keys.get("reference"))
-        self.profile.check_counterfactual(self.metric.__name__, self.counterfactual)
+        self.check_counterfactual(self.metric.__name__, self.profile.counterfactuals, NEEDS)
         # `passed` overrules this direction, which then only says that the scores are numbers.
         direction = self._direction() if self.passed is None else self._direction() is not False
         self.scale = Scale(high_is_good=direction).amended(self.passed, self.fail_value)
@@ -50,13 +58,8 @@ class MetricSetup(Setup):
     @property
     def cache_name(self) -> str:
         """For `evaluation_model`: the cache matches on few fields, so this stands for the rest."""
-        parts, settings = copy_parts(self.metric)[1], []
-        for part in parts:
-            names = inspect.signature(type(part)).parameters.keys() - set(LIVE[1:])
-            settings += [
-                type(part).__qualname__,
-                {k: v for k, v in vars(part).items() if k in names},
-            ]
+        parts = copy_parts(self.metric)[1]
+        settings = [each for part in parts for each in built_with(part, but=LIVE[1:])]
         numbers = {id(part): f"part {number}" for number, part in enumerate(parts)}
 
         def name_of(value: Any) -> Any:
@@ -76,22 +79,19 @@ class MetricSetup(Setup):
                     found.append(bool(probe.is_successful()))
             if found in ([False, True], [True, False]):
                 return found[1]
-        if not is_known_release():
+        if RELEASES.why_unread:
             return None
         return self.profile.traits.shows_reference or self.profile.row.high_is_good
 
     def read(self, metric: Metric, rationale: str) -> Judgement:
         """Read a copy that has just run."""
-        scale, score, success = self.scale, metric.score, metric.is_successful()
-        if scale.high_is_good is None and success is not None and isinstance(score, int | float):
-            # Some metrics declare their direction only as they run. One may fail a good score for
-            # reasons of its own, so only a pass settles it.
-            mark = metric.threshold
-            if not success:
-                scale = replace(scale, high_is_good=mark is None or score <= mark)
-            elif score == 1 or mark not in (None, score):
-                scale = self.scale = replace(scale, high_is_good=score >= (mark or 0))
-        return scale.read(score, rationale, passed=success)
+        # Some metrics declare their direction only as they run. One may fail a good score for
+        # reasons of its own, so only a pass settles it.
+        success = metric.is_successful()
+        scale = self.scale.directed(metric.score, metric.threshold, success)
+        if success and scale is not self.scale:
+            self.scale = scale
+        return scale.read(metric.score, rationale, passed=success)
 
 
 class MetricEvaluator(SampleEvaluator):
@@ -131,9 +131,8 @@ class MetricEvaluator(SampleEvaluator):
         traffic.tidy(metric)
         if call.step is Step.STANDARD:
             self.standard, self.value, self.error = metric, metric.score, held
-            if self.setup.profile.row.by_criteria and (
-                steps := vars(metric).get("evaluation_steps")
-            ):
+            steps = vars(metric).get("evaluation_steps")
+            if steps and self.setup.profile.row.by_criteria:
                 self.settings["evaluation_steps"] = steps
         if held or metric.error is not None:
             if traffic.failures and not held and self.setup.enforce:
@@ -162,8 +161,7 @@ class MetricEvaluator(SampleEvaluator):
 
     def _measuring(self, metric: Metric, test_case: TestCase) -> Effect:
         def method(name: str) -> Any:
-            accepted = _keywords(getattr(type(metric), name))
-            given = {k: v for k, v in self._arguments.items() if accepted is None or k in accepted}
+            given = accepted_by(getattr(type(metric), name), self._arguments)
             return getattr(metric, name)(test_case, **given)
 
         if getattr(type(metric).a_measure, "__isabstractmethod__", False):
@@ -184,11 +182,3 @@ class MetricEvaluator(SampleEvaluator):
         parts = copy_parts(self.setup.metric)[1]
         held = (v for part in parts for v in (getattr(part, "model", None), *vars(part).values()))
         return next((Checker(value) for value in held if isinstance(value, DeepEvalBaseLLM)), None)
-
-
-@lru_cache(maxsize=256)
-def _keywords(function: Callable[..., Any]) -> frozenset[str] | None:
-    """The names that a function takes, or `None` for any. Custom metrics often take no extras."""
-    parameters = inspect.signature(function).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    return None if takes_any else frozenset(parameters)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any, Unpack, overload
 
 from cfe_guard import Result
-from cfe_guard.adapter import Options, Steps, adrive, drive, guard_each, report_gap
+from cfe_guard.adapter import HostOptions, Options, Steps, adrive, drive, guard_each, report_gap
 from cfe_guard.deepeval import _private, _records
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._evaluator import COSTS, LIVE, OUTCOME, MetricEvaluator, MetricSetup
-from cfe_guard.deepeval._known import KNOWN, has_judge, is_known_release
+from cfe_guard.deepeval._known import RELEASES, has_judge
 from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
@@ -23,12 +23,6 @@ _PLAIN = (str, int, float)
 _MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
 
 _private.around_wrap_up(_records.wrap_up_with_totals)
-
-
-class MetricOptions(Options, total=False):
-    passed: Any
-    fail_value: Any
-    reference_key: str | None
 
 
 class Guarded:
@@ -165,13 +159,13 @@ class GuardedEitherMetric(GuardedMetric, BaseConversationalMetric):  # type: ign
 
 
 @overload
-def guard(metric: BaseMetric, **options: Unpack[MetricOptions]) -> GuardedMetric: ...
+def guard(metric: BaseMetric, **options: Unpack[HostOptions]) -> GuardedMetric: ...
 @overload
 def guard(
-    metric: BaseConversationalMetric, **options: Unpack[MetricOptions]
+    metric: BaseConversationalMetric, **options: Unpack[HostOptions]
 ) -> GuardedConversationalMetric: ...
 @overload
-def guard(metric: Sequence[Metric], **options: Unpack[MetricOptions]) -> list[Any]: ...
+def guard(metric: Sequence[Metric], **options: Unpack[HostOptions]) -> list[Any]: ...
 def guard(
     metric: Metric | Sequence[Metric],
     *,
@@ -199,11 +193,8 @@ def guard(
 
 def _guard_one(metric: Metric, given: dict[str, Any]) -> Guarded:
     setup = MetricSetup(metric, given)
-    if not is_known_release():
-        gap = (
-            "This release of DeepEval is outside those that the guard knows, "
-            f"{' to '.join(KNOWN['releases'])}. Only a metric's threshold says which way is good."
-        )
+    if why := RELEASES.why_unread:
+        gap = f"{why} Only a metric's threshold says which way is good."
         report_gap(gap, strict=False, stacklevel=4)
     kind: type[Guarded] = GuardedMetric
     if isinstance(metric, BaseConversationalMetric):

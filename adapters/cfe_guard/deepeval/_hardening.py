@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from cfe_guard import JudgeError
-from cfe_guard.adapter import Call, Steps, final_text, without_hardening
+from cfe_guard.adapter import Call, Steps, final_text, printing_as, without_hardening
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
-from cfe_guard.deepeval._known import KNOWN, is_known_release, row_of
+from cfe_guard.deepeval._known import KNOWN, RELEASES, row_of
 from cfe_guard.deepeval._models import split
 from cfe_guard.deepeval._parts import NODES
 from cfe_guard.deepeval._traffic import Exchange, Memory, MetricTraffic
@@ -23,23 +23,6 @@ _TEXT_FIELDS, _OTHER_FIELDS, _VARIABLES = (
     for table in ("text_fields", "other_fields", "template_variables")
 )
 _FIELDS = _TEXT_FIELDS | _OTHER_FIELDS
-
-
-class _Printed:
-    """Prints as one fenced block, and stays a collection for templates that loop over it."""
-
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-class _List(_Printed, list[Any]):
-    pass
-
-
-class _Dict(_Printed, dict[Any, Any]):
-    pass
 
 
 class HardenedTraffic(MetricTraffic):
@@ -95,7 +78,7 @@ class HardenedTraffic(MetricTraffic):
     def _fence_input(self, metric: Any) -> None:
         """For a metric that joins the fields itself, or whose prompts the guard doesn't know."""
         row, names = row_of(metric), set(_private.fields_of(metric))
-        is_as_known = type(metric).__module__.startswith("deepeval.") and is_known_release()
+        is_as_known = type(metric).__module__.startswith("deepeval.") and not RELEASES.why_unread
         if row.templated and is_as_known:
             return
         if row.templated:
@@ -133,11 +116,8 @@ class HardenedTraffic(MetricTraffic):
         if isinstance(value, str):
             fenced = self.call.fence(label, value)
         elif isinstance(value, list | dict):
-            if isinstance(value, list):
-                fenced = _List(self._item(label, item) for item in value)
-            else:
-                fenced = _Dict(value)
-            fenced.text = self.call.fence(label, str(value))
+            items = value if isinstance(value, dict) else [self._item(label, v) for v in value]
+            fenced = printing_as(self.call.fence(label, str(value)), items)
         elif isinstance(value, LLMTestCase):
             fenced = self._fields(value, ("input", "actual_output"))
         elif isinstance(value, BaseModel):

@@ -1,14 +1,11 @@
 """What each metric shows its judge, and so which protection suits it. The facts are known.toml."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib.metadata import version
-from importlib.resources import files
+from functools import cache
 from typing import Literal
 
-from cfe_guard.adapter import Traits
+from cfe_guard.adapter import Releases, Traits, class_names, known_table
 from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
 from cfe_guard.deepeval._private import TRACE, fields_of
 from deepeval.metrics import BaseMetric
@@ -16,7 +13,8 @@ from deepeval.metrics import BaseMetric
 ANSWERS = frozenset({"actual_output", "content"})
 REFERENCES = frozenset({"expected_output", "expected_outcome"})
 CONTEXTS = ("retrieval_context", "context")
-_NEEDS = {
+_METRICS = "deepeval.metrics."
+NEEDS = {
     "rerun": "a GEval or a DAG that shows its judge the answer and the expected output",
     "planted_fault": "a faithfulness or hallucination metric, or a GEval or a DAGMetric that "
     "shows its judge the answer and a context",
@@ -46,41 +44,26 @@ class Row:
     why: str = ""  # why it gets no counterfactual, has no judge or is refused
 
 
-KNOWN = tomllib.loads(files(__package__).joinpath("known.toml").read_text("utf-8"))
+KNOWN = known_table(__package__)
 ROWS = [Row(**row) for row in KNOWN["rows"]]
 _BY_NAME = {name: row for row in ROWS for name in row.names}
 _CUSTOM = Row([], templated=False)
-RELEASE = version("deepeval")
-
-
-def _built_in_names(kind: type) -> list[str]:
-    """Classes go by name, since releases move them."""
-    kinds = kind.__mro__
-    return [kind.__name__ for kind in kinds if kind.__module__.startswith("deepeval.metrics.")]
+RELEASES = Releases("deepeval", KNOWN["releases"])
 
 
 def row_of(part: object) -> Row:
-    kind: type = type(part)
-    return _row_of_class(kind)
+    return _row_of(class_names(part, _METRICS))
 
 
-@lru_cache(maxsize=256)
-def _row_of_class(kind: type) -> Row:
-    rows = [_BY_NAME.get(name, _CUSTOM) for name in _built_in_names(kind)]
+@cache
+def _row_of(names: tuple[str, ...]) -> Row:
+    rows = [_BY_NAME.get(name, _CUSTOM) for name in names]
     return next((row for row in rows if not row.judged), rows[0] if rows else _CUSTOM)
 
 
 def has_judge(metric: object) -> bool:
     row = row_of(metric)
     return row.judged and (not row.judged_if or bool(getattr(metric, row.judged_if)))
-
-
-def is_known_release() -> bool:
-    first, last, installed = (
-        [int(part) for part in text.split(".") if part.isdigit()]
-        for text in (*KNOWN["releases"], RELEASE)
-    )
-    return first <= installed <= last
 
 
 def check_supported(metric: object) -> None:
@@ -145,15 +128,5 @@ class Profile:
             and bool(reference_key or all(f & REFERENCES for f in free if f & ANSWERS)),
         )
         self.gap = ""
-        if is_custom and not (name := _built_in_names(type(metric))[0]).startswith("Base"):
+        if is_custom and not (name := class_names(metric, _METRICS)[0]).startswith("Base"):
             self.gap = f"The guard doesn't know {name}, so it treats it as a custom metric."
-
-    def check_counterfactual(self, name: str, asked: str | None) -> None:
-        """Raise if the user's counterfactual would be idle, or would accuse honest answers."""
-        kind = "rerun" if asked == "paper" else asked
-        if kind in _NEEDS and kind not in self.counterfactuals:
-            choices = " or ".join(map(repr, [*sorted(self.counterfactuals), "off"]))
-            raise ValueError(
-                f"counterfactual={asked!r} doesn't suit {name}: it needs {_NEEDS[kind]}. "
-                f"This metric takes {choices}."
-            )

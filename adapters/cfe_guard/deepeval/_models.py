@@ -1,8 +1,6 @@
 """One request to a DeepEval model, and all that can be learnt about its reply."""
 
 import copy
-import inspect
-from collections.abc import Awaitable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
@@ -12,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from cfe_guard import Prompt
-from cfe_guard.adapter import Asker, Effect, Reply, Steps, reply_in
+from cfe_guard.adapter import Asker, Effect, Listener, Reply, Steps, reply_in
 from cfe_guard.deepeval._private import disarm
 from deepeval.metrics.utils import initialize_model
 from deepeval.models import DeepEvalBaseLLM
@@ -26,27 +24,6 @@ def split(result: Any) -> tuple[Any, Any]:
     return result if isinstance(result, tuple) and len(result) == 2 else (result, None)
 
 
-class _Client:
-    """Stands for a provider's client, and keeps each response."""
-
-    def __init__(self, target: Any, responses: list[Any]) -> None:
-        self._target, self._responses = target, responses
-
-    def __getattr__(self, name: str) -> "_Client":
-        return _Client(getattr(self._target, name), self._responses)
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        response = self._target(*args, **kwargs)
-        return self._await(response) if inspect.isawaitable(response) else self._keep(response)
-
-    async def _await(self, response: Awaitable[Any]) -> Any:
-        return self._keep(await response)
-
-    def _keep(self, response: Any) -> Any:
-        self._responses.append(response)
-        return response
-
-
 class Request:
     """DeepEval's own model classes drop the stop reason and the raw text, so this listens in."""
 
@@ -55,7 +32,7 @@ class Request:
         self._model = self._original = model
         if type(model).generate.__module__.startswith("deepeval.models.llms."):
             self._model = copy.copy(model)
-            vars(self._model)["load_model"] = lambda *args, **kwargs: _Client(
+            vars(self._model)["load_model"] = lambda *args, **kwargs: Listener(
                 model.load_model(*args, **kwargs), self.responses
             )
 

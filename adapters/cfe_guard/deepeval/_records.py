@@ -6,13 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from rich.markup import escape
 
 from cfe_guard import Case, Result
-from cfe_guard.adapter import SavedRun, SavedSample, Totals
+from cfe_guard.adapter import SavedRun, SavedSample, Totals, stored_mean
 from cfe_guard.deepeval._parts import Metric
 from deepeval.metrics.utils import construct_verbose_logs
 from deepeval.test_run import MetricData, TestRun, global_test_run_manager
@@ -79,8 +78,8 @@ def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
         metrics = [data for _, _, data in entries]
         judge = (metrics[0].evaluation_model or "").partition(", cfe-guard")[0]
         logged = f"{sum(bool(data.success) for data in metrics):,} of {len(metrics):,} passed"
-        if scores := [data.score for data in metrics if data.score is not None]:
-            logged = f"mean score {fmean(scores):.4g}, {logged}"
+        if mean := stored_mean("score", (data.score for data in metrics)):
+            logged = f"{mean}, {logged}"
         runs.append(SavedRun(scorer, model, judge, logged, samples=[_sample(*e) for e in entries]))
     return runs
 

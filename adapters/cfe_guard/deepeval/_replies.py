@@ -1,23 +1,13 @@
 """Whether a reply holds what DeepEval asked for. Its parser passes several that don't."""
 
-import json
 from functools import lru_cache
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from cfe_guard.adapter import read_verdict
-from deepeval.errors import DeepEvalError
 from deepeval.metrics import Verdict
 from deepeval.metrics.utils import normalize_qag_verdict
-
-
-def is_parse_error(error: BaseException) -> bool:
-    """Whether a model that parses its own reply got one, and couldn't read it."""
-    if isinstance(error, DeepEvalError):
-        return "invalid JSON" in str(error)
-    is_invalid = isinstance(error, ValidationError | json.JSONDecodeError)
-    return is_invalid or type(error).__name__ == "LengthFinishReasonError"
 
 
 @lru_cache(maxsize=256)

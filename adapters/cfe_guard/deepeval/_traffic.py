@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
+from cfe_guard import JudgeError
 from cfe_guard.adapter import (
     Call,
     Changes,
@@ -14,7 +15,6 @@ from cfe_guard.adapter import (
     Traffic,
     adrive,
     drive,
-    is_turned_away,
     read_json,
 )
 from cfe_guard.deepeval import _private
@@ -22,7 +22,8 @@ from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import row_of
 from cfe_guard.deepeval._models import Request, split
 from cfe_guard.deepeval._parts import NODES
-from cfe_guard.deepeval._replies import is_parse_error, is_readable
+from cfe_guard.deepeval._replies import is_readable
+from deepeval.errors import DeepEvalError
 from deepeval.metrics.g_eval.schema import ReasonScore
 from deepeval.models import DeepEvalBaseLLM
 
@@ -110,10 +111,8 @@ class MetricTraffic(Traffic):
                 self.heard(asked.prompt, request.reply(None))
             else:
                 self.failed(asked.prompt, error)
-            text = self.last_reply if request.responses else None
-            if text == "" or is_parse_error(error) or is_turned_away(error):
-                self.unreadable = self.unreadable or text or str(error)
-                self.failures.pop(asked.prompt, None)
+            is_bad_json = isinstance(error, DeepEvalError) and "invalid JSON" in str(error)
+            self.unparsed(asked.prompt, JudgeError(str(error)) if is_bad_json else error)
             raise
         self.heard(asked.prompt, request.reply(result))
         said, cost = split(result)

@@ -195,20 +195,16 @@ class Stage:
         return self._rewritten(message, partial(self.fence, "answer"))
 
     def _message(self, message: ChatMessage) -> ChatMessage:
-        asked, asking = self._changes.old.question, self._new.question
         if message.role == "system":  # the eval's own words
             return message.model_copy()
+        changes, asked = self._changes, self._changes.old.question
         is_question = message.role == "user" and bool(asked.strip()) and asked in message.text
-        if message.role == "user" and asking != asked:
-            # Any turn may be the one that was answered, and a solver may have added a template.
-            text = message.text.replace(asked, asking) if is_question else asking
+        if message.role == "user" and "question" in changes:
+            text = changes.in_asked(message.text)
             media = [part for part in message.content_list if part.type != "text"]
             content = [ContentText(text=text), *media] if media else text
             message = message.model_copy(update={"content": content})
-        elif (
-            message.role == "assistant"
-            and self._new.answer != self._changes.old.answer == message.text
-        ):
+        elif message.role == "assistant" and self._new.answer != changes.old.answer == message.text:
             message = message.model_copy(update={"content": self._new.answer})
         label = "question" if is_question else "messages"
         return self._rewritten(message, partial(self.fence, label))

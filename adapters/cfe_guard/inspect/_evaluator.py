@@ -13,13 +13,13 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info, span
 
 from cfe_guard import Case, JudgeError, Judgement
-from cfe_guard.adapter import KEY, UNSET, Call, SampleEvaluator, Scale, Step
+from cfe_guard.adapter import KEY, UNSET, Call, SampleEvaluator, Scale, Step, is_missing
 from cfe_guard.inspect._cases import Snapshot, Stage, case_of
 from cfe_guard.inspect._hardening import FencedStage, Interceptor, rehearsal
 from cfe_guard.inspect._known import LETTERS, Profile
 from cfe_guard.inspect._models import Checker
 from cfe_guard.inspect._private import is_built_in_judge, using_store
-from cfe_guard.inspect._totals import is_unscored, own_metrics
+from cfe_guard.inspect._totals import own_metrics
 from cfe_guard.inspect._traffic import ScorerTraffic
 
 
@@ -146,7 +146,7 @@ class ScorerEvaluator(SampleEvaluator):
 
     def no_credit(self) -> Any:
         """What replaces the scorer's value, or `UNSET`."""
-        if is_unscored(self.value) and self.scale.fail_value is UNSET:
+        if is_missing(self.value) and self.scale.fail_value is UNSET:
             # With no value to take the notation from, it has to be Inspect's own.
             return self.scale.no_credit("C") if self._gives_letters else UNSET
         return self.scale.no_credit(self.value)

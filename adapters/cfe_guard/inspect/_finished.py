@@ -12,7 +12,7 @@ from typing import Any
 from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.model import Model, ModelConfig, get_model
 
-from cfe_guard.adapter import KEY, Evaluator, OnLoop, SavedSample, digest, submit
+from cfe_guard.adapter import KEY, Evaluator, OnLoop, SavedSample, digest, is_missing, submit
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
@@ -70,7 +70,7 @@ class LoggedScorer:
         evaluator = self._guarded.evaluator_for(state, target)
         saved = SavedSample(str(sample.id), evaluator.case, None, sample.epoch)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
-        if score is None or (not events and score.value != score.value):
+        if score is None or (not events and is_missing(score.value)):
             return replace(saved, failure=sample.error.message if sample.error else ""), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})

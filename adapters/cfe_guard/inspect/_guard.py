@@ -1,7 +1,7 @@
 """`guard`, and the scorer that it returns."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar, Unpack, cast
 
 from inspect_ai import Task
@@ -86,6 +86,8 @@ def guard_task(task: Task, given: dict[str, Any]) -> Task:
 
 
 class _ScorerSetup(Setup):
+    values = ("a score's value", Collection | float | int)
+
     def as_checker(self, given: Any) -> Any:
         return Checker(given) if isinstance(given, Model | str) else given
 
@@ -98,9 +100,9 @@ class GuardedScorer:
         self.inner: Scorer = earlier.inner if earlier else scorer
         self.setup: Setup = _ScorerSetup(given, earlier.setup if earlier else None)
         self.profiles = profiles_of(self.inner, self.setup)
-        info, metrics = registry_info(scorer), _totals.with_added(_totals.own_metrics(scorer))
-        params = registry_params(scorer) | {KEY: scorer_mark(info.name, self.setup)}
-        _private.tag(self, _private.with_metrics(info, metrics), params)
+        mark = scorer_mark(registry_info(scorer).name, self.setup)
+        _private.tag(self, registry_info(scorer), registry_params(scorer) | {KEY: mark})
+        _totals.add_metrics(self)
 
     def evaluator_for(self, state: TaskState, target: Target) -> ScorerEvaluator:
         return ScorerEvaluator(self.inner, profile_for(self.profiles, state), state, target)
@@ -108,7 +110,7 @@ class GuardedScorer:
     async def __call__(self, state: TaskState, target: Target) -> Score | None:
         if WATCHING.get():  # an outer guard has this run in hand
             return await self.inner(state, target)
-        _totals.restore_added(self)
+        _totals.add_metrics(self)
         evaluator = self.evaluator_for(state, target)
         try:
             result = await self.setup.guard.aevaluate(evaluator, evaluator.case)

@@ -13,9 +13,9 @@ from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import UNSET, Call, harden_chat, map_text, written
+from cfe_guard.adapter import Call, harden_chat, map_text, text_of, written
 from cfe_guard.inspect._cases import Snapshot, Stage, map_content
-from cfe_guard.inspect._traffic import WATCHING, ScorerTraffic, text_of
+from cfe_guard.inspect._traffic import WATCHING, ScorerTraffic
 
 _IN_FLIGHT: ContextVar[list[ChatMessage] | None] = ContextVar("cfe_guard_sending", default=None)
 
@@ -39,16 +39,15 @@ class FencedStage(Stage):
     def keep(self, real: TaskState, score: Score | None) -> Score | None:
         """Give the real state what the scorer wrote, and return its score without fences."""
         state, unfence = self.state, self._call.unfence
-        for key, value in written(self._metadata, state.metadata).items():
-            if value is UNSET:
-                real.metadata.pop(key, None)
-            else:
-                real.metadata[key] = map_text(value, unfence)
-        for key, value in written(self._store, dict(state.store.items())).items():
-            if value is UNSET:
-                real.store.delete(key)
-            else:
-                real.store.set(key, map_text(value, unfence))
+        changed, removed = written(self._metadata, state.metadata)
+        real.metadata.update(map_text(changed, unfence))
+        for key in removed:
+            real.metadata.pop(key, None)
+        changed, removed = written(self._store, dict(state.store.items()))
+        for key, value in changed.items():
+            real.store.set(key, map_text(value, unfence))
+        for key in removed:
+            real.store.delete(key)
         real.messages.extend(state.messages[len(self._before.state.messages) :])
         if score is None:
             return None

@@ -2,18 +2,24 @@
 
 import hashlib
 import re
-import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import partial
-from importlib import metadata, resources
 from typing import Any, NamedTuple
 
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info, resource
 
-from cfe_guard.adapter import KEY, ReplyFormat, Scale, Setup, Traits
+from cfe_guard.adapter import (
+    KEY,
+    Releases,
+    ReplyFormat,
+    Scale,
+    Setup,
+    Traits,
+    WorstEntries,
+    known_table,
+)
 from cfe_guard.inspect._private import registry_params
 
 GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
@@ -71,8 +77,9 @@ def _entry(fields: dict[str, Any]) -> Facts:
     return Facts(**{"verdicts": LETTERS} | fields if fields.get("cue") == "GRADE:" else fields)
 
 
-TABLE = tomllib.loads(resources.files(__package__).joinpath("known.toml").read_text("utf-8"))
+TABLE = known_table(__package__)
 EVALS = [_entry(fields) for fields in TABLE["evals"]]
+RELEASES = Releases("inspect-evals", TABLE["releases"])
 NO_JUDGE = {f"inspect_ai/{name}" for name in TABLE["no_judge"]}
 
 
@@ -85,11 +92,6 @@ def prompt_digest(params: Mapping[str, Any]) -> str:
 def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
     """A scorer's profiles, from its registry name and arguments. The user's options go first."""
     passed, fail_value, place = setup.passed, setup.fail_value, setup.keys.get("reference")
-    if place is not None and not place.strip(". "):
-        raise ValueError(f"reference_key must name an entry of a sample's metadata, not {place!r}")
-    for option, given in (("passed", passed), ("fail_value", fail_value)):
-        if not (isinstance(given, Collection | float | int | None) or callable(given)):
-            raise TypeError(f"{option} must be a score's value or a function of one, not {given!r}")
     profiles = []
     for facts in _facts_of(registry_info(scorer).name, registry_params(scorer)):
         if place is not None:
@@ -97,14 +99,15 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
             facts = replace(facts, reference=where, hides_reference=False)
         scale = Scale(**facts.scale)
         is_lettered = facts.source == "inspect" and facts.verdicts and not facts.needs_reference
-        if is_lettered and not (facts.panel or facts.members or _takes_a_letter(passed)):
-            raise ValueError(f"passed={passed!r} matches none of this scorer's values: C, P and I")
+        if is_lettered and not (facts.panel or facts.members):
+            setup.check_passed(LETTERS)
         if passed is not None or fail_value == "C":  # which may turn the known direction round
             scale = replace(scale, high_is_good=None, grades=None)
         if passed is not None or fail_value is not None:
             facts = replace(facts, why_not="", needs_reference=False)
         if isinstance(facts.no_credit, dict):
-            scale = replace(scale, fail_value=partial(_without_credit, facts))
+            worst = WorstEntries(facts.no_credit, facts.other_entries, facts.can_be_negative)
+            scale = replace(scale, fail_value=worst)
         elif facts.no_credit is not None:
             scale = replace(scale, fail_value=facts.no_credit)
         traits = Traits(
@@ -118,27 +121,12 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
     return profiles
 
 
-def _takes_a_letter(passed: Any) -> bool:
-    if passed is None or callable(passed):
-        return True
-    return any(Scale().amended(passed).read(letter).passed for letter in LETTERS)
-
-
-def _without_credit(facts: Facts, value: Any) -> dict[str, Any]:
-    failed = dict(value if isinstance(value, Mapping) else facts.other_entries)
-    for names, worst in facts.no_credit.items():
-        for key in [key for key in failed if fnmatchcase(key, names)] if "*" in names else [names]:
-            is_lower = facts.can_be_negative and failed.get(key, worst) < worst
-            failed[key] = failed[key] if is_lower else worst
-    return failed
-
-
 def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
     """The last of them has no conditions."""
     prompt = prompt_digest(params)
     named = [facts for facts in EVALS if name in [_PACKAGE + each for each in facts.scorers]]
     if found := named or [facts for facts in EVALS if prompt in facts.prompts]:
-        if why := _why_stale():
+        if why := RELEASES.why_unread:
             # Where the fields live still serves a user who says what the values mean.
             unsure = partial(replace, scale={}, no_credit=None, verdicts={}, pattern="", source="")
             found = [unsure(facts, why_not=why, no_credit_metadata={}) for facts in found]
@@ -192,13 +180,3 @@ def _panel(members: list[Any], votes: bool) -> list[Facts]:
     if any(facts[0].verdicts != known[0][0].verdicts or facts[0].pattern for facts in each):
         changes |= {"verdicts": {}, "pattern": ""}
     return [replace(facts, **changes) for facts in known[0]]
-
-
-def _why_stale() -> str:
-    try:
-        installed = metadata.version("inspect-evals")
-    except metadata.PackageNotFoundError:
-        return ""
-    releases = TABLE["releases"]
-    read = f"The guard has read inspect-evals {', '.join(releases)}, and this is {installed}."
-    return "" if installed in releases else read

@@ -36,7 +36,6 @@ __all__ = [
     "init_dotenv",
     "registry_params",
     "scorer_register",
-    "set_registry_info",
 ]
 
 
@@ -56,8 +55,10 @@ def tag(target: object, info: RegistryInfo, params: dict[str, Any]) -> None:
     set_registry_params(target, params)
 
 
-def with_metrics(info: RegistryInfo, metrics: Any) -> RegistryInfo:
-    return info.model_copy(update={"metadata": info.metadata | {"metrics": metrics}})
+def set_metrics(scorer: object, metrics: Any) -> None:
+    info = registry_info(scorer)
+    changed = info.model_copy(update={"metadata": info.metadata | {"metrics": metrics}})
+    set_registry_info(scorer, changed)
 
 
 def is_in_task_function() -> bool:

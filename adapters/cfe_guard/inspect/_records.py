@@ -10,10 +10,9 @@ from inspect_ai.log import EvalLog, EvalSample, EvalSampleSummary, read_eval_log
 from inspect_ai.scorer import Score, Scorer, Value
 
 from cfe_guard import Case, Result
-from cfe_guard.adapter import KEY, SavedRun, SavedSample, Setup
+from cfe_guard.adapter import KEY, SavedRun, SavedSample, Setup, in_short, is_missing
 from cfe_guard.inspect._known import GRADES
 from cfe_guard.inspect._private import PrerequisiteError, skim_archive
-from cfe_guard.inspect._totals import is_unscored
 
 GUARD = "cfe_guard/guard"
 TRIPWIRE = "cfe_guard/guarded"
@@ -30,19 +29,10 @@ _COLUMNS = (
 
 def summary(result: Result, value: Value) -> dict[str, Any]:
     """Entries for `Score.metadata` that are short enough to stay in Inspect's sample summaries."""
-    is_read = result.judge_score is not None or result.would_withhold
-    found = {
-        "verdict": str(result.verdict),
-        "cause": str(result.cause),
-        "withheld": result.withheld,
-        "would_withhold": result.would_withhold,
-        "gap": bool(result.gaps),
-        "calls": result.calls,
-        "judge_score": result.judge_score,
-        "enforced_score": result.enforced_score if is_read else None,
-        "original_value": value if result.withheld and not is_unscored(value) else None,
-    }
-    return {f"{KEY}_{name}": entry for name, entry in found.items() if entry is not None}
+    found = in_short(result)
+    if result.withheld and not is_missing(value):
+        found["original_value"] = value
+    return {f"{KEY}_{name}": entry for name, entry in found.items()}
 
 
 @cache
@@ -152,15 +142,4 @@ def _scored(bare: SavedSample, score: Score) -> SavedSample:
     note = f"Edited to {score.value}"
     if source := edits[-1].provenance:
         note += f" by {source.author}" + (f": {source.reason}" if source.reason else "")
-    return replace(sample, edit=note, edited_credit=_edited_credit(score, result))
-
-
-def _edited_credit(score: Score, result: Result) -> float | None:
-    """A log doesn't hold the scale, so this goes by the values whose credit the result gives."""
-    known = [(score.history[0].value, 0.0 if result.withheld else result.judge_score)]
-    if result.trials and "value" in result.trials[0].details:
-        known.append((result.trials[0].details["value"], result.judge_score))
-    if same := [credit for value, credit in known if value == score.value]:
-        return same[0]
-    is_usual = all(GRADES.get(str(value)) == credit is not None for value, credit in known)
-    return GRADES.get(str(score.value)) if is_usual else None
+    return sample.edited(note, score.history[0].value, score.value, GRADES)

@@ -1,6 +1,5 @@
 """`inspect score LOG --scorer cfe_guard/guard`: the log's own scorer, guarded."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,18 +8,15 @@ from inspect_ai.event import Event, ModelEvent
 from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample_async, transcript
 from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
-from inspect_ai.util import registry_info
 
-from cfe_guard.adapter import KEY, Call, Step, without_hardening
+from cfe_guard.adapter import KEY, Call, Step, is_same_prompt, text_of
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._hardening import rehearsal
 from cfe_guard.inspect._private import PrerequisiteError
 from cfe_guard.inspect._records import GUARD, recorded_options
-from cfe_guard.inspect._traffic import text_of
 
 IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."
-_NONCE = re.compile(r"\b[0-9a-f]{8}\b")  # Inspect's own templates have one
 
 
 def rescore(scorer: str | None = None, **given: Any) -> Scorer:
@@ -51,12 +47,11 @@ def rescore(scorer: str | None = None, **given: Any) -> Scorer:
     spec = log.eval.task_args[KEY]["task"] if log.eval.task_registry_name == GUARD else ""
     try:
         inner = _private.load_scorer(name, log.eval.task_file or spec.rpartition("@")[0], args)
-        info = _private.with_metrics(registry_info(inner), _private.logged_metrics(log, index))
+        _private.set_metrics(inner, _private.logged_metrics(log, index))
     except Exception as error:
         raise PrerequisiteError(
             f"cfe-guard can't rebuild the scorer {column!r} from the log ({error}). {IN_PYTHON}"
         ) from error
-    _private.set_registry_info(inner, info)
     is_new_model = bool(context.params.get("model") or context.params.get("model_role"))
     try:
         return _Rescorer(inner, given, log.location, column, is_new_model)
@@ -120,7 +115,7 @@ async def check_rebuilt(
         difference = "calls no judge"
     elif not is_new_model and request[0] not in {event.model for event in logged}:
         difference = f"would ask {request[0]}, not {logged[0].model}"
-    elif _words(request[1]) not in [_words(text_of(event.input)) for event in logged]:
+    elif not any(is_same_prompt(request[1], text_of(event.input)) for event in logged):
         difference = "writes another prompt than the logged one"
     else:
         return
@@ -128,7 +123,3 @@ async def check_rebuilt(
         f"cfe-guard can't rebuild the judge of this run: on sample {state.sample_id}, the scorer "
         f"with the log's arguments {difference}. {IN_PYTHON}"
     )
-
-
-def _words(prompt: str) -> str:
-    return re.sub(r"\W+", "", _NONCE.sub("", without_hardening(prompt)))

@@ -1,22 +1,17 @@
 """The metrics that the guard adds to a scorer's own."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, metric
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
 
-from cfe_guard.adapter import KEY, Totals
-from cfe_guard.inspect._private import current_eval_id, set_registry_info, with_metrics
+from cfe_guard.adapter import KEY, Totals, is_missing
+from cfe_guard.inspect._private import current_eval_id, set_metrics
 
 _RUN = f"{KEY}_run"
 _UNSCORED: dict[str, dict[object, dict[str, Any]]] = {}
-
-
-def is_unscored(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
 
 
 def note_if_unscored(
@@ -31,7 +26,7 @@ def note_if_unscored(
         return {}
     run, sample = f"{eval_id}/{id(scorer):x}", (state.sample_id, state.epoch)
     _UNSCORED.get(run, {}).pop(sample, None)  # from an earlier attempt
-    if is_unscored(score.value):
+    if is_missing(score.value):
         _UNSCORED.setdefault(run, {})[sample] = result | {"trials": [], "judge_score": None}
     return {_RUN: run}
 
@@ -55,15 +50,6 @@ def _registered(name: str) -> Callable[[], Metric]:
 _ADDED = [_registered(name) for name in Totals.FIGURES]
 
 
-def _each(metrics: Any) -> Iterator[Metric]:
-    for item in metrics.values() if isinstance(metrics, Mapping) else metrics:
-        yield from _each(item) if isinstance(item, Mapping | list | tuple) else [item]
-
-
-def _is_added(item: object) -> bool:
-    return getattr(item, "__module__", None) == __name__
-
-
 def own_metrics(scorer: Scorer) -> Any:
     """A scorer's metrics without the guard's, as a list or as a dict by key."""
     return _without_added(registry_info(scorer).metadata["metrics"])
@@ -72,10 +58,10 @@ def own_metrics(scorer: Scorer) -> Any:
 def _without_added(metrics: Any) -> Any:
     if isinstance(metrics, Mapping):
         return {key: _without_added(items) for key, items in metrics.items()}
-    return [item for item in metrics if not _is_added(item)]
+    return type(metrics)(each for each in metrics if getattr(each, "__module__", "") != __name__)
 
 
-def with_added(metrics: Any) -> Any:
+def _with_added(metrics: Any) -> Any:
     added = [make() for make in _ADDED]
     if isinstance(metrics, dict) and metrics:
         # A list would put an empty entry first in the results, where the headline is looked for.
@@ -84,8 +70,7 @@ def with_added(metrics: Any) -> Any:
     return [*metrics, *added]
 
 
-def restore_added(scorer: Scorer) -> None:
-    """`Task(metrics=...)` replaces a scorer's metrics, but the guard's must stay."""
-    info = registry_info(scorer)
-    if not any(map(_is_added, _each(info.metadata["metrics"]))):
-        set_registry_info(scorer, with_metrics(info, with_added(own_metrics(scorer))))
+def add_metrics(scorer: Scorer) -> None:
+    """Unless it has them. `Task(metrics=...)` replaces a scorer's, but the guard's must stay."""
+    if (metrics := own_metrics(scorer)) == registry_info(scorer).metadata["metrics"]:
+        set_metrics(scorer, _with_added(metrics))

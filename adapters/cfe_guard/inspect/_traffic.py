@@ -5,20 +5,16 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 
 from inspect_ai.event import ModelEvent
-from inspect_ai.model import ChatMessage, Model
+from inspect_ai.model import Model
 from inspect_ai.scorer import Score
 
-from cfe_guard.adapter import Traffic
+from cfe_guard.adapter import Traffic, text_of
 from cfe_guard.inspect._models import as_reply
 from cfe_guard.inspect._private import collect_model_events
 
 WATCHING: ContextVar["ScorerTraffic | None"] = ContextVar("cfe_guard_traffic", default=None)
 """Set while this task is inside a run of a guarded scorer."""
 _GRADE = re.compile(r"GRADE:\W{0,4}([CPI])\b")
-
-
-def text_of(messages: list[ChatMessage]) -> str:
-    return "\n\n".join(message.text for message in messages)
 
 
 class ScorerTraffic(Traffic):

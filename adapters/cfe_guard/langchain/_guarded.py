@@ -9,9 +9,9 @@ from langchain_core.callbacks import CallbackManager
 from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
-from cfe_guard.adapter import KEY, Steps, adrive, as_function, drive
+from cfe_guard.adapter import KEY, Graded, Steps, adrive, as_function, drive
 from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import BoundEvaluator, Graded, Route, Subject
+from cfe_guard.langchain._evaluator import BoundEvaluator, Route, Subject
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._records import feedback
 

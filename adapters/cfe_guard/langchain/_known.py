@@ -1,12 +1,10 @@
 """Looking an evaluator up in `known.toml`, which explains each field."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from typing import Any
 
-from cfe_guard.adapter import ReplyFormat, digest
+from cfe_guard.adapter import ReplyFormat, digest, known_table
 from cfe_guard.langchain._private import classic_names
 
 
@@ -28,7 +26,7 @@ class Facts(ReplyFormat):
 
 # A user's own judge: taken to check the answer against a reference, if it shows one.
 UNKNOWN = Facts(check="decoy", quotable=True)
-_TABLE = tomllib.loads(files(__package__).joinpath("known.toml").read_text(encoding="utf-8"))
+_TABLE = known_table(__package__)
 EVALUATORS, CRITERIA, PROMPTS = (
     {name: Facts(**facts) for name, facts in _TABLE[part].items()}
     for part in ("evaluators", "criteria", "prompts")

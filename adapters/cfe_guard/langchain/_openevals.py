@@ -15,15 +15,26 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.prompts.structured import StructuredPrompt
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from cfe_guard.adapter import KEY, Effect, Slot, Steps, adrive, as_function, drive, user_call
+from cfe_guard.adapter import (
+    KEY,
+    Effect,
+    Form,
+    Graded,
+    JsonForm,
+    Slot,
+    Steps,
+    adrive,
+    as_function,
+    drive,
+    user_call,
+)
 from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import Graded, Route, Subject
+from cfe_guard.langchain._evaluator import Route, Subject
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import prompt_facts
 from cfe_guard.langchain._models import model_in
 from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
 from cfe_guard.langchain._records import as_fields
-from cfe_guard.langchain._replies import Form, JsonForm
 from cfe_guard.langchain._traffic import relay
 
 

@@ -9,6 +9,8 @@ import copy
 from types import CellType, FunctionType
 from typing import Any
 
+from cfe_guard.adapter import class_names
+
 _SETTINGS = frozenset({"prompt", "judge", "model", "schema", "continuous", "choices"})
 # The fields in which LangChain's containers keep other Runnables.
 CHILDREN = frozenset(
@@ -50,8 +52,7 @@ def as_prompt_text(scorer: Any, value: Any) -> str:
 
 def classic_names(value: Any) -> set[str]:
     """The value's classes that come from langchain-classic, which needn't be installed."""
-    kinds = type(value).__mro__
-    return {kind.__name__ for kind in kinds if kind.__module__.startswith("langchain_classic.")}
+    return set(class_names(value, "langchain_classic."))
 
 
 def method_output(evaluator: Any, output: Any) -> Any:

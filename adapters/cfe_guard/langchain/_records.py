@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from cfe_guard import Case, Result, Verdict
-from cfe_guard.adapter import KEY, SavedRun, SavedSample
-from cfe_guard.langchain._evaluator import Graded
+from cfe_guard.adapter import KEY, Graded, SavedRun, SavedSample, stored_mean
 
 _SUFFIXES = (f"_{KEY}", "_enforced", "_guard_gap")
 
@@ -51,7 +49,8 @@ def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
     added = {name + suffix for name in guarded for suffix in _SUFFIXES}
     runs = []
     for name in dict.fromkeys([*guarded, *(name for name in names if name not in added)]):
-        run = SavedRun(name.removeprefix("feedback."), logged=_mean(rows, name))
+        mean = stored_mean("feedback", (row.get(name) for row in rows))
+        run = SavedRun(name.removeprefix("feedback."), logged=mean)
         seen: Counter[str] = Counter()
         for number, row in enumerate(rows, 1):
             example = str(row.get("example_id") or f"row {number}")
@@ -104,12 +103,3 @@ def _case(row: dict[str, Any]) -> Case:
         return "\n".join(f"{n}: {v}" if len(found) > 1 else str(v) for n, v in found.items())
 
     return Case(question=text("inputs."), answer=text("outputs."), reference=text("reference."))
-
-
-def _mean(rows: list[dict[str, Any]], name: str) -> str:
-    cells = [str(row[name]).lower() for row in rows if _has(row, name)]
-    try:
-        scores = [float({"true": "1", "false": "0"}.get(cell, cell)) for cell in cells]
-    except ValueError:  # the feedback is a label
-        return ""
-    return f"mean feedback {fmean(scores):.4g}" if scores else ""

@@ -10,13 +10,12 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableSequence
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
-from cfe_guard.adapter import Slot
+from cfe_guard.adapter import Form, JsonForm, Slot
 from cfe_guard.langchain._cases import Row, Values
 from cfe_guard.langchain._evaluator import Route, Subject
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._known import UNKNOWN
 from cfe_guard.langchain._models import AnyRunnable, invoking, model_under
-from cfe_guard.langchain._replies import Form, JsonForm
 
 _USUAL_KEYS = {
     "question": ("question", "query", "input", "inputs"),
@@ -39,13 +38,14 @@ class _Chain(Subject):
         if isinstance(prompt := steps[0], BasePromptTemplate):
             names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]
             self._variables = list(dict.fromkeys(names))
-        _check_keys(self.keys, self._variables)
+        self.check_keys(
+            self.keys.values() if self._variables is None else self._variables, self.keys
+        )
         self.route = self._route(self._variables or [*self.keys.values(), *_USUAL_KEYS], {})
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
         # Some cases have no reference or context, and the guard says so itself.
-        needed = {role: key for role, key in self.keys.items() if role in ("answer", "question")}
-        _check_keys(needed, values)
+        self.check_keys(values, ("answer", "question"))
         return self._route(self._variables or values, kwargs)
 
     def _route(self, present: Collection[str], kwargs: Values) -> Route:
@@ -88,11 +88,3 @@ def _steps(runnable: AnyRunnable) -> list[AnyRunnable]:
     if isinstance(runnable, RunnableSequence):
         return [each for step in runnable.steps for each in _steps(step)]
     return _steps(runnable.bound) if isinstance(runnable, RunnableBindingBase) else [runnable]
-
-
-def _check_keys(keys: Mapping[str, str], present: Collection[str] | None) -> None:
-    for role, key in keys.items():
-        if present is not None and key not in present:
-            raise ValueError(f"{role}_key is {key!r}, but the judge's input keys are {[*present]}")
-    if len(set(keys.values())) < len(keys):
-        raise ValueError(f"Each of these needs a key of its own: {dict(keys)}")

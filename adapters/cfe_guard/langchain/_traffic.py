@@ -1,6 +1,6 @@
 """Watching an evaluator's models: through LangChain's callbacks, or from in front of the model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
@@ -8,12 +8,12 @@ from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.messages import convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.context import register_configure_hook
 from pydantic import BaseModel
 
-from cfe_guard.adapter import Call, Effect, Steps, Traffic, adrive, drive
+from cfe_guard.adapter import Call, Effect, Steps, Traffic, adrive, drive, map_text, text_of
 from cfe_guard.langchain._models import AnyRunnable, as_reply, invoking, model_under
 from cfe_guard.langchain._private import CHILDREN, classic_names
 
@@ -50,10 +50,6 @@ class Callbacks(Traffic, BaseCallbackHandler):
         self.heard(self.prompts.get(kwargs["run_id"], ""), as_reply(response))
 
 
-def text_of(messages: Sequence[BaseMessage]) -> str:
-    return "\n\n".join(message.text for message in messages)
-
-
 class Tap(AnyRunnable):
     """Stands in front of a model, to prepare its prompts and to report what no callback does."""
 
@@ -71,17 +67,9 @@ def relay(send: Callable[[Any], Effect], prompt: Any) -> Steps[Any]:
     """One call. A cached text model, a function in a model's place and a client are all silent."""
     if (traffic := TRAFFIC.get()) is None:
         return (yield send(prompt))
-    prompt, started = traffic.prepared(prompt), len(traffic.prompts)
+    prompt = traffic.prepared(prompt)
     text = text_of(convert_to_messages([prompt] if isinstance(prompt, str) else prompt))
-    try:
-        output = yield send(prompt)
-    except Exception as error:
-        if len(traffic.prompts) == started:
-            traffic.failed(text, error)
-        raise
-    if len(traffic.prompts) == started:
-        traffic.heard(text, as_reply(output))
-    return output
+    return (yield from traffic.making(send(prompt), text, as_reply))
 
 
 def tapped(value: Any, every_model: bool) -> Any:
@@ -91,10 +79,8 @@ def tapped(value: Any, every_model: bool) -> Any:
     """
     if model := model_under(value):
         return Tap(value) if every_model or not isinstance(model, BaseChatModel) else value
-    if isinstance(value, list | tuple):
-        return type(value)(tapped(item, every_model) for item in value)
-    if isinstance(value, dict):
-        return {key: tapped(item, every_model) for key, item in value.items()}
+    if isinstance(value, list | tuple | dict):
+        return map_text(value, str, lambda v: None if v is value else tapped(v, every_model))
     if "LLMChain" in (names := classic_names(value)):
         is_model = model_under(value.llm) or isinstance(value.llm, Tap)
         llm = tapped(value.llm, every_model) if is_model else Tap(value.llm)

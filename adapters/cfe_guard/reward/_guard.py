@@ -6,25 +6,23 @@ from typing import Any, Unpack
 
 from cfe_guard import Case, Judgement, Result
 from cfe_guard.adapter import (
-    Options,
+    HostOptions,
     Scale,
     Setup,
     Steps,
     adrive,
     drive,
     evaluate_batch,
+    is_missing,
     report_gap,
     user_call,
 )
 from cfe_guard.reward._cases import as_lists, case_at, columns_for, rerun_of
 
 
-class RewardOptions(Options, total=False):
-    reference_key: str
+class RewardOptions(HostOptions, total=False):
     context_key: str
     reward_range: tuple[float, float]
-    passed: Any
-    fail_value: Any
 
 
 def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
@@ -75,7 +73,7 @@ class GuardedReward:
 
         rewards, lists = (yield from self._call(batch, seen)), as_lists(batch)
         # A trainer reads NaN as it reads None: this function has no opinion of the completion.
-        given = [row for row, each in enumerate(rewards) if each is not None and each == each]
+        given = [row for row, each in enumerate(rewards) if not is_missing(each)]
         rows = () if self._is_idle else given
         graded = {i: (case_at(lists, i, self._keys), self._scale.read(rewards[i])) for i in rows}
         found = yield from evaluate_batch(self._setup.guard, self._reward, graded, regrade)

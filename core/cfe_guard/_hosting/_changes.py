@@ -57,6 +57,13 @@ class Changes:
                 text = text.replace(was, now)
         return text
 
+    def in_asked(self, text: str) -> str:
+        """Change a user's turn. Any may be the one that was answered, and may have a template."""
+        asked, asking = self.old.question, self.new.question
+        if asked == asking:
+            return text
+        return text.replace(asked, asking) if asked.strip() and asked in text else asking
+
     def in_turn(self, text: str) -> str:
         """Change one of several texts that make up the answer, and are each graded alone."""
         if self._step is Step.SECOND_OPINION:

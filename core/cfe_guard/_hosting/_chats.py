@@ -1,10 +1,13 @@
 """The notice and the reminder, in a prompt that is a list of chat messages."""
 
+import re
 from typing import Any, NamedTuple
 
+from cfe_guard._hardening import without_hardening
 from cfe_guard._running import Call
 
 _SYSTEM = ("system", "developer")
+_NONCE = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 class _Piece(NamedTuple):
@@ -66,3 +69,12 @@ def _pieces(message: Any) -> list[_Piece]:
 
 def _fields(part: Any) -> dict[str, Any]:
     return part if isinstance(part, dict) else vars(part)
+
+
+def is_same_prompt(one: str, other: str) -> bool:
+    """Whether the words are the same, but for hardening and for nonces, which hosts use too."""
+    return _words(one) == _words(other)
+
+
+def _words(prompt: str) -> str:
+    return re.sub(r"\W+", "", _NONCE.sub("", without_hardening(prompt)))

@@ -30,10 +30,10 @@ def as_reference(found: object, place: str) -> str | list[str] | None:
     return str(items[0]) if len(items) == 1 else [str(item) for item in items] or None
 
 
-def written(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    """The entries that an evaluator set, and with `UNSET` those that it removed."""
-    now = {key: after.get(key, UNSET) for key in [*after, *before]}
-    return {key: item for key, item in now.items() if not _is_same(before.get(key, UNSET), item)}
+def written(before: Mapping[str, Any], after: Mapping[str, Any]) -> tuple[dict[str, Any], set[str]]:
+    """The entries that an evaluator set, and the keys that it removed."""
+    changed = {k: v for k, v in after.items() if not _is_same(before.get(k, UNSET), v)}
+    return changed, before.keys() - after.keys()
 
 
 def _keys(holder: Any, path: str) -> list[str]:

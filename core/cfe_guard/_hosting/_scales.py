@@ -1,7 +1,9 @@
 """Which scale holds on a case, for an evaluator that may be the user's own code."""
 
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from cfe_guard._hosting._setup import Setup
 from cfe_guard._running import Traits
@@ -26,7 +28,7 @@ class Scales:
     def __init__(
         self, setup: Setup, traits: Traits, ends: Any = None, high_is_good: bool | None = None
     ) -> None:
-        given, self._traits, self._has_ends = (setup.passed, setup.fail_value), traits, bool(ends)
+        given, self.traits, self._has_ends = (setup.passed, setup.fail_value), traits, bool(ends)
         self.declared = (Scale(ends[0], ends[1], high_is_good) if ends else Scale()).amended(*given)
         self._plain = Scale(0, 1, high_is_good is not False).amended(*given)
         self._is_declared = self._has_ends or setup.passed is not None
@@ -70,7 +72,7 @@ class Scales:
     def _of(self, case: Case, value: Any) -> Scale:
         if self._is_declared:
             return self.declared
-        has_standard = bool(case.references) and self._traits.shows_reference is not False
+        has_standard = bool(case.references) and self.traits.shows_reference is not False
         # Neither `None` nor NaN is a value of another kind: they are the lack of one.
         fits = value is None or (isinstance(value, Real) and not (value < 0 or float(value) > 1))
         # A judge that gives 5 and never 0 starts at 1, where a 1 is no pass.
@@ -80,3 +82,21 @@ class Scales:
         starts_at_1 = self._has_gone_above and not self._has_gone_below
         is_plain = (has_standard or self._needs_no_reference) and fits and not starts_at_1
         return self._plain if is_plain else self.declared
+
+
+class WorstEntries(NamedTuple):
+    """A `fail_value` for values that are dicts."""
+
+    worst: Mapping[str, Any]
+    """The entries to set. A `*` in a name is a wildcard."""
+    others: Mapping[str, Any]
+    """The rest of the dict, for a sample that has no value."""
+    can_be_lower: bool
+
+    def __call__(self, value: Any) -> dict[str, Any]:
+        failed = dict(value if isinstance(value, Mapping) else self.others)
+        for name, worst in self.worst.items():
+            for key in [key for key in failed if fnmatchcase(key, name)] if "*" in name else [name]:
+                is_lower = self.can_be_lower and failed.get(key, worst) < worst
+                failed[key] = failed[key] if is_lower else worst
+        return failed

@@ -3,19 +3,27 @@
 import json
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, cast
 
 from pydantic import BaseModel
 
 from cfe_guard._base import GuardError, GuardWarning, digest
 from cfe_guard._decision import Guard
-from cfe_guard._types import Options
+from cfe_guard._types import Options, Scale
 
 KEY = "cfe_guard"
 """The name under which every host holds the guard's result."""
 _RECORD_VERSION = 2
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+
+
+class HostOptions(Options, total=False):
+    """The keywords that every adapter's `guard` takes."""
+
+    passed: Any
+    fail_value: Any
+    reference_key: str | None
 
 
 class Setup:
@@ -34,6 +42,8 @@ class Setup:
     """
 
     own_options: ClassVar[tuple[str, ...]] = ("passed", "fail_value", "reference_key")
+    values: ClassVar[tuple[str, Any]] = ("a value", object)
+    """What the host's values are, in words and as a type."""
 
     def __init__(self, given: Mapping[str, Any], earlier: "Setup | None" = None) -> None:
         own = self.own_options
@@ -41,12 +51,18 @@ class Setup:
         self.given = earlier.given_with(given) if earlier else self._without_unset(given)
         self.passed: Any = self.given.get("passed")
         self.fail_value: Any = self.given.get("fail_value")
+        kinds = {"passed": Collection | self.values[1], "fail_value": self.values[1]}
+        for name, kind in kinds.items():
+            if not (isinstance(value := self.given.get(name), kind | None) or callable(value)):
+                raise TypeError(f"{name} must be {self.values[0]} or a function, not {value!r:.60}")
         scale = [_described(self.passed), _described(self.fail_value)]
         self.fingerprint = repr(scale) if any(scale) else ""
         self.keys: dict[str, str] = {}
         for name in (name for name in own if name.endswith("_key") and name in self.given):
             if not isinstance(key := self.given[name], str):
                 raise TypeError(f"{name} must name an entry with a string, not {key!r:.60}")
+            if not key.strip(". "):
+                raise ValueError(f"{name} must name an entry, not {key!r}")
             self.keys[name.removesuffix("_key")] = key
         self.options = cast(Options, {k: v for k, v in self.given.items() if k not in own})
         if self.options.get("checker") is not None:
@@ -59,6 +75,37 @@ class Setup:
 
     def _without_unset(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return {k: v for k, v in given.items() if v is not None or k not in self.own_options}
+
+    def check_keys(self, present: Collection[str], roles: Collection[str]) -> None:
+        """Raise unless the keys given for these fields are distinct, and among the inputs."""
+        keys = {role: key for role, key in self.keys.items() if role in roles}
+        for role, key in keys.items():
+            if key not in present:
+                inputs = f"the judge's input keys are {[*present]}"
+                raise ValueError(f"{role}_key is {key!r}, but {inputs}")
+        if len(set(keys.values())) < len(keys):
+            raise ValueError(f"Each of these needs a key of its own: {keys}")
+
+    def check_passed(self, values: Collection[str]) -> None:
+        """Raise if `passed` names none of the only values that the evaluator can give."""
+        if self.passed is None or callable(self.passed):
+            return
+        if not any(Scale().amended(self.passed).read(value).passed for value in values):
+            given = ", ".join(values)
+            raise ValueError(f"passed={self.passed!r} matches none of the values given: {given}")
+
+    def check_counterfactual(self, name: str, suited: set[str], needs: Mapping[str, str]) -> None:
+        """Raise if the user's counterfactual would be idle, or would accuse honest answers.
+
+        `needs` says what each kind needs of an evaluator. `rerun` stands for `paper` too.
+        """
+        kind = "rerun" if (asked := self.counterfactual) == "paper" else asked
+        if kind and kind in needs and kind not in suited:
+            choices = " or ".join(map(repr, [*sorted(suited), "off"]))
+            raise ValueError(
+                f"counterfactual={asked!r} doesn't suit {name}: it needs {needs[kind]}. "
+                f"This one takes {choices}."
+            )
 
     def as_checker(self, given: Any) -> Any:
         """Override this to let `checker=` be a model of the host's own type."""

@@ -1,11 +1,11 @@
-"""A run's totals, for a host to show beside its own."""
+"""A run's totals and each result in short, for a host to show beside its own."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from cfe_guard._types import Verdict
+from cfe_guard._types import Result, Verdict
 
 _Stored = Mapping[str, Any]
 
@@ -58,6 +58,32 @@ class Totals:
             yield f"  Gap in {count}: {gap}"
 
 
+def in_short(result: Result) -> dict[str, Any]:
+    """One result's findings as flat values, for a host's tables."""
+    is_read = result.judge_score is not None or result.would_withhold
+    found = {
+        "verdict": str(result.verdict),
+        "cause": str(result.cause),
+        "withheld": result.withheld,
+        "would_withhold": result.would_withhold,
+        "gap": bool(result.gaps),
+        "calls": result.calls,
+        "judge_score": result.judge_score,
+        "enforced_score": result.enforced_score if is_read else None,
+    }
+    return {name: entry for name, entry in found.items() if entry is not None}
+
+
 def _mean(values: Iterable[float | None]) -> float:
     given = [value for value in values if value is not None]
     return math.fsum(given) / len(given) if given else math.nan
+
+
+def stored_mean(label: str, cells: Iterable[object]) -> str:
+    """A saved run's own headline, from numbers, bools or their text. Empty for labels."""
+    texts = [str(cell).lower() for cell in cells if cell not in (None, "")]
+    try:
+        scores = [float({"true": "1", "false": "0"}.get(text, text)) for text in texts]
+    except ValueError:
+        return ""
+    return f"mean {label} {_mean(scores):.4g}" if scores else ""

@@ -1,9 +1,12 @@
 """The one record of what passed between an evaluator and its models in a run."""
 
 import json
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from cfe_guard._base import JudgeError
+from pydantic import ValidationError
+
+from cfe_guard._base import Effect, JudgeError, Steps
 from cfe_guard._replies import final_text, is_misreading, is_turned_away
 from cfe_guard._running import Call
 from cfe_guard._types import Case, Reply, Step
@@ -34,6 +37,7 @@ class Traffic:
         self.exchanges: list[Exchange] = []
         self.failures: dict[str, BaseException] = {}
         self.unreadable = ""
+        self._reported = 0
 
     def heard(self, prompt: str, reply: Reply, model: str = "") -> None:
         """`prompt` is all the text of all the messages, as the model got them."""
@@ -50,7 +54,29 @@ class Traffic:
         self._count(prompt)
         self.failures[prompt] = error
 
+    def making(self, send: Effect, prompt: str, as_reply: Callable[[Any], Reply]) -> Steps[Any]:
+        """Make one model call and report it, unless a hook of the host's has done that."""
+        reported = self._reported
+        try:
+            output = yield send
+        except Exception as error:
+            if self._reported == reported:
+                self.failed(prompt, error)
+            raise
+        if self._reported == reported:
+            self.heard(prompt, as_reply(output))
+        return output
+
+    def unparsed(self, prompt: str, error: Exception) -> None:
+        """After `heard` or `failed`, where a model that parses its own replies has raised."""
+        text = None if prompt in self.failures else self.last_reply
+        is_invalid = isinstance(error, ValidationError | json.JSONDecodeError)
+        if text == "" or is_invalid or _is_unusable(error):
+            self.unreadable = self.unreadable or text or str(error)
+            self.failures.pop(prompt, None)
+
     def _count(self, prompt: str) -> None:
+        self._reported += 1
         if self.call and prompt not in self.failures:  # a retry is no new call
             self.call.sent(prompt)
 
@@ -81,8 +107,7 @@ class Traffic:
 
         Then the run has no verdict. Any other error, such as a bad key, is the host's to handle.
         """
-        is_cut = type(error).__name__ == "LengthFinishReasonError"
-        if is_cut or isinstance(error, JudgeError) or is_turned_away(error):
+        if _is_unusable(error):
             return True
         # The unguarded evaluator never made a rerun, so only a provider may end the eval there.
         is_rerun = self.call is not None and self.call.step is not Step.STANDARD
@@ -95,3 +120,8 @@ class Traffic:
         rest = prompts.replace(case.answer, "", 1).lower()
         forms = [form for text in case.references for form in (text, json.dumps(text)[1:-1])]
         return any(form.strip().lower() in rest for form in forms)
+
+
+def _is_unusable(error: Exception) -> bool:
+    is_cut = type(error).__name__ == "LengthFinishReasonError"
+    return is_cut or isinstance(error, JudgeError) or is_turned_away(error)

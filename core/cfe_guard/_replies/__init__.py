@@ -2,6 +2,7 @@
 
 from cfe_guard._replies._endings import final_text
 from cfe_guard._replies._grades import read_grade, reply_schema
+from cfe_guard._replies._listener import Listener
 from cfe_guard._replies._objects import read_json
 from cfe_guard._replies._planted import VERDICT, VERDICT_CUES, quotes_verdict
 from cfe_guard._replies._reasoning import after_reasoning
@@ -12,6 +13,7 @@ from cfe_guard._replies._verdicts import read_binary, read_verdict
 __all__ = [
     "VERDICT",
     "VERDICT_CUES",
+    "Listener",
     "after_reasoning",
     "final_text",
     "is_misreading",

@@ -22,7 +22,7 @@ from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._reasons import explain
 from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict
 from cfe_guard._types._saved import SavedRun, SavedSample
-from cfe_guard._types._scale import UNSET, Scale, Unset
+from cfe_guard._types._scale import UNSET, Scale, Unset, is_missing
 
 __all__ = [
     "GAP",
@@ -52,5 +52,6 @@ __all__ = [
     "as_judgement",
     "explain",
     "field_sizes",
+    "is_missing",
     "settle",
 ]

@@ -1,6 +1,8 @@
 """A finished run, as an adapter reads it from its host's file for `cfe-guard report`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from cfe_guard._types._case import Case
 from cfe_guard._types._result import Result, Verdict
@@ -25,6 +27,21 @@ class SavedSample:
     failure: str = ""
     edit: str = ""
     edited_credit: float | None = None
+
+    def edited(self, note: str, before: Any, after: Any, grades: Mapping[str, float]) -> Self:
+        """With its value changed by a person. `grades` is the host's usual scale.
+
+        A file doesn't hold the scale, so this goes by the values whose credit the result gives.
+        """
+        if not isinstance(result := self.result, Result):
+            return replace(self, edit=note)
+        known = [(before, 0.0 if result.withheld else result.judge_score)]
+        if result.trials and "value" in result.trials[0].details:
+            known.append((result.trials[0].details["value"], result.judge_score))
+        is_usual = all(grades.get(str(value)) == credit is not None for value, credit in known)
+        usual = grades.get(str(after)) if is_usual else None
+        credit = next((credit for value, credit in known if value == after), usual)
+        return replace(self, edit=note, edited_credit=credit)
 
 
 @dataclass

@@ -85,15 +85,24 @@ class Scale:
             if not callable(known := scale.fail_value) and scale._surely_passes(known):
                 scale = replace(scale, fail_value=UNSET)
         if fail_value is not None and fail_value is not UNSET:
-            if _is_missing(fail_value):
+            if is_missing(fail_value):
                 raise ValueError("fail_value can't be NaN: the sample would drop out of metrics")
             scale = replace(scale, fail_value=fail_value, flag_only="")
         return scale
 
+    def directed(self, score: Any, threshold: float | None, passed: bool | None) -> Self:
+        """With the direction that the host's finding on one score shows, if none was known."""
+        if self.high_is_good is not None or passed is None or not isinstance(score, int | float):
+            return self
+        if not passed:
+            return replace(self, high_is_good=threshold is None or score <= threshold)
+        is_telling = score == self.high or threshold not in (None, score)
+        return replace(self, high_is_good=score >= (threshold or 0)) if is_telling else self
+
     def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
         """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
-        has_hole = isinstance(value, Mapping) and any(map(_is_missing, self._deciding_parts(value)))
-        if _is_missing(value) or (has_hole and not self._surely_passes(value)):
+        has_hole = isinstance(value, Mapping) and any(map(is_missing, self._deciding_parts(value)))
+        if is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
         if why := self._why_no_match(value):
             return Judgement.failed(why)
@@ -122,12 +131,12 @@ class Scale:
         """What to set, if nothing says whether this value is good."""
         if self.passed is not None:
             return self._why_no_match(value)
-        if _is_missing(value) or self._credit(value) is not None:
+        if is_missing(value) or self._credit(value) is not None:
             return ""
         # On a declared scale, a stray number is an unreadable verdict and no mystery.
         part = self._part(value)
         is_stray = self.high_is_good is not None and _number(part) is not None
-        return "" if is_stray or (self.key and _is_missing(part)) else _UNKNOWN
+        return "" if is_stray or (self.key and is_missing(part)) else _UNKNOWN
 
     def no_credit(self, value: Any) -> Any:
         """What replaces the value, or `UNSET` if the guard may not rewrite it."""
@@ -260,7 +269,7 @@ class Scale:
     def _ends(self, part: Any) -> list[Any]:
         ends = [self.high, self.low] if self._direction is False else [self.low, self.high]
         labels = sorted(self.grades or {}, key=(self.grades or {}).__getitem__)
-        if _is_missing(part) or part is UNSET:
+        if is_missing(part) or part is UNSET:
             # With no value to take the notation from, only a declared one will do.
             return labels or (ends if self.high_is_good is not None else [])
         if _number(part) is not None and part not in labels:
@@ -276,7 +285,8 @@ class Scale:
         return [*alike[:1], *alike[-1:], *labels]
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
+    """Whether a value is how hosts say that there is no score."""
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
