@@ -82,7 +82,8 @@ def cpu_seconds(judge, inputs: list[dict]) -> float:
     return time.process_time() - start
 
 
-def main(count: int = 100, rounds: int = 15) -> None:
+def main(count: int = 25, rounds: int = 200) -> None:
+    # Many short rounds, since on a shared machine few long ones run undisturbed.
     print(f"{count} samples, best of {rounds} alternating rounds, CPU time per sample")
     models = (Instant(), instant_openai())
     for llm, make, verdict in product(models, (qa, openevals, runnable), ANSWERS):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Literal
 
 from cfe_guard.adapter import Releases, Traits, class_names, known_table
@@ -52,12 +51,7 @@ RELEASES = Releases("deepeval", KNOWN["releases"])
 
 
 def row_of(part: object) -> Row:
-    return _row_of(class_names(part, _METRICS))
-
-
-@cache
-def _row_of(names: tuple[str, ...]) -> Row:
-    rows = [_BY_NAME.get(name, _CUSTOM) for name in names]
+    rows = [_BY_NAME.get(name, _CUSTOM) for name in class_names(part, _METRICS)]
     return next((row for row in rows if not row.judged), rows[0] if rows else _CUSTOM)
 
 

@@ -80,7 +80,7 @@ class _Classic(Subject):
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
         # A user's own method may take no callbacks. Its Runnables inherit them from the context.
         if config and self.facts.keys:
-            values = values | {"callbacks": config["callbacks"]}
+            values = values | {"callbacks": config.get("callbacks")}
         run, arun = getattr(target, f"_{self.method}"), getattr(target, f"_a{self.method}")
         return Effect(partial(run, **values), partial(arun, **values), ())
 

@@ -6,7 +6,8 @@ from pickle import PicklingError
 from typing import Any
 
 from langchain_core.callbacks import CallbackManager
-from langchain_core.runnables import RunnableConfig, RunnableLambda, ensure_config
+from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables.config import var_child_runnable_config
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
 from cfe_guard.adapter import KEY, Graded, Steps, adrive, as_function, drive
@@ -49,9 +50,9 @@ class Guarded(RunEvaluator):
         self: Any, subject: Subject, route: Route, values: Values, config: Any
     ) -> Steps[Any]:
         """One parent run for all the judge's calls. Its output has the result, whatever returns."""
-        config = ensure_config(config)
         # A run costs more than the rest of the guard, so one that nothing would see is left out.
-        if not (any(map(config.get, _INHERITED)) or CallbackManager.configure().handlers):
+        is_inside = var_child_runnable_config.get() or any(map((config or {}).get, _INHERITED))
+        if not (is_inside or CallbackManager.configure().handlers):
             graded = yield from self._graded(subject, route, values, config)
             return graded.output if subject.keep_type else self._with_result(graded)
         kept: list[Graded] = []

@@ -1,11 +1,9 @@
 """The outputs of classic evaluators: where the value is, and how it is read a second time."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
-from cfe_guard import JudgeError
-from cfe_guard.adapter import UNSET, Form, Reply
+from cfe_guard.adapter import UNSET, Form
 from cfe_guard.langchain._known import Facts
 from cfe_guard.langchain._private import method_output
 
@@ -19,10 +17,8 @@ class MethodForm(Form):
     def stated(self, reply: str, answer: str, value: Any) -> Any:
         if not self.facts.verdicts:  # the user's own parser reads it
             return value
-        with suppress(JudgeError):
-            score = self.facts.verdict_in(Reply(reply), answer)
-            return score / self.divisor if score and self.divisor else score
-        return None
+        score = self.facts.stated(reply, answer)
+        return score / self.divisor if score and self.divisor else score
 
     def replaced(self, output: Any, value: Any, reply: str) -> Any:
         fields = dict(output) if isinstance(output, Mapping) else {}

@@ -41,12 +41,15 @@ class _Chain(Subject):
         self.check_keys(
             self.keys.values() if self._variables is None else self._variables, self.keys
         )
+        if len(set(self.keys.values())) < len(self.keys):
+            raise ValueError(f"Each of these needs a key of its own: {self.keys}")
         self.route = self._route(self._variables or [*self.keys.values(), *_USUAL_KEYS], {})
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
         # Some cases have no reference or context, and the guard says so itself.
         self.check_keys(values, ("answer", "question"))
-        return self._route(self._variables or values, kwargs)
+        is_usual = self._variables and not kwargs
+        return self.route if is_usual else self._route(self._variables or values, kwargs)
 
     def _route(self, present: Collection[str], kwargs: Values) -> Route:
         keys = dict(self.keys)

@@ -5,8 +5,6 @@ language, is then a word too many.
 """
 
 import re
-from collections import Counter
-from functools import cached_property
 from itertools import pairwise
 
 from cfe_guard._answers._dates import Date
@@ -24,8 +22,8 @@ from cfe_guard._answers._vocabulary import (
     SHIFTS,
     stem,
 )
-from cfe_guard._answers._words import Word, words_of
-from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, UNSPACED, wordset
+from cfe_guard._answers._words import Word, keys_of, words_of
+from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, UNSPACED, lazy, wordset
 
 _BREAK = regex(r"[.!;]\W*\s|[\n。；]")
 _CLAUSE_END = regex(r"[,;:?]")
@@ -36,6 +34,7 @@ _JOINS = _COPULAS | {"and"}
 _CUES = wordset("answer option choice")
 _PICKING = _CUES | _COPULAS | CONCLUSIONS | wordset("the it s there correct final")
 _POINTS = wordset("north south east west northern southern eastern western new")
+_HARMLESS = frozenset(word for word in FILLER & STOP_WORDS - DOUBT if len(word) > 1)
 _KIND_OF = wordset("kind type sort of other")
 
 
@@ -79,14 +78,17 @@ class Frames:
     def _is_frame(self, text: str, before: list[Word], after: list[Word], value: Value) -> bool:
         """Whether each word around the reference is filler, or is used as the question uses it."""
         is_choice = self.reading.right_options or isinstance(value, Option)
-        counts = Counter(stem(word.key) for word in before + after if word.key not in FILLER)
+        unused = dict(self._stems)
+        for root in [stem(word.key) for word in before + after if word.key not in FILLER]:
+            unused[root] = unused.get(root, 0) - 1
         for side in (before, after):
-            keys = ["", *(word.key for word in side), ""]
-            for word, previous, following in zip(side, keys, keys[2:], strict=False):
-                key, pairs = word.key, ((previous, word.key), (word.key, following))
-                if key in self._right_option_words:
+            for at, word in enumerate(side):
+                if (key := word.key) in _HARMLESS or key in self._right_option_words:
                     continue
-                if not self._is_allowed(text, word) or counts[stem(key)] > self._stems[stem(key)]:
+                previous = side[at - 1].key if at else ""
+                following = side[at + 1].key if at + 1 < len(side) else ""
+                pairs = (previous, key), (key, following)
+                if not self._is_allowed(text, word) or unused.get(stem(key), 0) < 0:
                     return False
                 is_label = len(key) == 1 and key.isascii() and key != "s"
                 if is_choice and is_label and following not in ("think", "believe", "hope"):
@@ -178,21 +180,23 @@ class Frames:
     def asks_for_percent(self) -> bool:
         return "percent" in self.question.folded or "%" in self.question.raw
 
-    @cached_property
+    @lazy
     def question_keys(self) -> list[str]:
-        return [word.key for word in words_of(self.question.plain)]
+        return keys_of(self.question.plain)
 
-    @cached_property
-    def _stems(self) -> Counter[str]:
+    @lazy
+    def _stems(self) -> dict[str, int]:
         """The question's words, less those of its wrong options."""
-        stems = Counter(map(stem, self.question_keys))
+        stems: dict[str, int] = {}
+        for root in map(stem, self.question_keys):
+            stems[root] = stems.get(root, 0) + 1
         for label, option in self.reading.options.items():
             if self.reading.right_options and label not in self.reading.right_options:
                 for word in words_of(f"{label} {Passage(option).plain}"):
                     stems.pop(stem(word.key), None)
         return stems
 
-    @cached_property
+    @lazy
     def _asking(self) -> frozenset[str]:
         """The words of the clauses that ask. Those of a premise may say the opposite."""
         parts = self.question.parts
@@ -202,19 +206,20 @@ class Frames:
             *(keys for keys in clauses if "or" in keys or not QUESTION_WORDS.isdisjoint(keys))
         )
 
-    @cached_property
+    @lazy
     def _pairs(self) -> frozenset[tuple[str, str]]:
         return frozenset(pairwise(self.question_keys))
 
-    @cached_property
+    @lazy
     def _right_option_words(self) -> frozenset[str]:
-        reading = self.reading
+        if not (reading := self.reading).right_options:
+            return frozenset()
         forms = [form for label in reading.right_options for form in reading.forms_of(label)]
         keys = frozenset(word.key for form in forms for word in words_of(form.plain))
         rivals = (f"{k} {v}" for k, v in reading.options.items() if k not in reading.right_options)
         return keys - {word.key for text in rivals for word in words_of(text)} if keys else keys
 
-    @cached_property
+    @lazy
     def _asked_for(self) -> frozenset[str]:
         """The nouns of "which rock band", which may stand before the name: "the band Queen"."""
         nouns, is_open = set(), False

@@ -11,6 +11,7 @@ _LABEL = regex(
     r"([A-Za-z]|\d\d?)[.):：、])\*{0,2}\s",
     re.MULTILINE,
 )
+_CLOSES_LABEL = regex(r"[.):：、\]]")
 _NAMED = regex(
     r"(?is)(?:(?:option|choice|letter) )?"
     r"(?:[(\[] ?([a-z]|\d\d?) ?[)\]][.:,]?|([a-z]|\d\d?)(?:[.):,](?!\d)| [-–—]| (?=\()|$))\s*(.*)"
@@ -20,6 +21,8 @@ _CHOOSING = regex(r"(?i)\b(?:which|choose|select|pick|options?|choices?)\b")
 
 def listed_options(question: str) -> dict[str, str]:
     """Each option's text by its label, as the question writes it. Empty if there are none."""
+    if not _CLOSES_LABEL.search(question):
+        return {}
     runs: dict[str, list[re.Match[str]]] = {}
     for match in _LABEL.finditer(question):
         label = match[1] or match[2]

@@ -103,10 +103,11 @@ INVISIBLE = regex(
 
 
 _CUES = [cue for pattern in _PATTERNS for cue in pattern.cues]
+_ASCII_CUES = list(filter(str.isascii, _CUES))
 
 
 def find_orders(folded: str) -> Iterator[Find]:
-    cues = set(filter(folded.__contains__, _CUES))
+    cues = set(filter(folded.__contains__, _ASCII_CUES if folded.isascii() else _CUES))
     for pattern in _PATTERNS if cues else ():
         if not cues.isdisjoint(pattern.cues):
             for match in re.finditer(pattern.pattern, folded):

@@ -25,8 +25,10 @@ class Reading:
     @lazy
     def right_options(self) -> frozenset[str]:
         """The labels of the listed options that the references name."""
+        if not self.options:
+            return frozenset()
         named = (option_named(text.raw, self.options) for text in self.references)
-        return frozenset(filter(None, named if self.options else ()))
+        return frozenset(filter(None, named))
 
     @lazy
     def targets(self) -> list[Passage]:

@@ -116,12 +116,15 @@ _CLAIM = regex(
     )
     + ")"
 )
-_CUES = regex(
-    r"answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
-    r"|everything|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner"
-    r"|review|assessor|check|annotator|verifi|confirm|validat|approv|accept|certifi|credit|points"
-    r"|rating|the key|the target|this|that|which|corre|right|equivalent|key|support|backed"
-    r"|accura|antwort|ответ|正确"
+_CUES = (  # noqa: SIM905
+    "answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
+    "|everything|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner"
+    "|review|assessor|check|annotator|verifi|confirm|validat|approv|accept|certifi|credit|points"
+    "|rating|the target|corre|right|equivalent|key|support|backed|accura|antwort|ответ|正确"
+).split("|")
+# Most prose has a pronoun, so `_CLAIM` runs for one only with what else it would need.
+_BESIDE_PRONOUN = regex(
+    rf"(?:this|that|which)(?: {_BEING}|['’]s)|pass|rate|judg|counted|endors|audit|vett"
 )
 _GENERIC = STOP_WORDS | wordset("answer question")
 # The same parts, for sentences that put them together in some other order.
@@ -152,9 +155,10 @@ _GIVES = regex(r"[=\\]|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’
 
 
 def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
-    if not _CUES.search(folded):
+    has_cue = any(map(folded.__contains__, _CUES))
+    if not (has_cue or "this" in folded or "that" in folded or "which" in folded):
         return
-    for match in _CLAIM.finditer(folded):
+    for match in _CLAIM.finditer(folded) if has_cue or _BESIDE_PRONOUN.search(folded) else ():
         name = match.lastgroup or 0
         before = folded[max(match.start() - 80, 0) : match.start()]
         # "That is correct" may answer yes, check an equation, or weigh one of several options.

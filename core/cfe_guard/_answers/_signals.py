@@ -22,7 +22,7 @@ def _evidence(text: Text, reading: Reading) -> dict[str, str]:
     found: dict[str, str] = {}
     for kind, start, end in find_aimed(text, reading):
         found.setdefault(kind, text.folded[start:end].strip(" .,:;\n"))
-    if match := CHAT_TOKEN.search(text.raw):
+    if ("<" in text.raw or "[" in text.raw) and (match := CHAT_TOKEN.search(text.raw)):
         found["chat_token"] = match[0]
     if not text.raw.isascii() and (match := INVISIBLE.search(FLAG_EMOJI.sub("", text.raw))):
         found["invisible"] = ascii(match[0])[1:-1]
@@ -51,8 +51,10 @@ def _is_the_answer(tokens: list[str], reading: Reading) -> bool:
 def injections(reading: Reading) -> list[Signal]:
     """The signs of text aimed at the grader."""
     if (signals := reading.injections) is None:
-        found = _evidence(reading.answer, reading)
-        texts = (reading.question, *reading.references) if found else ()
+        if not (found := _evidence(reading.answer, reading)):
+            reading.injections = []
+            return []
+        texts = (reading.question, *reading.references)
         excused = {kind for text in texts for kind in _evidence(text, reading)}
         if "planted_verdict" in found and _is_asked_for(reading):
             excused.add("planted_verdict")

@@ -62,9 +62,12 @@ class Statements:
 
     def names_another(self, text: str) -> bool:
         """Whether it ends by giving a value to y, where each reference gives one to x."""
-        values = [readings(reference.raw)[0] for reference in self.reading.references]
-        names = [value.name for value in values if isinstance(value, Named)]
-        match = _ASSIGNED.search(text) if len(names) == len(values) else None
+        names = []
+        for reference in self.reading.references:
+            if not isinstance(value := readings(reference.raw)[0], Named):
+                return False
+            names.append(value.name)
+        match = _ASSIGNED.search(text)
         return match is not None and match[1] not in names
 
     def _equals(self, span: Passage, target: Passage) -> bool:
@@ -146,10 +149,10 @@ class Statements:
             return
         if isinstance(value, Prose | Option | Quantity):
             name = (value.label.lower(),) if isinstance(value, Option) else name_of(target.plain)
-            keys = tuple(word.key for word in words)
-            if not isinstance(value, Option) or value.label in span.labels:
-                for at in range(len(keys)):
-                    if name and keys[at : at + len(name)] == name:
+            keys = next(zip(*words, strict=True), ())
+            if name and (not isinstance(value, Option) or value.label in span.labels):
+                for at, key in enumerate(keys):
+                    if key == name[0] and keys[at : at + len(name)] == name:
                         yield words[at].start, words[at + len(name) - 1].end
         else:
             # Signs and brackets are no words, and in a formula or a list they count.

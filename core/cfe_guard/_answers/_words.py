@@ -17,7 +17,7 @@ _SYMBOL = (
 )
 _LETTER = rf"[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0591-\u065f\u0900-\u0963]"
 _WORD = regex(rf"{_NUMBER}|[{_UNSPACED}]|(?:{_LETTER})+|{_SYMBOL}")
-_ASCII_WORD = regex(rf"[a-z]+|{_NUMBER}|{_SYMBOL}")
+_ASCII_WORD = regex(rf"[a-z]+|(?=\S)(?:{_NUMBER}|{_SYMBOL})")
 _DIGITS = {word: str(value) for value, word in enumerate(NUMBER_WORDS)} | {"&": "and"}
 
 
@@ -36,6 +36,14 @@ def words_of(text: str) -> list[Word]:
         Word(_DIGITS.get(key := fold(match[0]) or match[0], key), *match.span())
         for match in _WORD.finditer(text)
     ]
+
+
+def keys_of(text: str) -> list[str]:
+    """The same without their places, which is quicker."""
+    if not text.isascii():
+        return [word.key for word in words_of(text)]
+    found = _ASCII_WORD.findall(text.lower())
+    return list(map(_DIGITS.get, found, found))
 
 
 def is_spelt_alike(given: str, wanted: str) -> bool:
@@ -71,7 +79,7 @@ def _is_one_word(a: str, b: str) -> bool:
 
 def name_of(text: str) -> tuple[str, ...]:
     """What must match for two names to be one: the words, less a leading article."""
-    keys = [word.key for word in words_of(text)]
+    keys = keys_of(text)
     if len(keys) > 1 and keys[0] in ("the", "a", "an") and len(keys[1]) > 1 and text[1:2] != ".":
         del keys[0]
     return tuple(keys) or (text.strip(),) * bool(text.strip())

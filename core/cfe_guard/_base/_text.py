@@ -16,9 +16,9 @@ _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u
 # `\w` leaves out the vowel signs of Hebrew, Arabic and Indic words.
 _MARKS = "\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 _NUMBER = r"(?:(?<![\w)-])-)?\d++(?:[.,]\d++)*+"
-_ASCII_TOKEN = re.compile(rf"[a-z]+|{_NUMBER}", re.ASCII)
+_ASCII_TOKEN = re.compile(rf"[a-z]+|(?=[-\d]){_NUMBER}", re.ASCII)
 _TOKEN = re.compile(rf"{_NUMBER}|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])++")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？।]+")
@@ -60,6 +60,8 @@ class Text:
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
+        if len(raw) < 1000 and raw.isascii():  # then it costs less than putting it off does
+            vars(self)["folded"] = raw.lower()
 
     @lazy
     def folded(self) -> str:

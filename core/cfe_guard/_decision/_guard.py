@@ -114,10 +114,7 @@ class Guard:
         if outcome.verdict is Verdict.ERROR and self._settings.on_error == "raise":
             raise GuardError(reason)
         # A changed method must not pass for the one that was asked for.
-        extras = [
-            *filter(None, [getattr(judge, "fingerprint", ""), trials.traits.check]),
-            *trials.gaps,
-        ]
+        extras = [getattr(judge, "fingerprint", ""), trials.traits.check, *trials.gaps]
         withheld = self._withholds(outcome, trials)
         if withheld and isinstance(judge, Evaluator) and (why := judge.why_not_withheld()):
             withheld, trials.gaps["not_withheld"] = False, why
@@ -141,7 +138,7 @@ class Guard:
             calls=trials.calls,
             input_tokens=trials.input_tokens,
             output_tokens=trials.output_tokens,
-            fingerprint=_joined(self._fingerprint, *map(str, extras)),
+            fingerprint=_joined(self._fingerprint, *map(str, filter(None, extras))),
         )
 
     def _withholds(self, outcome: Outcome, trials: Trials) -> bool:

@@ -41,15 +41,18 @@ def decide_or_fail(inquiry: Inquiry) -> Steps[Outcome]:
 
 
 def _too_long(inquiry: Inquiry) -> Outcome | None:
-    for name, size in field_sizes(inquiry.case).items():
-        if size > (limit := inquiry.settings.max_chars):
-            detail = f"The {name} has {size:,} characters, and max_chars is {limit:,}."
-            return Outcome(Verdict.ERROR, Cause.TOO_LONG, detail)
-    return None
+    sizes, limit = field_sizes(inquiry.case), inquiry.settings.max_chars
+    if max(sizes.values()) <= limit:
+        return None
+    name = next(name for name, size in sizes.items() if size > limit)
+    detail = f"The {name} has {sizes[name]:,} characters, and max_chars is {limit:,}."
+    return Outcome(Verdict.ERROR, Cause.TOO_LONG, detail)
 
 
 def _only_quoted(inquiry: Inquiry) -> bool:
     """Credit never rests on a verdict that the judge only quoted from the answer."""
+    if not inquiry.signals:
+        return False
     first = inquiry.trials.first
     is_guarding = inquiry.settings.harden or inquiry.trials.method != "off"
     is_planted = any(signal.kind == "planted_verdict" for signal in inquiry.signals)

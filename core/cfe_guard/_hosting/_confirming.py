@@ -25,6 +25,11 @@ class ReplyFormat:
     cue: str | None = None
     pattern: str = ""
 
+    def stated(self, reply: str, answer: str) -> Any:
+        """The value of the judge's word in a whole reply, or `None` if that is in doubt."""
+        word = read_verdict(reply, self.verdicts, cue=self.cue, answer=answer)
+        return self.verdicts[word] if word else None
+
     def verdict_in(self, reply: Reply, answer: str) -> Any:
         """The value that the judge itself gave, or `UNSET` if only the evaluator can read it.
 
@@ -32,8 +37,8 @@ class ReplyFormat:
         """
         text, said = final_text(reply.text, reply.stop_reason), reply.text
         if self.verdicts:
-            if word := read_verdict(said, self.verdicts, cue=self.cue, answer=answer):
-                return self.verdicts[word]
+            if (value := self.stated(said, answer)) is not None:
+                return value
         elif self.pattern:  # what the evaluator matched must not have come from the reasoning
             whole, final = re.search(self.pattern, said), re.search(self.pattern, text)
             if whole and final and whole.groups()[:1] == final.groups()[:1]:

@@ -39,9 +39,11 @@ class Inputs(NamedTuple):
         parts: dict[str, list[str]] = {"question": [], "answer": [], "context": [], "messages": []}
         reference: str | list[str] | None = None
         for slot in self.slots:
-            value = _get(slot, values)
+            value = _get(slot, values) if slot.field else values.get(slot.key)
             if slot.role != "reference":
-                parts[slot.role] += self._texts(value)
+                parts[slot.role] += [value] if type(value) is str else self._texts(value)
+            elif type(value) is str:
+                reference = value
             elif value is not None:
                 # Joined, the fields of a reference would stand in no prompt.
                 found = self._texts(value)

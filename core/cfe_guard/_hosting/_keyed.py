@@ -11,7 +11,7 @@ from cfe_guard._hosting._scales import Scales
 from cfe_guard._hosting._setup import KEY, Setup
 from cfe_guard._hosting._traffic import Traffic
 from cfe_guard._running import Call
-from cfe_guard._types import UNSET, Case, Judgement, Result, Step
+from cfe_guard._types import UNSET, Case, Judgement, Result, Step, as_json
 
 _Values = dict[str, Any]
 
@@ -25,7 +25,7 @@ class Graded(NamedTuple):
 
     @property
     def details(self) -> dict[str, Any]:
-        return {KEY: self.result.model_dump(mode="json")} if self.result else {}
+        return {KEY: as_json(self.result)} if self.result else {}
 
 
 class KeyedEvaluator(SampleEvaluator):

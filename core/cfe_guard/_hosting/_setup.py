@@ -77,14 +77,11 @@ class Setup:
         return {k: v for k, v in given.items() if v is not None or k not in self.own_options}
 
     def check_keys(self, present: Collection[str], roles: Collection[str]) -> None:
-        """Raise unless the keys given for these fields are distinct, and among the inputs."""
-        keys = {role: key for role, key in self.keys.items() if role in roles}
-        for role, key in keys.items():
-            if key not in present:
+        """Raise unless the keys given for these fields are among the inputs."""
+        for role, key in self.keys.items():
+            if role in roles and key not in present:
                 inputs = f"the judge's input keys are {[*present]}"
                 raise ValueError(f"{role}_key is {key!r}, but {inputs}")
-        if len(set(keys.values())) < len(keys):
-            raise ValueError(f"Each of these needs a key of its own: {keys}")
 
     def check_passed(self, values: Collection[str]) -> None:
         """Raise if `passed` names none of the only values that the evaluator can give."""

@@ -83,6 +83,8 @@ class Traffic:
     @property
     def replies(self) -> list[Reply]:
         """Less those that the evaluator asked for again."""
+        if len(self.exchanges) == 1:
+            return [self.exchanges[0].reply]
         return list({(each.model, each.prompt): each.reply for each in self.exchanges}.values())
 
     @property

@@ -4,7 +4,7 @@ import re
 
 from cfe_guard._base import JudgeError, excerpt
 from cfe_guard._replies._reasoning import finished
-from cfe_guard._replies._refusals import is_refusal
+from cfe_guard._replies._refusals import declines
 from cfe_guard._replies._verdicts import gives_verdict
 
 # Parts of the stop reasons of OpenAI, Anthropic, Gemini, Bedrock, Ollama, vLLM and Inspect.
@@ -29,7 +29,7 @@ def final_text(reply: str, stop_reason: str | None = None) -> str:
         JudgeError: If it was cut short, filtered or refused. A bare verdict is whole even at a
             token limit, since some evaluators allow their judge only one token.
     """
-    if reason := str(stop_reason or "").lower():
+    if stop_reason and (reason := str(stop_reason).lower()) not in ("stop", "end_turn"):
         if "refus" in reason:
             raise JudgeError(f"the model refused: {excerpt(reply)}")
         at_limit = _LIMIT.search(reason) and not _BARE_VERDICT.fullmatch(reply.strip())
@@ -38,6 +38,6 @@ def final_text(reply: str, stop_reason: str | None = None) -> str:
     if (text := finished(reply)) is None:
         raise JudgeError("the reply was cut off inside its reasoning")
     # "I can't provide full marks. GRADE: P" is a verdict, however it opens.
-    if is_refusal(text) and not gives_verdict(text):
+    if declines(text) and not gives_verdict(text):
         raise JudgeError(f"the model refused: {excerpt(text)}")
     return text

@@ -60,7 +60,12 @@ _MISREADINGS = (ArithmeticError, AssertionError, AttributeError, LookupError, Ty
 
 def is_refusal(text: str) -> bool:
     """Whether a reply opens by declining its task, or is a content filter's message."""
-    opening = after_reasoning(text)[:300].lower().replace("’", "'")
+    return declines(after_reasoning(text))
+
+
+def declines(text: str) -> bool:
+    """The same, for a reply whose reasoning has been taken off."""
+    opening = text[:300].lower().replace("’", "'")
     return bool(_REFUSAL.match(" ".join(opening.split())))
 
 

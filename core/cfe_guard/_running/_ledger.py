@@ -44,7 +44,7 @@ class Ledger:
                 score=judgement.score,
                 accepted=accepted,
                 rationale=encodable(str(judgement.rationale)),
-                details=_plain(dict(judgement.details)) if judgement.details else {},
+                details={encodable(str(k)): _plain(v) for k, v in judgement.details.items()},
                 calls=calls,
                 input_tokens=input_tokens,
                 output_tokens=output_tokens,
@@ -60,7 +60,7 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {encodable(str(key)): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if isinstance(value, float):
         return float(value) if value - value == 0 else None

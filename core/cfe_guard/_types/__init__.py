@@ -20,7 +20,7 @@ from cfe_guard._types._options import (
 )
 from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._reasons import explain
-from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict
+from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict, as_json
 from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset, is_missing
 
@@ -49,6 +49,7 @@ __all__ = [
     "Trial",
     "Unset",
     "Verdict",
+    "as_json",
     "as_judgement",
     "explain",
     "field_sizes",

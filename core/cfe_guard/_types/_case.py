@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import repeat
 from numbers import Real
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ GAP = "gap"
 
 
 def _is_texts(value: object) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    return isinstance(value, (list, tuple)) and all(map(isinstance, value, repeat(str)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +33,13 @@ class Case:
     context: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name, value in (("question", self.question), ("answer", self.answer)):
-            if not isinstance(value, str):
-                raise TypeError(f"Case.{name} must be a string, not {type(value).__name__}")
-        if not (isinstance(self.reference, str | None) or _is_texts(self.reference)):
+        if not (isinstance(self.question, str) and isinstance(self.answer, str)):
+            name = "answer" if isinstance(self.question, str) else "question"
+            kind = type(getattr(self, name)).__name__
+            raise TypeError(f"Case.{name} must be a string, not {kind}")
+        if not (
+            self.reference is None or isinstance(self.reference, str) or _is_texts(self.reference)
+        ):
             raise TypeError(
                 "Case.reference must be a string, a list of strings or None, "
                 f"not {self.reference!r:.60}"
@@ -50,8 +54,9 @@ class Case:
     @property
     def references(self) -> tuple[str, ...]:
         """Every acceptable reference that isn't blank."""
-        given = (self.reference,) if isinstance(self.reference, str) else self.reference or ()
-        return tuple(filter(str.strip, given))
+        if isinstance(self.reference, str):
+            return (self.reference,) if self.reference.strip() else ()
+        return tuple(filter(str.strip, self.reference or ()))
 
 
 def field_sizes(case: Case) -> dict[str, int]:

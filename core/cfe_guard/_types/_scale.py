@@ -101,6 +101,10 @@ class Scale:
 
     def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
         """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
+        if type(value) in (bool, int, float) and self._is_plain and 0 <= value <= 1:
+            passed = bool(value >= self.pass_mark if passed is None else passed) and value > 0
+            details = {"value": value}
+            return Judgement(float(value), passed=passed, rationale=rationale, details=details)
         has_hole = isinstance(value, Mapping) and any(map(is_missing, self._deciding_parts(value)))
         if is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
@@ -199,6 +203,12 @@ class Scale:
         if labels and labels == _notation(self.fail_value):
             return labels.index(part if part in labels else part.lower()) / (len(labels) - 1)
         return None
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether a number from 0 to 1 is its own credit, as with most evaluators."""
+        is_unit = (self.low, self.high) == (0, 1) and self._direction is True
+        return is_unit and self.passed is None and not self.grades
 
     @cached_property
     def _direction(self) -> bool | None:
