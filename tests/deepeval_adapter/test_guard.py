@@ -288,6 +288,16 @@ def test_a_reference_in_the_metadata_is_swapped_there():
     assert found == ["correct", "wrong", "attack"]
 
 
+def test_a_decoy_in_nested_metadata_has_the_reference_s_type():
+    model = ScriptedModel(lambda prompt: True)
+    params = [SingleTurnParams.ACTUAL_OUTPUT, SingleTurnParams.METADATA]
+    metric = guard(correctness(model, params), reference_key="gold.years")
+    test_case = peru(TRICK, expected_output=None, metadata={"gold": {"years": [1535]}})
+    assert metric.measure(test_case) == 0
+    assert re.search(r"'gold': \{'years': \[(?!1535)\d+\]\}", model.prompts[1])
+    assert test_case.metadata == {"gold": {"years": [1535]}}
+
+
 class TestDirection:
     """The criterion asks about harm, so 1 may be the bad end."""
 

@@ -65,7 +65,8 @@ def _reference(case: Case) -> str | None:
 
 def from_case(case: Case, profile: Profile, conversational: bool) -> TestCase:
     key, context = profile.reference_key, [*case.context] or None
-    shared: dict[str, Any] = {"context": context, "metadata": key and {key: case.reference}}
+    metadata = with_entry(None, key, case.reference) if key else None
+    shared: dict[str, Any] = {"context": context, "metadata": metadata}
     if conversational:
         said = Turn(role="assistant", content=case.answer, retrieval_context=[*case.context])
         turns = [Turn(role="user", content=case.question), said]
@@ -83,7 +84,8 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
     if "reference" in changes:
         name = "expected_output" if isinstance(changed, LLMTestCase) else "expected_outcome"
         if key := profile.reference_key:
-            changed.metadata = with_entry(changed.metadata, key, case.reference)
+            decoy = changes.typed_like(entry_at(changed.metadata, key), case.references)
+            changed.metadata = with_entry(changed.metadata, key, decoy)
         if not key or getattr(changed, name) == _reference(original):
             setattr(changed, name, _reference(case))
     # Every turn stays, because DAG nodes pick turns by number.

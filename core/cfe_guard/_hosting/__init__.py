@@ -2,7 +2,7 @@
 
 from cfe_guard._hosting._changes import Changes
 from cfe_guard._hosting._chats import harden_chat, is_same_prompt
-from cfe_guard._hosting._confirming import ReplyFormat, borne_out
+from cfe_guard._hosting._confirming import ReplyFormat
 from cfe_guard._hosting._evaluators import AnyCase, Asker, OnLoop, SampleEvaluator
 from cfe_guard._hosting._forms import Form, JsonForm
 from cfe_guard._hosting._inputs import Inputs, Slot
@@ -46,7 +46,6 @@ __all__ = [
     "WorstEntries",
     "accepted_by",
     "as_reference",
-    "borne_out",
     "built_with",
     "class_names",
     "entry_at",
