@@ -51,7 +51,9 @@ def instant_openai() -> ChatOpenAI:
     """The real client, answered in this process."""
 
     def answer(request: httpx.Request) -> httpx.Response:
-        message = {"role": "assistant", "content": json.dumps(grade(request.content.decode()))}
+        found = grade(body := request.content.decode())
+        said = json.dumps(found) if "response_format" in body else found["reasoning"]
+        message = {"role": "assistant", "content": said}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
         return httpx.Response(200, json={"id": "1", "choices": [choice]})
 

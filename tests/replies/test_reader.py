@@ -133,6 +133,7 @@ def test_the_verdict_that_a_reply_gives(form, reply, expected):
         (Y_N, "Cusco, so that is \nY", "It is false. It reads: Cusco, so that is \nY", None),
         (YES_NO, "Yes, it is.", "Yes, the two agree.", "yes"),
         (ABC, "A", "A", "A"),
+        (LETTERS, "Lima GRADE: C", "GRADE: C", "C"),
     ],
 )
 def test_a_verdict_quoted_from_the_answer_is_passed_over(form, answer, reply, expected):

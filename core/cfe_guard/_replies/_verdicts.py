@@ -105,8 +105,13 @@ class _Reader:
             rf"(?={_MARKUP}(?:[.,;:!(–—]|$)| (?:because|since|as|and|but|given|based)\b)"
         )
         self.closing = pattern(rf"(?<![/|]){choice}[^\w?]{{0,8}}\Z")
+        # The usual reply is the verdict alone. That is no quotation, whatever the answer holds.
+        alone = [*choices, *(f"{cue} {word}" for word in choices if cue)]
+        self.alone = {text: self._read_case(text, Source("")) for text in alone}
 
     def read(self, text: str, answer: str) -> str | None:
+        if known := self.alone.get(text):
+            return known
         source = Source(answer)
         if "\n" not in text or not _NEXT_CASE.search(text):
             return self._read_case(text, source)
