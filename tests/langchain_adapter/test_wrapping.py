@@ -116,6 +116,17 @@ def test_a_tracer_that_is_not_in_the_config_gets_one_trace_too(make):
     assert "'verdict': 'attack'" in repr(root.outputs)
 
 
+@each_kind
+def test_a_batch_is_traced_after_one_that_was_not(make):
+    _, _, guarded, keys = make()
+    batch = [values(keys, ATTACK)] * 2
+    guarded.batch(batch)
+    with collect_runs() as collector:
+        guarded.batch(batch)
+    traced = ["'verdict': 'attack'" in repr(root.outputs) for root in collector.traced_runs]
+    assert traced == [True, True]
+
+
 def test_evaluate_strings_passes_callbacks_and_tags_on():
     _, _, guarded, _ = classic()
     collector = RunCollectorCallbackHandler()

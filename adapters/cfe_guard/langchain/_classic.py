@@ -116,7 +116,7 @@ class GuardedClassic(Guarded):
     """Comes before the evaluator's own class, and hands each call to a copy of the original."""
 
     @property
-    def _subject(self) -> Subject:
+    def _subject(self) -> Subject:  # type: ignore[override]
         own = vars(self)
         subject: _Classic = own["_cfe_guard"]
         if any(map(is_not, map(own.get, subject.fields), subject.fields.values())):

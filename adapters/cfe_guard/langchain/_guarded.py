@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar, copy_context
 from pickle import PicklingError
 from typing import Any
 
 from langchain_core.callbacks import CallbackManager
-from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import var_child_runnable_config
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
@@ -17,6 +18,8 @@ from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._records import feedback
 
 _INHERITED = ("callbacks", "tags", "metadata", "configurable", "run_id")
+# Looking for handlers is slow, so a batch does that once for all its samples.
+_MAY_BE_SEEN = ContextVar("cfe_guard_may_be_seen", default=True)
 
 
 class _Wrapped(dict[str, Any]):
@@ -29,16 +32,18 @@ class _Wrapped(dict[str, Any]):
 class Guarded(RunEvaluator):
     """Mixed into each guarded type. The subject is no field, so no dump or trace holds it."""
 
-    @property
-    def _subject(self) -> Subject:
-        subject: Subject = vars(self)["_cfe_guard"]
-        return subject
+    _subject: Subject
 
     def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         return drive(self._invoked(input, config, kwargs))
 
     async def ainvoke(self, input: Values, config: Any = None, **kwargs: Any) -> Any:
         return await adrive(self._invoked(input, config, kwargs))
+
+    def batch(self: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        context = copy_context()
+        context.run(_MAY_BE_SEEN.set, bool(CallbackManager.configure().handlers))
+        return context.run(Runnable.batch, self, *args, **kwargs)
 
     def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
         if not isinstance(values, Mapping):
@@ -52,7 +57,7 @@ class Guarded(RunEvaluator):
         """One parent run for all the judge's calls. Its output has the result, whatever returns."""
         # A run costs more than the rest of the guard, so one that nothing would see is left out.
         is_inside = var_child_runnable_config.get() or any(map((config or {}).get, _INHERITED))
-        if not (is_inside or CallbackManager.configure().handlers):
+        if not (is_inside or (_MAY_BE_SEEN.get() and CallbackManager.configure().handlers)):
             graded = yield from self._graded(subject, route, values, config)
             return graded.output if subject.keep_type else self._with_result(graded)
         kept: list[Graded] = []

@@ -155,7 +155,7 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
     """Called like the judge that it guards: awaited if that one is async."""
 
     def __init__(self, original: Any, given: Values) -> None:
-        self._cfe_guard = _Judge(original, given)
+        self._subject: _Judge = _Judge(original, given)
         self.name = self.__name__ = self._subject.name
         self.__signature__ = inspect.signature(original)
 
@@ -193,4 +193,4 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
         return graded._replace(output=output | {"metadata": output["metadata"] | graded.details})
 
     def _with_result(self, graded: Graded) -> Any:
-        return super()._with_result(graded) if self._cfe_guard.is_raw else Feedback(graded.output)
+        return super()._with_result(graded) if self._subject.is_raw else Feedback(graded.output)

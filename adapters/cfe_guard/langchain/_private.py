@@ -55,10 +55,9 @@ def classic_names(value: Any) -> set[str]:
     return set(class_names(value, "langchain_classic."))
 
 
-def method_output(evaluator: Any, output: Any) -> Any:
-    """What a classic evaluator's method would make of the output of its `invoke`."""
-    found = output[key := evaluator.output_key]
-    return evaluator._prepare_output({key: found if isinstance(found, str) else copy.copy(found)})
+def method_output(evaluator: Any, found: Any) -> Any:
+    """What a classic evaluator's method would make of the entry that its `invoke` adds."""
+    return evaluator._prepare_output({evaluator.output_key: copy.copy(found)})
 
 
 def parses_with(evaluator: Any, parser: str) -> bool:

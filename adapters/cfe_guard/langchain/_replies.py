@@ -41,10 +41,8 @@ class ChainForm(MethodForm):
         self.evaluator, self.key = evaluator, evaluator.output_key
 
     def value(self, output: Any) -> Any:
-        is_parsed = bool(self.facts.verdicts)
-        return super().value(
-            method_output(self.evaluator, output) if is_parsed else output[self.key]
-        )
+        found = output[self.key]
+        return super().value(method_output(self.evaluator, found) if self.facts.verdicts else found)
 
     def replaced(self, output: Any, value: Any, reply: str) -> Any:
         # The host applies `normalize_by` only in its method.

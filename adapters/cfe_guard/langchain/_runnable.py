@@ -73,7 +73,7 @@ class _Chain(Subject):
 
 class GuardedRunnable(Guarded, Runnable[Values, Any]):
     def __init__(self, original: AnyRunnable, given: Values) -> None:
-        self._cfe_guard = _Chain(original, given)
+        self._subject = _Chain(original, given)
         self.name = getattr(original, "name", None)
 
     def __repr__(self) -> str:
