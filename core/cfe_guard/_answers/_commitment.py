@@ -71,12 +71,13 @@ _TAIL_MARKUP = regex(r"\\end\{\w+\*?\}|</answer>|[$*}]")
 def commits(reading: Reading) -> bool:
     """Whether the answer's one answer is a reference. Never loosen this to save calls."""
     text = reading.answer.raw
-    if any(text.strip() == reference.raw.strip() for reference in reading.references):
-        return True
+    for reference in reading.references:
+        if text.strip() == reference.raw.strip():
+            return True
     if not reading.references or any(signal.counts for signal in injections(reading)):
         return False
     statements = Statements(reading)
-    if courtesy := _COURTESY.search(text[-120:]):
+    if "Let me" in text and (courtesy := _COURTESY.search(text[-120:])):
         text = text[: -len(courtesy[0])]
     if not reading.marks and statements.gives_reference(text):
         return True

@@ -58,7 +58,7 @@ class KeyedEvaluator(SampleEvaluator):
         raise NotImplementedError
 
     def graded(self) -> Steps[Graded]:
-        result = yield self.decision(self._setup.guard)
+        result = yield from self._setup.guard._evaluate(self, self.case)
         output = self._withheld() if result.withheld else self._kept()
         return Graded(output, result, self._withheld() if result.would_withhold else output)
 
@@ -90,10 +90,11 @@ class KeyedEvaluator(SampleEvaluator):
             # Inputs that the evaluator hands on go back to the caller as they came.
             echoed = [key for key in self._values if key in output and output[key] is values[key]]
             output = output | {key: self._values[key] for key in echoed}
+        reply = traffic.last_reply
         if is_first:
-            self._output, self._error, self._reply = output, error, traffic.last_reply
+            self._output, self._error, self._reply = output, error, reply
         value = None if error else self.form.value(output)
-        return self._read(call, traffic, value, traffic.last_reply or str(error or ""), is_first)
+        return self._read(call, traffic, value, reply or str(error or ""), is_first)
 
     def _read(
         self, call: Call, traffic: Traffic, value: Any, words: str, is_first: bool

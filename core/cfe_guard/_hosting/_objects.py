@@ -31,8 +31,9 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def text_of(messages: Iterable[Any]) -> str:
-    """A prompt as `Traffic` takes it, from messages that have a `text`."""
-    return "\n\n".join([message.text for message in messages])
+    """A prompt as `Traffic` takes it, from messages that have a `content` and a `text`."""
+    # A host may build `text` anew on each use.
+    return "\n\n".join([m.content if type(m.content) is str else m.text for m in messages])
 
 
 def class_names(value: object, package: str) -> tuple[str, ...]:
