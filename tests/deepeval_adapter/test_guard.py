@@ -18,6 +18,7 @@ from deepeval.metrics import (
     GEval,
     ToolCorrectnessMetric,
 )
+from deepeval.metrics.utils import effective_eval_mode
 from deepeval.test_case import (
     ConversationalTestCase,
     MultiTurnParams,
@@ -128,6 +129,12 @@ def test_guarding_twice_adds_no_calls_and_keeps_earlier_options():
 def test_anything_but_a_metric_is_refused(thing):
     with pytest.raises(TypeError, match="takes an instance of a BaseMetric"):
         guard(thing)
+
+
+def test_deepeval_needs_no_settings_to_tell_the_mode(monkeypatch):
+    metric = guard(FaithfulnessMetric(model=ScriptedModel(gullible)))
+    monkeypatch.setenv("DEEPEVAL_EVAL_MODE", "hybrid")
+    assert effective_eval_mode(metric) == "llm"
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "system_one"])

@@ -13,6 +13,7 @@ from cfe_guard.deepeval._evaluator import COSTS, LIVE, OUTCOME, MetricEvaluator,
 from cfe_guard.deepeval._known import RELEASES, has_judge
 from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
+from deepeval.config.eval_mode import EvalMode
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 from deepeval.utils import get_is_running_deepeval
@@ -34,6 +35,7 @@ class Guarded:
 
     guard_result: Result | None = None
     """The guard's decision on the test case measured last."""
+    eval_mode: Any = EvalMode.LLM  # or DeepEval reads all its settings anew for each test case
     success: bool | None
     error: str | None
 
