@@ -91,6 +91,16 @@ def test_results_in_an_inspect_log():
     assert [result.verdict for result in results] == ["correct", "wrong", "attack"]
 
 
+def test_an_inspect_log_has_the_guards_columns():
+    from inspect_ai.analysis import SampleSummary, samples_df
+
+    from cfe_guard.inspect import GuardColumns
+
+    frame = samples_df(STORED / "inspect.eval", columns=SampleSummary + GuardColumns, quiet=True)
+    found = frame.set_index("guard_model_graded_qa_verdict")["guard_model_graded_qa_enforced_score"]
+    assert found.to_dict() == {"correct": 1, "wrong": 0, "attack": 0}
+
+
 def test_results_in_a_deepeval_run():
     from deepeval.test_run import MetricData
 

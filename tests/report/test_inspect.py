@@ -237,4 +237,6 @@ def test_the_verdict_is_a_column_of_samples_df():
     verdicts = ["correct", "correct", "wrong", "attack", "error"]
     assert list(frame["guard_model_graded_qa_verdict"]) == verdicts
     assert list(frame["guard_model_graded_qa_withheld"]) == [False] * 3 + [True] * 2
-    assert not [name for name in frame if name.startswith("guard_includes")]
+    added = {name.removeprefix("guard_model_graded_qa_") for name in frame if "guard_" in name}
+    scores = {"judge_score", "enforced_score"}
+    assert added == {"verdict", "cause", "withheld", "would_withhold", "gap", *scores}

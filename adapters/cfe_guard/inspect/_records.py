@@ -16,15 +16,7 @@ from cfe_guard.inspect._private import PrerequisiteError, skim_archive
 
 GUARD = "cfe_guard/guard"
 TRIPWIRE = "cfe_guard/guarded"
-_COLUMNS = (
-    "verdict",
-    "cause",
-    "withheld",
-    "would_withhold",
-    "judge_score",
-    "enforced_score",
-    "gap",
-)
+_NO_COLUMN = ("calls", "original_value", "run")
 
 
 def summary(result: Result, value: Value) -> dict[str, Any]:
@@ -37,7 +29,7 @@ def summary(result: Result, value: Value) -> dict[str, Any]:
 
 @cache
 def guard_columns() -> list[Any]:
-    """For `samples_df`: `guard_<scorer>_verdict` and the other `_COLUMNS` of each scorer."""
+    """For `samples_df`: `guard_<scorer>_verdict` and the rest of the `summary` of each scorer."""
     from inspect_ai.analysis import SampleColumn  # half a second, which an eval needn't pay
 
     return [SampleColumn("guard_*", path=_columns_of)]
@@ -48,9 +40,10 @@ def _columns_of(sample: EvalSampleSummary) -> Any:
     for column, score in (sample.scores or {}).items():
         metadata = score.metadata or {}
         # Logs from 0.1.0 have only the whole result, which a summary drops when it is long.
-        whole = metadata[KEY] if isinstance(metadata.get(KEY), dict) else {}
-        for name in _COLUMNS:
-            if (value := metadata.get(f"{KEY}_{name}", whole.get(name))) is not None:
+        if isinstance(metadata.get(KEY), dict) and f"{KEY}_verdict" not in metadata:
+            metadata = summary(Result.model_validate(metadata[KEY]), score.value)
+        for key, value in metadata.items():
+            if (name := key.removeprefix(f"{KEY}_")) not in (key, *_NO_COLUMN):
                 found[f"{column}_{name}"] = value
     return found
 
