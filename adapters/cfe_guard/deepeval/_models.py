@@ -4,7 +4,6 @@ import copy
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -37,10 +36,7 @@ class Request:
             )
 
     def send(self, name: str, *args: Any, **kwargs: Any) -> Effect:
-        def method(name: str) -> Any:
-            return getattr(self._model, name)(*args, **kwargs)
-
-        return Effect(partial(method, name), partial(method, f"a_{name}"), ())
+        return Effect.of(self._model, name, f"a_{name}", *args, **kwargs)
 
     def reply(self, result: Any) -> Reply:
         said, cost = split(result)

@@ -7,16 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from pydantic import BaseModel
 
 from cfe_guard import JudgeError
-from cfe_guard.adapter import (
-    Call,
-    Changes,
-    Step,
-    Steps,
-    Traffic,
-    adrive,
-    drive,
-    read_json,
-)
+from cfe_guard.adapter import Call, Changes, Step, Steps, Traffic, adrive, drive, read_json
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import row_of

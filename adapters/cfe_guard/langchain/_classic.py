@@ -1,7 +1,6 @@
 """The evaluators of langchain-classic, and users' own subclasses of its evaluator types."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from operator import is_not
@@ -81,8 +80,7 @@ class _Classic(Subject):
         # A user's own method may take no callbacks. Its Runnables inherit them from the context.
         if config and self.facts.keys:
             values = values | {"callbacks": config.get("callbacks")}
-        run, arun = getattr(target, f"_{self.method}"), getattr(target, f"_a{self.method}")
-        return Effect(partial(run, **values), partial(arun, **values), ())
+        return Effect.of(target, f"_{self.method}", f"_a{self.method}", **values)
 
     def route_for(self, values: Values, kwargs: Values) -> Route:
         is_plain = not (kwargs and self.facts.keys)
@@ -126,10 +124,6 @@ class GuardedClassic(Guarded):
             subject = own["_cfe_guard"] = _Classic(original, subject.given)
         return subject
 
-    @property
-    def _wrap(self) -> Callable[..., Any]:
-        return guard_classic
-
     def _evaluated(self, **values: Any) -> Steps[Any]:
         config = {key: values.pop(key) for key in values.keys() & {"callbacks", "tags", "metadata"}}
         subject = self._subject
@@ -156,6 +150,7 @@ def _guarded_class(original: type, method: str, is_llm_chain: bool) -> type:
     bases: tuple[type, ...] = (_GuardedLLMChain,) * is_llm_chain + (GuardedClassic, original)
     namespace = {
         "__module__": __name__,
+        "_wrap": staticmethod(guard_classic),
         f"_{method}": as_function(GuardedClassic._evaluated, is_async=False),
         f"_a{method}": as_function(GuardedClassic._evaluated, is_async=True),
         # A dump must not load as the unguarded class.

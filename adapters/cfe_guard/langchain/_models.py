@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -94,8 +93,7 @@ class Checker(Asker):
 
 
 def invoking(runnable: Any, input: Any, config: RunnableConfig | None, **kwargs: Any) -> Effect:
-    invoke, ainvoke = partial(runnable.invoke, **kwargs), partial(runnable.ainvoke, **kwargs)
-    return Effect(invoke, ainvoke, (input, config))
+    return Effect.of(runnable, "invoke", "ainvoke", input, config, **kwargs)
 
 
 def as_reply(output: Any) -> Reply:

@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.context import register_configure_hook
 from pydantic import BaseModel
 
-from cfe_guard.adapter import Call, Effect, Steps, Traffic, adrive, drive, map_text, text_of
+from cfe_guard.adapter import Call, Effect, Steps, Traffic, as_function, map_text, text_of
 from cfe_guard.langchain._models import AnyRunnable, as_reply, invoking, model_under
 from cfe_guard.langchain._private import CHILDREN, classic_names
 
@@ -56,11 +56,10 @@ class Tap(AnyRunnable):
     def __init__(self, model: AnyRunnable) -> None:
         self.model = model
 
-    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return drive(relay(partial(invoking, self.model, config=config, **kwargs), input))
+    def _relayed(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        return relay(partial(invoking, self.model, config=config, **kwargs), input)
 
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return await adrive(relay(partial(invoking, self.model, config=config, **kwargs), input))
+    invoke, ainvoke = as_function(_relayed, False), as_function(_relayed, True)
 
 
 def relay(send: Callable[[Any], Effect], prompt: Any) -> Steps[Any]:

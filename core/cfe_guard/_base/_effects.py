@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Generator
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -14,6 +14,15 @@ class Effect(NamedTuple):
     run: Callable[..., Any]
     arun: Callable[..., Awaitable[Any]]
     args: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, owner: Any, name: str, aname: str, /, *args: Any, **kwargs: Any) -> "Effect":
+        """A call of an object's method, or of its async twin. Only the one that runs need exist."""
+
+        def call(method: str) -> Any:
+            return getattr(owner, method)(*args, **kwargs)
+
+        return cls(partial(call, name), partial(call, aname), ())
 
 
 Steps: TypeAlias = Generator[Effect, Any, T]
