@@ -1,7 +1,7 @@
 """An evaluator as the core runs it: what holds for its life, and its runs on one sample."""
 
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
@@ -25,6 +25,7 @@ from cfe_guard.langchain._cases import MESSAGES, Row, Values
 from cfe_guard.langchain._hardening import HardenedCallbacks
 from cfe_guard.langchain._known import Facts
 from cfe_guard.langchain._models import Checker, model_in, model_under
+from cfe_guard.langchain._private import without_run
 from cfe_guard.langchain._replies import MethodForm
 from cfe_guard.langchain._traffic import TRAFFIC, Callbacks, tapped
 
@@ -35,6 +36,8 @@ class Route(NamedTuple):
     slots: list[Slot]
     form: Form
     send: Callable[[Any, Values, RunnableConfig | None], Effect]
+    is_seen: bool = True
+    """False if no tracer or handler would hear of a run."""
 
 
 class Subject(Setup):
@@ -56,7 +59,11 @@ class Subject(Setup):
         super().__init__(given)
         self.original, self.keep_type = original, bool(self.given.get("keep_type"))
         self.wants_decoys = self.counterfactual in ("rerun", "paper")
-        self.target = cache(partial(tapped, original))
+        self.target = cache(self._target)
+
+    def _target(self, is_hardened: bool, is_seen: bool) -> Any:
+        target = tapped(self.original, is_hardened)
+        return target if is_seen else without_run(target)
 
     def as_checker(self, given: Any) -> Any:
         is_chat = isinstance(model_under(given), BaseChatModel)
@@ -99,7 +106,8 @@ class BoundEvaluator(KeyedEvaluator):
         return HardenedCallbacks(call, shared=shared) if call.hardening else Callbacks(call)
 
     def sending(self, values: Values, traffic: Any) -> Steps[Any]:
-        target, token = self.subject.target(traffic.call.hardening), TRAFFIC.set(traffic)
+        target = self.subject.target(traffic.call.hardening, self.route.is_seen)
+        token = TRAFFIC.set(traffic)
         try:
             return (yield self.route.send(target, values, self.config))
         finally:

@@ -58,7 +58,7 @@ class Guarded(RunEvaluator):
         # A run costs more than the rest of the guard, so one that nothing would see is left out.
         is_inside = var_child_runnable_config.get() or any(map((config or {}).get, _INHERITED))
         if not (is_inside or (_MAY_BE_SEEN.get() and CallbackManager.configure().handlers)):
-            graded = yield from self._graded(subject, route, values, config)
+            graded = yield from self._graded(subject, route._replace(is_seen=False), values, config)
             return graded.output if subject.keep_type else self._with_result(graded)
         kept: list[Graded] = []
 
