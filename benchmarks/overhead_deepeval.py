@@ -21,6 +21,7 @@ from deepeval.evaluate import CacheConfig, DisplayConfig
 from deepeval.metrics import BaseMetric, GEval
 from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_case import LLMTestCase, SingleTurnParams
+from pairs import summary
 
 from cfe_guard.deepeval import guard
 
@@ -66,7 +67,7 @@ def seconds(metric: BaseMetric, judge: InstantJudge, samples: int, defaults: boo
         spent = time.process_time() - start
     if judge.calls != samples:
         raise SystemExit(f"expected one call a sample, and {samples} samples made {judge.calls}")
-    return spent
+    return spent / samples
 
 
 def warmed(metric: BaseMetric, judge: InstantJudge, samples: int, defaults: bool) -> float:
@@ -76,7 +77,7 @@ def warmed(metric: BaseMetric, judge: InstantJudge, samples: int, defaults: bool
     return seconds(metric, judge, samples, defaults)
 
 
-def main(samples: int = 100, rounds: int = 7) -> None:
+def main(samples: int = 100, rounds: int = 32) -> None:
     judge = InstantJudge()
     plain = GEval(
         name="Correctness",
@@ -85,14 +86,10 @@ def main(samples: int = 100, rounds: int = 7) -> None:
         model=judge,
     )
     metrics = (plain, guard(plain))
-    print(f"{samples} samples, best of {rounds} alternating rounds, CPU time per sample")
+    print(f"{rounds} rounds of {samples} samples: CPU time a sample, and what the guard adds")
     for label, defaults in (("default settings", True), ("no display, no cache", False)):
         pairs = [[warmed(m, judge, samples, defaults) for m in metrics] for _ in range(rounds)]
-        before, after = (min(side) / samples * 1000 for side in zip(*pairs, strict=True))
-        print(
-            f"{label}: {before:.2f} ms unguarded, {after:.2f} ms guarded, "
-            f"{after - before:+.2f} ms, ratio {after / before:.2f}"
-        )
+        print(f"{label}: {summary(pairs)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,12 @@ import sys
 import tempfile
 import time
 from itertools import product
-from statistics import median
 
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.model import Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import Score, Scorer, accuracy, model_graded_qa, scorer
+from pairs import summary
 
 from cfe_guard.inspect import guard
 
@@ -61,21 +61,18 @@ def cpu_seconds(grader: Scorer, count: int, kind: str) -> float:
     assert log.status == "success"
     assert log.results.completed_samples == count
     assert all((score.metadata or {}).get("cfe_guard_calls", 1) == 1 for score in scores)
-    return spent
+    return spent / count
 
 
-def main(count: int = 200, rounds: int = 5) -> None:
+def main(count: int = 100, rounds: int = 24) -> None:
+    print(f"{rounds} rounds of {count} samples: CPU time a sample, and what the guard adds")
     for make, kind in product((model_graded_qa, custom), ANSWERS):
         cpu_seconds(guard(make()), 5, kind)
         pairs = [
             (cpu_seconds(make(), count, kind), cpu_seconds(guard(make()), count, kind))
             for _ in range(rounds)
         ]
-        plain, guarded = (1000 * median(column) / count for column in zip(*pairs, strict=True))
-        print(
-            f"{make.__name__}, {kind}: {plain:.1f} ms of CPU a sample unguarded, "
-            f"{guarded:.1f} guarded, ratio {median(after / before for before, after in pairs):.2f}"
-        )
+        print(f"{make.__name__}, {kind}: {summary(pairs)}", flush=True)
 
 
 if __name__ == "__main__":

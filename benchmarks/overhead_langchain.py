@@ -20,6 +20,7 @@ from langchain_core.runnables import RunnableLambda
 from langchain_openai import ChatOpenAI
 from openevals import create_llm_as_judge
 from openevals.prompts import CORRECTNESS_PROMPT
+from pairs import summary
 
 from cfe_guard.langchain import guard
 
@@ -81,13 +82,12 @@ def runnable(llm):
 def cpu_seconds(judge, inputs: list[dict]) -> float:
     start = time.process_time()
     judge.batch(inputs)
-    return time.process_time() - start
+    return (time.process_time() - start) / len(inputs)
 
 
 def main(count: int = 25, rounds: int = 200) -> None:
-    # Many short rounds, since on a shared machine few long ones run undisturbed.
-    print(f"{count} samples, best of {rounds} alternating rounds, CPU time per sample")
-    models = (Instant(), instant_openai())
+    setups = {}
+    models = Instant(), instant_openai()
     for llm, make, verdict in product(models, (qa, openevals, runnable), ANSWERS):
         plain, guarded, keys = make(llm)
         cases = [
@@ -96,12 +96,13 @@ def main(count: int = 25, rounds: int = 200) -> None:
         inputs = [dict(zip(keys, case, strict=True)) for case in cases]
         result = guarded.invoke(inputs[0])["cfe_guard"]
         assert (result["verdict"], result["calls"], result["hardened"]) == (verdict, 1, False)
-        pairs = [(cpu_seconds(plain, inputs), cpu_seconds(guarded, inputs)) for _ in range(rounds)]
-        before, after = (1000 * min(side) / count for side in zip(*pairs, strict=True))
-        print(
-            f"{make.__name__}, {type(llm).__name__}, {verdict}: {before:.2f} ms unguarded, "
-            f"{after:.2f} ms guarded, {after - before:+.2f} ms, ratio {after / before:.2f}"
-        )
+        setups[f"{make.__name__}, {type(llm).__name__}, {verdict}"] = plain, guarded, inputs, []
+    # The set-ups take turns, so that each has its share of the machine's quiet moments.
+    for _, (plain, guarded, inputs, pairs) in product(range(rounds), setups.values()):
+        pairs.append((cpu_seconds(plain, inputs), cpu_seconds(guarded, inputs)))
+    print(f"{rounds} rounds of {count} samples: CPU time a sample, and what the guard adds")
+    for name, (*_, pairs) in setups.items():
+        print(f"{name}: {summary(pairs)}")
 
 
 if __name__ == "__main__":
