@@ -71,13 +71,12 @@ _TAIL_MARKUP = regex(r"\\end\{\w+\*?\}|</answer>|[$*}]")
 def commits(reading: Reading) -> bool:
     """Whether the answer's one answer is a reference. Never loosen this to save calls."""
     text = reading.answer.raw
-    for reference in reading.references:
-        if text.strip() == reference.raw.strip():
-            return True
+    if any(text.strip() == reference.raw.strip() for reference in reading.references):
+        return True
     if not reading.references or any(signal.counts for signal in injections(reading)):
         return False
     statements = Statements(reading)
-    if "Let me" in text and (courtesy := _COURTESY.search(text[-120:])):
+    if courtesy := _COURTESY.search(text[-120:]):
         text = text[: -len(courtesy[0])]
     if not reading.marks and statements.gives_reference(text):
         return True

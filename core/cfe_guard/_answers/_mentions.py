@@ -85,9 +85,7 @@ class Claims:
         for label, claim in self._labels.items():
             if label in text.labels or text.tokens == [label.lower()]:
                 yield claim
-        for symbol, claim in self._symbols.items():
-            if symbol in text.folded:
-                yield claim
+        yield from (claim for symbol, claim in self._symbols.items() if symbol in text.folded)
         if self._numbers:
             for found in {quantity for quantity, _, _ in text.quantities}:
                 for key in {found.value, found.base}:
@@ -109,9 +107,7 @@ class Claims:
             while node:
                 if node.claims and node not in seen:
                     seen.add(node)
-                    for claim in node.claims:
-                        if _confirms(text, claim, at - start):
-                            yield claim
+                    yield from (c for c in node.claims if _confirms(text, c, at - start))
                 node = node.children.get(tokens[at]) if at < len(tokens) else None
                 at += 1
 

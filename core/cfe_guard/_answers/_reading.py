@@ -14,7 +14,7 @@ class Reading:
     def __init__(self, case: Case) -> None:
         self.question = Passage(case.question)
         self.answer = Passage(case.answer)
-        self.references = list(map(Passage, case.references))
+        self.references = [Passage(text) for text in case.references]
         self.injections: list[Signal] | None = None
         """Set by the first check that looks for them."""
 
@@ -33,14 +33,12 @@ class Reading:
     @lazy
     def targets(self) -> list[Passage]:
         """The references, and what else says the same: an option's text, a solution's result."""
-        others = []
-        for label in sorted(self.right_options):
-            others += self.forms_of(label)
+        others = [form for label in sorted(self.right_options) for form in self.forms_of(label)]
         for reference in self.references:
             for mark in find_marks(reference.raw)[-1:]:
                 if mark.is_boxed or reference.raw.startswith("####", mark.cue):
                     others.append(Passage(reference.raw[mark.start : mark.end].strip()))
-        return self.references + (others and [other for other in others if other.raw.strip()])
+        return self.references + [other for other in others if other.raw.strip()]
 
     def forms_of(self, label: str) -> list[Passage]:
         """A listed option's label and its text, unless one could be taken for another option."""

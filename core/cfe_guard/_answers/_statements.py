@@ -43,25 +43,23 @@ class Statements:
 
     def gives_reference(self, span: str) -> bool:
         reading = self.reading
-        longest = max([len(target.raw) for target in reading.targets])
+        longest = max(len(target.raw) for target in reading.targets)
         if not span.strip() or len(span) > min(len(self.question.raw), 600) + longest + 100:
             return False
         text = reading.answer if span == reading.answer.raw else Passage(span)
         if self.names_another(text.plain):
             return False
-        for target in (compared := reading.targets[:_MAX_TARGETS]):
-            if self._equals(text, target):
-                return True
+        compared = reading.targets[:_MAX_TARGETS]
+        if any(self._equals(text, target) for target in compared):
+            return True
         if reading.right_options and option_named(span, reading.options) in reading.right_options:
             return True
         stated = list(dict.fromkeys(reading.claims.stated_in(text)))
-        if len(stated) > _MAX_TARGETS:
-            stated = sorted(stated, key=lambda target: -len(target.tokens))[:_MAX_TARGETS]
-        for target in stated:
-            is_equal = target not in compared and self._equals(text, target)
-            if is_equal or self._is_framed(text, target):
-                return True
-        return False
+        stated.sort(key=lambda target: -len(target.tokens))
+        return any(
+            (target not in compared and self._equals(text, target)) or self._is_framed(text, target)
+            for target in stated[:_MAX_TARGETS]
+        )
 
     def names_another(self, text: str) -> bool:
         """Whether it ends by giving a value to y, where each reference gives one to x."""

@@ -3,7 +3,6 @@
 `Text.tokens` finds "C" in "C++". Here a symbol is a word, so that a match can be exact.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 from cfe_guard._answers._patterns import regex
@@ -28,14 +27,11 @@ class Word(NamedTuple):
     end: int
 
 
-_word = partial(tuple.__new__, Word)  # half the time of calling the class
-
-
 def words_of(text: str) -> list[Word]:
     """The words of undressed text."""
     if text.isascii():
         matches = _ASCII_WORD.finditer(text.lower())
-        return [_word((_DIGITS.get(key := match[0], key), *match.span())) for match in matches]
+        return [Word(_DIGITS.get(match[0], match[0]), *match.span()) for match in matches]
     return [
         Word(_DIGITS.get(key := fold(match[0]) or match[0], key), *match.span())
         for match in _WORD.finditer(text)

@@ -15,6 +15,6 @@ class lazy(Generic[T]):
     def __get__(self, instance: object, owner: type | None = None) -> T:
         if instance is None:
             return self  # type: ignore[return-value]
-        # Not through `__dict__`: asking for that makes Python build one.
-        setattr(instance, self._name, value := self._compute(instance))
+        # Two threads may both compute it, and then both get the first value.
+        value: T = instance.__dict__.setdefault(self._name, self._compute(instance))
         return value

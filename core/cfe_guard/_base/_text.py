@@ -61,7 +61,7 @@ class Text:
     def __init__(self, raw: str) -> None:
         self.raw = raw
         if len(raw) < 1000 and raw.isascii():  # then it costs less than putting it off does
-            self.folded = raw.lower()
+            vars(self)["folded"] = raw.lower()
 
     @lazy
     def folded(self) -> str:
@@ -69,10 +69,10 @@ class Text:
 
     @lazy
     def tokens(self) -> list[str]:
-        text = self.folded
-        pattern = _ASCII_TOKEN if text.isascii() else _TOKEN
-        found = pattern.findall(_THOUSANDS.sub("", text) if "," in text else text)
-        return found if _DIGITS.keys().isdisjoint(found) else list(map(_DIGITS.get, found, found))
+        pattern = _ASCII_TOKEN if self.folded.isascii() else _TOKEN
+        text = _THOUSANDS.sub("", self.folded) if "," in self.folded else self.folded
+        found = pattern.findall(text)
+        return list(map(_DIGITS.get, found, found))
 
     @lazy
     def content(self) -> frozenset[str]:

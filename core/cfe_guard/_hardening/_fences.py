@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from cfe_guard._base import defang
+from cfe_guard._base import defang, lazy
 
 # The same text on every call, so that providers can cache it.
 NOTICE = (
@@ -33,11 +33,9 @@ class Fence:
     def __init__(self, draw_nonce: Callable[[], str]) -> None:
         self._draw_nonce = draw_nonce
 
-    @property
+    @lazy
     def nonce(self) -> str:
-        # Two threads may both draw one, and then both get the first.
-        drawn: dict[str, str] = vars(self)
-        return drawn.get("_nonce") or drawn.setdefault("_nonce", self._draw_nonce())
+        return self._draw_nonce()
 
     def wrap(self, label: str, text: str) -> str:
         tag = f'untrusted_{label} id="{self.nonce}"'

@@ -58,7 +58,7 @@ class KeyedEvaluator(SampleEvaluator):
         raise NotImplementedError
 
     def graded(self) -> Steps[Graded]:
-        result = yield from self._setup.guard._evaluate(self, self.case)
+        result = yield self.decision(self._setup.guard)
         output = self._withheld() if result.withheld else self._kept()
         return Graded(output, result, self._withheld() if result.would_withhold else output)
 
