@@ -41,6 +41,23 @@ def test_parquet_holds_lists_chats_and_gaps(tmp_path):
     assert (row.id, row.label, *triples([row])) == ("7", True, ("Q", "", ["a", "b"]))
 
 
+@pytest.mark.parametrize("width", ["float16", "float32", "float64"])
+def test_a_parquet_float_reads_as_it_was_written(tmp_path, width):
+    numbers = pyarrow.array([3.14, 0.1, None]).cast(width)
+    offsets, keys = [0, 1, 2, 3], ["x"] * 3
+    table = {
+        "question": keys,
+        "answer": numbers,
+        "references": pyarrow.LargeListArray.from_arrays(offsets, numbers),
+        "struct": pyarrow.StructArray.from_arrays([numbers], ["x"]),
+        "map": pyarrow.MapArray.from_arrays(offsets, keys, numbers),
+    }
+    parquet.write_table(pyarrow.table(table), path := tmp_path / "data")
+    rows = read_rows(path, columns={"id": "struct.x", "verdict": "map.x"})
+    found = [{row.answer or None, row.reference, row.id, row.verdict} for row in rows]
+    assert found == [{"3.14"}, {"0.1"}, {None}]
+
+
 def test_the_sheet_with_the_columns_is_read_from_under_its_title(tmp_path):
     rows = [["Results"], [], HEADER, *EXPECTED, [], [None, None, None, None, "checked by Ann"]]
     found = list(read_rows(as_workbook(tmp_path, notes=[["See", "next"]], data=rows)))

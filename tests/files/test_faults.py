@@ -55,6 +55,9 @@ def test_file_line_and_cause(tmp_path, fault):
         (b"PK\x03\x04...", "workbook"),
         (b"PAR1...", "Parquet"),
         (f"{HEAD}Q,これは、ペンです\n".encode("cp932"), "Save the file as UTF-8"),
+        (HEAD.encode("utf-16-le"), "UTF-16 with a byte-order mark"),
+        (f"{HEAD}Q,é\n".encode("utf-16-be"), "UTF-16 with a byte-order mark"),
+        (HEAD.encode("utf-16")[:-1], "Save the file as UTF-8"),
         (b"\x1f\x8b\x08", "gzip"),
     ],
 )

@@ -80,7 +80,7 @@ LAYOUTS = {
     "columns": by_column(list),
     "pandas": by_column(lambda values: dict(enumerate(values))),
 }
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -165,3 +165,26 @@ def test_a_long_cell(tmp_path):
 )
 def test_western_text_is_not_taken_for_another_encoding(tmp_path, text):
     assert read(tmp_path, f"question;answer\nQ;{text}\n".encode("cp1252"))[0].answer == text
+
+
+ODD_TEXTS = [
+    *("€5", "° ± ² ³", "Ã©", "北京", "😀", "\ufffd\u202e", "\x1b[31mred", "\x1b$B$3$s\x1b(B"),
+    *("+AGEAYgBj-", "<?xml encoding='koi8-r'?>", "<meta charset=koi8-r>", "a\0" * 300),
+]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ODD_TEXTS, ids=range(len(ODD_TEXTS)))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("padding", [0, 300_000])
+def test_unicode_is_read_as_it_is_whatever_it_holds(tmp_path, text, encoding, padding):
+    rows = [("Q" + " " * padding, text, "R"), ("Q", "Bogotá", "Bogotá")]
+    records = [{"answer": a, "question": q, "reference": r} for q, a, r in rows]
+    as_json = json.dumps(records, ensure_ascii=False)
+    as_csv = f"id{text},question,answer,reference\n" + "".join(f",{','.join(r)}\n" for r in rows)
+    for data in (as_json, as_csv):
+        assert triples(read(tmp_path, data.encode(encoding))) == rows
+
+
+def test_big_endian_utf_16(tmp_path):
+    assert triples(read(tmp_path, f"\ufeff{table()}".encode("utf-16-be"))) == EXPECTED

@@ -27,7 +27,26 @@ def parquet_records(path: FilePath) -> Records:
         from pyarrow import parquet
 
         batches = parquet.ParquetFile(file).iter_batches(1024)
-        yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
+        yield from enumerate((_plain(row) for one in batches for row in one.to_struct_array()), 1)
+
+
+def _plain(value: Any) -> Any:
+    """A Parquet value in Python's types. Arrow's own `as_py` reads a float32 3.14 as 3.1400001."""
+    import numpy
+    import pyarrow
+
+    if not value.is_valid:
+        return None
+    if isinstance(value, pyarrow.StructScalar):
+        return {name: _plain(field) for name, field in value.items()}
+    if isinstance(value, pyarrow.MapScalar):
+        return {entry[0].as_py(): _plain(entry[1]) for entry in value.values}
+    if isinstance(value, pyarrow.ListScalar):
+        return [_plain(item) for item in value.values]
+    if isinstance(value, pyarrow.FloatScalar | pyarrow.HalfFloatScalar):
+        # NumPy prints the fewest digits that identify the number at its own width.
+        return float(str(numpy.dtype(f"float{value.type.bit_width}").type(value.as_py())))
+    return value.as_py()
 
 
 def workbook_table(path: FilePath, fit: Fit) -> Table:

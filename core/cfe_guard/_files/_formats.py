@@ -24,6 +24,8 @@ def contents(path: FilePath, fit: Fit, *, numbers_as_text: bool = True) -> Table
         raise Fault("a pipe or a device can't be read twice. Save the data to a file first")
     with open(path, "rb") as file:
         head = file.read(8)
+    if not head:
+        raise Fault("there are no rows")
     if head.startswith(b"PAR1"):
         return parquet_records(path)
     if head.startswith(b"PK\x03\x04"):
