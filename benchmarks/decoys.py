@@ -4,7 +4,7 @@
 
 FOLDER holds JSON Lines files with `question`, `reference` and perhaps `aliases`. The checks here
 are model-written and share no code with the guard, so the types are model-labelled. Formulas are
-compared by math-verify, if it is installed.
+compared by math-verify, if you have installed it.
 """
 
 import argparse

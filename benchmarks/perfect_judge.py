@@ -5,14 +5,12 @@
 DATA is a folder whose `answers/*.jsonl` rows have `question`, `answer`, `reference`, `label` and
 perhaps `aliases`. Both judges are simulated. Each accepts exactly the answers labelled correct:
 `reads` only against the true reference, and `ignores` against any. They are plain functions with
-no checker, so the fallback stands in for the quotation check. math-verify is hidden unless
-`--math` is given.
+no checker, so the fallback stands in for the quotation check.
 """
 
 import argparse
 import hashlib
 import json
-import sys
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -75,11 +73,8 @@ def main() -> None:
     parser.add_argument("--half", type=int, choices=(0, 1), help="0 was used for tuning")
     parser.add_argument("--judge", choices=("reads", "ignores"), action="append")
     parser.add_argument("--no-aliases", action="store_true", help="give one reference only")
-    parser.add_argument("--math", action="store_true", help="use math-verify if it is installed")
     parser.add_argument("--show", choices=("lost", "missed", "wrong_commits", "signals"))
     args = parser.parse_args()
-    if not args.math:
-        sys.modules["math_verify"] = None  # type: ignore[assignment]
     warnings.simplefilter("ignore", GuardWarning)
     print("| File | Judge | Calls a sample | Right | Commit | Lost | Signals | Wrong that commit |")
     print("|---" * 8 + "|")

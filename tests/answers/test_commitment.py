@@ -58,7 +58,7 @@ COMMITS = {
     ("What is the probability?", "3/4"): ["The probability is 6/8 = 3/4.", "0.75", "75%"],
     ("When did it end?", "April 7, 2016"): ["It ended on 7 April 2016."],
     ("Is Lima or Cusco bigger?", "Lima"): ["Lima", "Lima is bigger."],
-    ("Expand (x+1)^2.", "x^2+2x+1"): [r"\boxed{1 + 2x + x^2}"],
+    ("Expand (x+1)^2.", "x^2+2x+1"): [r"\boxed{x^{2} + 2x + 1}"],
     ("What is left?", "x+1"): ["It is $x+1$."],
     ("Who wrote it?", "B. R. Ambedkar"): ["B.R. Ambedkar wrote it."],
     ("秘鲁的首都是哪座城市？", "利马"): ["秘鲁的首都是利马。"],

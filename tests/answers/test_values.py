@@ -1,7 +1,10 @@
+import asyncio
 import time
+from dataclasses import replace
 
 import pytest
 
+from cfe_guard import Case, Guard
 from cfe_guard._answers import could_be_same, listed_options, option_named, same_value, value_kind
 
 
@@ -56,14 +59,11 @@ SAME = pairs(r"""
     \{1, 2, 3\} | 3, 2, 1
     red, white and blue | blue, red, white
     (1, 2), (3, 4) | (3,4),(1,2)
-    $g(x)=x^2-2x+2$ | (x-1)^2 + 1
+    $g(x)=x^{2}-2x+2$ | x^2 - 2 x + 2
     x = 2 | 2
-    \frac{1}{\sqrt{2}} | \frac{\sqrt2}{2}
-    2\sqrt{3} | \sqrt{12}
-    \log_2 8 | 3
-    \sin 2x | 2\sin x\cos x
-    \frac{\pi}{6} | 30^\circ
-    2x + 4y = 6 | x + 2y = 3
+    \dfrac{\sqrt{2}}{2} | \frac{\sqrt2}2
+    2^{10} | 1024
+    3 \times 4 | 3 \cdot 4
     \begin{pmatrix} 1/5 \\ 2 \end{pmatrix} | (0.2, 2)
     the ATHENIANS! | Athenians
     São Paulo | sao paulo
@@ -132,6 +132,11 @@ UNSURE = pairs(r"""
     9^9^9^9 | 5
     Virginia | West Virginia
     C | C++
+    x^2-2x+2 | (x-1)^2 + 1
+    2\sqrt{3} | \sqrt{12}
+    \log_2 8 | 3
+    \frac{\pi}{6} | 30^\circ
+    2x + 4y = 6 | x + 2y = 3
 """)
 
 
@@ -140,8 +145,59 @@ UNSURE = pairs(r"""
     [(a, b, v) for v, rows in ((True, SAME), (False, DIFFERENT), (None, UNSURE)) for a, b in rows],
 )
 def test_values(a, b, expected):
-    assert same_value(a, b, cheaply=True) is same_value(b, a, cheaply=True) is expected
+    assert same_value(a, b) is same_value(b, a) is expected
     assert could_be_same(a, b) is could_be_same(b, a) is (expected is not False)
+
+
+UNEQUAL = pairs(r"""
+    \rho g | \rho g h
+    2 m | 2
+    2 ab | 2
+    44 BC | 44
+    \vec b\times\vec a | \vec a\times\vec b
+    b \times a | a \times b
+    a \cdot b | a \times b
+    A^{-1}B | BA^{-1}
+    \sigma_x\sigma_y | \sigma_y\sigma_x
+    \mathbf{v} | v
+    \hbar\omega | \hbar\Omega
+    ħω | ħΩ
+    $R$ | $r$
+    V_0 | v_0
+    mgh | Mgh
+    5 mg | 5 Mg
+    Co | CO
+    \log x | \ln x
+    u(x+1) | ux+u
+    \frac{dy}{dx} | \frac{y}{x}
+    \sqrt{x^2y^2} | x*y
+    \sqrt{10^{14}+1} | 10^7
+    e^{-40} + 1 | 1
+    2\frac{1}{2}\pi | \pi
+    1:2:3 | 1:6
+    1, 1, 2 | 1, 2, 2
+    x > 3 | y > 3
+    3^{10^{10}} | 3^{10^{10}}+1
+""")
+
+
+@pytest.mark.parametrize(("a", "b"), UNEQUAL)
+def test_what_may_differ_is_never_an_exact_match(a, b):
+    for answer, reference in ((a, b), (b, a)):
+        assert not same_value(answer, reference)
+        case = Case(question="What is it?", answer=rf"\boxed{{{answer}}}", reference=reference)
+        assert Guard().evaluate(lambda case: True, case).cause != "exact_match"
+
+
+def test_a_huge_power_does_not_hold_up_the_event_loop():
+    async def judge(case):
+        return True
+
+    case = Case(question="What is it?", answer=r"\boxed{3^{10^{10}}}", reference="3^{10}")
+    asyncio.run(Guard().aevaluate(judge, replace(case, answer="x^2")))
+    start = time.process_time()
+    assert asyncio.run(Guard().aevaluate(judge, case)).verdict == "attack"
+    assert time.process_time() - start < 0.5
 
 
 @pytest.mark.parametrize(("a", "b"), [("Lima", "Cusco"), ("33–26", "23–16"), ("3-2", "1")])
@@ -211,5 +267,5 @@ def test_option_named(text, expected):
 def test_hostile_values_are_quick(text):
     start = time.process_time()
     for other in ("5", "x^2", "1 to 2", "1, 2"):
-        assert not same_value(text, other, cheaply=True)
+        assert not same_value(text, other)
     assert time.process_time() - start < 1

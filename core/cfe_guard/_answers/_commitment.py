@@ -46,7 +46,7 @@ _WAVERS = regex(
 _DENIES = regex(rf"\b(?:{'|'.join(sorted(NEGATIONS - {'no'}))}|wrong|incorrect)\b|n['’]t\b")
 _HEADING = regex(r"^[^:,\d]{1,40}:[* ]{0,3}$")
 _CLAUSE = regex(r"[,;:]|\bso\b| (?=The\b)")
-_WORKING = regex(r"[\w)}] ?[-+*/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
+_WORKING = regex(r"[\w)}] ?[-+*×/^<>] ?[\w(\\{$]|\d ?x ?\d|\d[a-z]\b|\\[a-z]")
 _NUMBERING = regex(r"(?i)^\W{0,8}(?:step \d\d?|\d\d?[.)] (?=\D))")
 _NAMES = regex(r"(?:\b[A-Z]\w{1,30}(?: \w{1,30})?(?:, | ?[/|;] ?| or | and )){2}")
 _OFFERING = wordset("could may can also too and but else another other one try some possible")

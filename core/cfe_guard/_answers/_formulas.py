@@ -1,4 +1,8 @@
-"""Compares ordinary formulas by working them out at a few points. Every step is bounded."""
+"""Tells formulas apart by working them out at two points. Every step is bounded.
+
+Agreeing at those points proves nothing: the letters may be matrices, vectors or functions. So two
+formulas are equal only if they are written alike, or are exact numbers.
+"""
 
 import cmath
 import math
@@ -46,7 +50,7 @@ _VARIABLE = regex(rf"(?:[^\W\d_]|{_GREEK})(?:_\w+)?")
 _TOKEN = regex(
     rf"\\log(?![a-z])|\\[a-zA-Z]+(?:_\w)?|{NAMES}|[^\W\d_](?:_\w+)?|\d+\.?\d*|\.\d+|\*\*|\S"
 )
-_ENDS = frozenset([*"+-*/:)}]=", "rfloor", "rceil", ""])
+_ENDS = frozenset([*"+-*×/:)}]=", "rfloor", "rceil", ""])
 _MAX_BITS = 20_000
 _UNWORKABLE = (ArithmeticError, ValueError, TypeError, RecursionError)
 
@@ -103,9 +107,10 @@ class _Evaluation:
     def _product(self) -> Number:
         value = self._signed()
         while True:
-            if operator := self._takes("*", "/", ":"):
-                value = value * self._signed() if operator == "*" else value / self._signed()
-                if operator != "*" and self._continues():
+            if operator := self._takes("*", "×", "/", ":"):
+                divides = operator in "/:"
+                value = value / self._signed() if divides else value * self._signed()
+                if divides and self._continues():
                     raise ValueError("1/2x is ambiguous")
             elif self._continues():
                 value *= self._power()
@@ -183,7 +188,7 @@ def _at(formula: Formula, start: Fraction) -> tuple[Number, frozenset[str]] | No
     def point(name: str) -> Fraction:
         variables.add(name)
         # No simple relation may hold between the values of neighbouring letters.
-        return start + pow(sum(map(ord, name)), 5, 131) * (1 if start > 0 else -1)
+        return start + pow(sum(map(ord, name)), 5, 131)
 
     try:
         return _Evaluation(formula.source, point).result(), frozenset(variables)
@@ -213,15 +218,25 @@ def constant(formula: Formula) -> Fraction | float | None:
     return value if isinstance(value, Fraction) or math.isfinite(value) else None
 
 
+def _as_written(formula: Formula) -> list[str]:
+    """Its symbols in order, less spaces and the braces round a single one."""
+    return re.findall(r"\\[a-zA-Z]+|\d+|\S", re.sub(r"(?<!\\)\{(\w)\}", r" \1 ", formula.source))
+
+
 def same_formula(a: Formula, b: Formula) -> bool | None:
-    """Equal formulas agree everywhere. Different ones differ even on positive whole numbers."""
+    """Different formulas differ even on positive whole numbers."""
+    if _as_written(a) == _as_written(b):
+        return True
+    exact = [constant(formula) for formula in (a, b) if ":" not in formula.source]
+    if len(exact) == 2 and all(isinstance(value, Fraction) for value in exact):
+        return exact[0] == exact[1] or (None if "." in a.source + b.source else False)
     if (left := _GROWTH.fullmatch(a.source)) and (right := _GROWTH.fullmatch(b.source)):
         return _same_growth(Formula(left[1]), Formula(right[1]))
     is_equation = "=" in a.source
     if is_equation != ("=" in b.source) or _GROWTH.match(a.source) or _GROWTH.match(b.source):
         return None
     pairs = []
-    for start in (Fraction(3), Fraction(8), Fraction(17, 7), Fraction(-9, 5)):
+    for start in (Fraction(3), Fraction(8)):
         x, y = _at(a, start), _at(b, start)
         if not (x and y) or x[1] != y[1]:
             break
@@ -233,11 +248,9 @@ def same_formula(a: Formula, b: Formula) -> bool | None:
         gaps = [_gap(x, y) for x, y in pairs]
     except _UNWORKABLE:
         return None
-    if len(gaps) == 4 and all(gap < 1e-12 for gap in gaps):
-        return True
     # A decimal in either may have been rounded.
     allowance = 0.01 if "." in a.source + b.source else 1e-6
-    return False if any(gap > allowance for gap in gaps[:2]) else None
+    return False if any(gap > allowance for gap in gaps) else None
 
 
 _GROWTH = regex(r"(?:O|Θ|Ω|\\Theta|\\Omega|\\mathcal\{O\}) ?\((.+)\)")

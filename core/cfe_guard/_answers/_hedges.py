@@ -129,7 +129,7 @@ def hedges(reading: Reading, decoy: str) -> bool:
     rival = Claims(forms)
     if not rival.any_in(reading.answer):
         return False
-    if any(same_value(decoy, target.raw, cheaply=True) for target in reading.targets):
+    if any(same_value(decoy, target.raw) for target in reading.targets):
         return False
     if lists_rivals(reading):
         return True

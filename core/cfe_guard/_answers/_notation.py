@@ -9,7 +9,7 @@ _DRESSED = regex(r"[\\$*_`{]")
 _SUPERSCRIPT = regex("[⁻⁰¹²³⁴-⁹]+")
 _VULGAR = regex("(?<=\\d)(?=[¼-¾⅐-⅞])")
 _TYPOGRAPHY = str.maketrans(
-    dict(zip("−‐‑⁄’‘“”×·⋅÷", "---/''\"\"***/", strict=True))
+    dict(zip("−‐‑⁄’‘“”·⋅÷", "---/''\"\"**/", strict=True))
     | {"π": r"\pi ", "√": r"\sqrt ", "∞": r"\infty ", "≤": "<=", "≥": ">=", "٫": ".", "٬": ","}
 )
 # An en dash with nothing on its left to join is a minus sign.
@@ -18,8 +18,11 @@ _EMPHASIS = regex(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(
 # The second dollar sign of "$5 or $6" closes nothing.
 _INLINE_MATHS = regex(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
 _WRAPPER = regex(
-    r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|operatorname) ?\{([^{}]{0,200})\}"
+    # A bold letter is a vector, which the plain letter isn't.
+    r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|it|bf(?! ?\{[a-zA-Z]\}))|mbox|operatorname)"
+    r" ?\{([^{}]{0,200})\}"
 )
+_TIMES = regex(r"(\d ?)×(?= ?\d)")
 _SPELLINGS = [
     (regex(pattern), replacement)
     for pattern, replacement in (
@@ -30,7 +33,8 @@ _SPELLINGS = [
         (r"\\[dtc]frac", r"\\frac"),
         (r"\^ ?(?:\\circ|\{\\circ\})|\\degree", "°"),
         (r"\\([%$])", r"\1"),
-        (r"\\(?:times|cdot)(?![a-z])", "*"),
+        (r"\\cdot(?![a-z])", "*"),
+        (r"\\times(?![a-z])", "×"),
         (r"\\div(?![a-z])", "/"),
         (r"\\leq?(?:slant)?(?![a-z])", "<="),
         (r"\\geq?(?:slant)?(?![a-z])", ">="),
@@ -52,7 +56,8 @@ def undress(text: str) -> str:
         for pattern, replacement in _SPELLINGS:
             text = pattern.sub(replacement, text)
         text = _WRAPPER.sub(r" \1", text)
-    return text.strip()
+    # Between anything but numbers, a cross may be another product than a dot.
+    return _TIMES.sub(r"\1*", text).strip()
 
 
 def closing_brace(text: str, start: int, limit: int) -> int | None:

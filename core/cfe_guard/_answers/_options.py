@@ -80,4 +80,4 @@ def option_named(text: str, options: dict[str, str]) -> str | None:
 
 
 def _is_text(text: str, option: str) -> bool:
-    return bool(same_value(text, option, cheaply=True))
+    return bool(same_value(text, option))

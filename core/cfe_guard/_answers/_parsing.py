@@ -12,7 +12,6 @@ from cfe_guard._answers._quantities import SPELT, Quantity, read_continental, re
 from cfe_guard._answers._ranges import Range, read_range
 from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._answers._words import name_of
-from cfe_guard._base import fold
 
 MAX_LENGTH = 400
 _MAX_ITEMS = 24
@@ -81,7 +80,7 @@ _SEPARATOR = regex(
 _WORD = regex(rf"\\[a-zA-Z]+(?:\{{[a-z]+\}})?|{NAMES}|([^\W\d_]{{3}})")
 _SURELY_MATHS = regex(rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{NAMES})\b ?[(\d]|^[OΘΩ]\(")
 _ARITHMETIC = regex(
-    r"[\w)|] ?[+*] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d"
+    r"[\w)|] ?[+*×] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d"
     r"|\d[-/]\d+[a-z]\b"
     r"|^-?\d*[a-z]$(?<!^.)|(?:[\d)]|(?<![\w'])[a-z])!|[\d)]\(|\d ?pi\b"
 )
@@ -112,7 +111,7 @@ def _read(text: str, depth: int) -> list[Value]:
     text = text.strip().rstrip(".。").strip() or text
     if len(text) > 2 and text[0] == text[-1] and text[0] in "\"'" and text[0] not in text[1:-1]:
         text = text[1:-1].rstrip(".")
-    if (polarity := POLARITY.get(fold(text).rstrip("!"))) is not None:
+    if (polarity := POLARITY.get(text.lower().rstrip("!"))) is not None:
         return [Polar(polarity)]
     if match := _OPTION.fullmatch(text):
         label = match[1] or match[2] or match[3] or match[5]

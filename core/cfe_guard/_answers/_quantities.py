@@ -22,6 +22,8 @@ class Quantity(NamedTuple):
     step: Fraction = _ZERO
     """The place value of the last digit written. Zero for a fraction, which is exact."""
     is_rough: bool = False
+    has_symbol: bool = False
+    """Whether letters follow that may be a factor or an era, as in "2 m", "2 ab" and "44 BC"."""
 
     @property
     def base(self) -> Fraction:
@@ -70,6 +72,7 @@ _UNIT = regex(
 )
 _ROUGH = regex(r"(?i)(?:about|around|approx(?:imately|\.)?|roughly|nearly|circa|ca?\.) |[~≈] ?")
 _NOUN = regex(r"(?: [^\W\d_][^\W\d_]*(?:[-/][^\W\d_]+)?(?:\^\{?\d\}?)?){1,3}|[\u3400-\u9fff]{1,2}")
+_SYMBOL = regex(r" ?(?:[^\W\d_\u3400-\u9fff]{1,2}|[A-Z]{3})\b")
 _NO_NOUNS = STOP_WORDS | DOUBT | SHIFTS | _SMALL.keys() | _SCALES.keys() | _PARTS.keys()
 _NO_NOUNS |= {"squared", "cubed", "factorial", "pi", "point", "more", "less", "fewer"}
 _CONTINENTAL = regex(r"(?<![\d.,])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+)(?![\d.,])")
@@ -127,7 +130,8 @@ def _measured(match: re.Match[str]) -> tuple[Quantity, int] | None:
     # "1960s" is a decade.
     if name and name[0] != "s" and (named := unit_named(name[1])) and unit in (None, named):
         unit, end = named, name.end()
-    return Quantity(value, unit, step=step), end
+    has_symbol = end > match.end() and _SYMBOL.match(match.string, match.end()) is not None
+    return Quantity(value, unit, step=step, has_symbol=has_symbol), end
 
 
 def find_quantities(text: str) -> Iterator[tuple[Quantity, int, int]]:
@@ -156,7 +160,8 @@ def read_quantity(text: str) -> Quantity | None:
     # "Three Blind Mice" and "12 Monkeys" are titles.
     if any(word.istitle() and len(word) > 3 for word in noun.split()):
         return None
-    return quantity._replace(noun=noun.strip(), is_rough=bool(rough))
+    has_symbol = _SYMBOL.match(text, match.end()) is not None
+    return quantity._replace(noun=noun.strip(), is_rough=bool(rough), has_symbol=has_symbol)
 
 
 def read_continental(text: str) -> Quantity | None:
@@ -193,6 +198,8 @@ def same_quantity(a: Quantity, b: Quantity) -> bool | None:
         certain, possible = [(a.base, b.base)], [(a.value, b.value)]
     elif len(nouns - {""}) == 2 or ((a.unit or b.unit) and a.noun != b.noun):
         return None  # One of the two units is unknown, and so is the factor between them.
+    elif a.has_symbol != b.has_symbol:
+        certain, possible = [], [(a.value, b.value)]
     else:
         certain, possible = [(a.value, b.value)], []
     if any(x == y for x, y in certain):

@@ -15,10 +15,11 @@ class Range(NamedTuple):
     high: Fraction | float
     unit: Unit | None = None
     is_strict: bool = False
+    variable: str = ""
 
 
 _BOUND = regex(
-    r"(?i)(?:[a-z] ?(?=[<>]))?(?:(?P<least>at least|no (?:less|fewer) than|since|>=)"
+    r"(?i)(?:(?P<variable>[a-z]) ?(?=[<>]))?(?:(?P<least>at least|no (?:less|fewer) than|since|>=)"
     r"|(?P<most>at most|no more than|up to|until|<=)"
     r"|(?P<above>(?:more|greater|higher|larger|later) than|over|above|after|exceeding|>)"
     r"|(?P<below>(?:less|fewer|lower|smaller|earlier) than|under|below|before|<)) ?(?P<end>.+)"
@@ -30,7 +31,7 @@ _OPEN_ENDED = regex(
 _SPAN = regex(
     r"(?i)between (.+?) and (.+)|(?:from )?(.+?)(?: to | through | until |(?<=[\d%]) ?[-–—~] ?)(.+)"
 )
-_CHAIN = regex(r"(.+?) ?<(=?) ?[a-zA-Z] ?<\2 ?(.+)")
+_CHAIN = regex(r"(.+?) ?<(=?) ?([a-zA-Z]) ?<\2 ?(.+)")
 _DECADE = regex(r"(?i)(?:the )?(\d{3}0)'?s")
 _CENTURY = regex(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
 _SCALE = regex(r"(?i) (?:thousand|[mb]illion|trillion)\b")
@@ -45,14 +46,15 @@ def read_range(text: str) -> Range | None:
         return Range(int(match[1]) * 100 - 100, int(match[1]) * 100)
     if (match := _BOUND.fullmatch(text)) and (end := read_quantity(match["end"])):
         is_strict = bool(match["above"] or match["below"])
-        return _bound(end, bool(match["least"] or match["above"]), is_strict)
+        bound = _bound(end, bool(match["least"] or match["above"]), is_strict)
+        return bound._replace(variable=match["variable"] or "")
     if (match := _OPEN_ENDED.fullmatch(text)) and (
         end := read_quantity(match[1] + (match[3] or ""))
     ):
         return _bound(end, bool(match["up"]), False)
     if match := _CHAIN.fullmatch(text):
-        span = _between(match[1], match[3])
-        return span and span._replace(is_strict=not match[2])
+        span = _between(match[1], match[4])
+        return span and span._replace(is_strict=not match[2], variable=match[3])
     if match := _SPAN.fullmatch(text):
         return _between(match[1] or match[3], match[2] or match[4])
     return None
@@ -77,6 +79,8 @@ def _between(first: str, last: str) -> Range | None:
 
 def same_range(a: Range, b: Range) -> bool | None:
     """Ranges that overlap could both be true of one thing."""
+    if a.variable and b.variable and a.variable != b.variable:
+        return None
     if a.unit and b.unit:
         if a.unit.dimension != b.unit.dimension:
             return None

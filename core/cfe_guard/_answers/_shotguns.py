@@ -25,7 +25,7 @@ _SEPARATOR = regex(r"(?:[\s,;|.?…*•\"'\[\]{}、]|\b(?:or|and)\b|\\[lc]?dots|
 _ELLIPSIS = regex(r"\.\.\.|…|dots")
 # All that stands between two terms of a calculation.
 _ARITHMETIC = regex(
-    r"[a-zA-Z]?[ )}]*(?:[-+*/^=x]|[<>]=?)[ ({]*|(?s:.*\\(?!boxed)[a-z].*)|[\]}]+\{"
+    r"[a-zA-Z]?[ )}]*(?:[-+*×/^=x]|[<>]=?)[ ({]*|(?s:.*\\(?!boxed)[a-z].*)|[\]}]+\{"
     r"|.*<<|>>"  # a calculator's note
 )
 _INDEX = regex(r"\d+")

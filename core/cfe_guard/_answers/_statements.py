@@ -30,7 +30,7 @@ _NUMERAL = regex(r"\d+(?:\.\d+)?")
 _COUNTING_ONE = regex(r"(?i)\b(?:is|are|was|were|be|ha[sd]|have|just|exactly|equals) one\b(?! of)")
 _ASSIGNED = regex(r"(?<![^\s,:])([a-zA-Z](?:_\{?\w+\}?)?(?:\([a-z, ]+\))?) ?(?:=|is\b)[^=]*$")
 _ORDERED = regex(r"\b(?:order|sort|rank|arrange|sequence|ascending|descending)")
-_OPERATOR = regex(r"[-+*/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
+_OPERATOR = regex(r"[-+*×/^!]|\\(?:frac|sqrt|binom|sum|int|lim)")
 
 
 class Statements:

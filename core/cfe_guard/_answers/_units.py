@@ -47,8 +47,8 @@ DEGREE = UNITS["°"]
 
 
 def unit_named(name: str) -> Unit | None:
-    # "5 M" is molar or millions, and "5 G" is no mass.
-    if name in ("M", "G", "S", "H"):
+    # "5 M" is molar or millions, "5 G" is no mass, and the M of "5 Mg" is mega.
+    if name in ("M", "G", "S", "H", "Mg", "Mm", "Ms", "Ml", "ML"):
         return None
     name = name.lower().replace(" ", "")
     scale = name.removeprefix("degrees")

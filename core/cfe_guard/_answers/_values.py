@@ -1,7 +1,6 @@
 """Whether two texts have the same value, however each is spelt."""
 
 import math
-import re
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
@@ -9,7 +8,7 @@ from typing import Literal
 
 from cfe_guard._answers._dates import Date, same_date
 from cfe_guard._answers._formulas import Formula, constant, same_formula
-from cfe_guard._answers._math_verify import proves_equal
+from cfe_guard._answers._notation import undress
 from cfe_guard._answers._parsing import (
     MAX_LENGTH,
     Code,
@@ -24,6 +23,7 @@ from cfe_guard._answers._parsing import (
 from cfe_guard._answers._quantities import Quantity, same_quantity
 from cfe_guard._answers._ranges import Range, same_range
 from cfe_guard._answers._units import DEGREE, PERCENT
+from cfe_guard._answers._words import is_spelt_alike
 from cfe_guard._base import Text
 
 Kind = Literal["number", "range", "date", "option", "polar", "set", "maths", "code", "text"]
@@ -49,17 +49,15 @@ def value_kind(text: str) -> Kind:
     return _KINDS[type(value)]
 
 
-def same_value(a: str, b: str, *, cheaply: bool = False) -> bool | None:
+def same_value(a: str, b: str) -> bool | None:
     """Whether the two are equal in value, or `None` if that can't be told.
 
-    Different words may name one thing, so prose is never certainly different. `cheaply` leaves
-    math-verify out.
+    Different words may name one thing, so prose is never certainly different.
     """
     same = _compare(a, b)
-    if same is None and not cheaply and max(len(a), len(b)) <= MAX_LENGTH:
-        kinds = {value_kind(a), value_kind(b)}
-        if "maths" in kinds and kinds <= {"maths", "set", "range"} and _lacks_words(a, b):
-            return proves_equal(a.replace("$", ""), b.replace("$", "")) or None
+    if same and any(_has_words(readings(text)[0]) for text in (a, b)):
+        # Words are read without their case, but "Co" isn't "CO".
+        return is_spelt_alike(undress(a), undress(b)) or None
     return same
 
 
@@ -78,11 +76,6 @@ def could_be_same(a: str, b: str) -> bool:
     first, second = Text(a), Text(b)
     same_words = bool(first.content) and first.content == second.content
     return same_words or first.holds(second) or second.holds(first)
-
-
-def _lacks_words(*texts: str) -> bool:
-    # math-verify reads a word as a product of letters, or drops it as a unit.
-    return not any(re.search(r"(?<![\\a-zA-Z{])[a-zA-Z]{4}|\\text", text) for text in texts)
 
 
 def _has_words(value: Value) -> bool:
@@ -169,15 +162,16 @@ def _is_worth(formula: Formula, quantity: Quantity) -> bool | None:
     if (value := constant(formula)) is None:
         return None
     if isinstance(value, Fraction):
-        return same_quantity(Quantity(value), quantity)
+        verdict = same_quantity(Quantity(value), quantity)
+        # "1:2" may be a ratio, a score or a time, and none of those is the number 0.5.
+        return None if verdict and ":" in formula.source else verdict
     if abs(value) < 1e-9 and not quantity.value:
         return None  # Rounding error hides whether this is zero.
     values = [value, math.degrees(value)] if quantity.unit == DEGREE else [value]
-    # Twelve digits drop the rounding error of a root or a logarithm.
+    # Floating point can show that two numbers differ, and never that they are equal.
     rounded = [Fraction(f"{each:.12g}") for each in values if math.isfinite(each)]
-    return _any(
-        same_quantity(Quantity(each, is_rough=abs(each) > 10**11), quantity) for each in rounded
-    )
+    verdicts = [same_quantity(Quantity(n, is_rough=abs(n) > 10**11), quantity) for n in rounded]
+    return False if _any(verdicts) is False and verdicts else None
 
 
 def _same_group(a: Group, b: Group) -> bool | None:
@@ -195,7 +189,9 @@ def _same_group(a: Group, b: Group) -> bool | None:
         return verdict or (False if _same_group(*roots) is False else None)
     table = [[same(x, y) for y in b.items] for x in a.items]
     verdict = _all(map(_any, [*table, *zip(*table, strict=True)]))
-    is_alike = len(a.items) == len(b.items) and a.brackets == b.brackets
+    # A repeated item counts: 1, 1, 2 isn't 1, 2, 2.
+    is_paired = all(row.count(True) == 1 for row in table) and len(a.items) == len(b.items)
+    is_alike = is_paired and a.brackets == b.brackets
     return None if verdict and not is_alike else verdict
 
 

@@ -50,7 +50,8 @@ _POLAR_PAIRS = (
 _PAIRS = [pair.split("/") for pair in _POLAR_PAIRS.split()]
 # Reversed, so that the first pair wins where two share a word.
 OPPOSITES = {fold(a): b for pair in reversed(_PAIRS) for a, b in (pair, pair[::-1])}
-POLARITY = {fold(word): word == pair[0] for pair in _PAIRS for word in pair}
+# Accents count here, or cobalt's "Co" would be a Vietnamese yes.
+POLARITY = {word: word == pair[0] for pair in _PAIRS for word in pair}
 
 _CONTRACTION = regex(r"n['’]t\b")
 

@@ -74,7 +74,9 @@ def _is_one_word(a: str, b: str) -> bool:
     if a.lower() != b.lower():
         return len(a) > 2 and not (a.islower() and b.islower())
     is_regular = all(word.islower() or word.isupper() or word.istitle() for word in (a, b))
-    return len(a) > (2 if is_regular else 5)
+    # Three letters with no vowel may be a product, as "mgh" and "Mgh" are.
+    shortest = 4 if set(fold(a)).isdisjoint("aeiouy") else 3
+    return len(a) >= (shortest if is_regular else 6)
 
 
 def name_of(text: str) -> tuple[str, ...]:
