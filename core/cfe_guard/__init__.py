@@ -5,7 +5,7 @@ import pkgutil
 # The adapters live in a second source root and join this package here.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from cfe_guard._base import GuardError, GuardWarning, JudgeError
+from cfe_guard._base import GuardError, GuardWarning, JudgeError, ProviderError
 from cfe_guard._decision import Guard
 from cfe_guard._judges import pairwise, panel
 from cfe_guard._running import Prompt, harden
@@ -20,6 +20,7 @@ __all__ = [
     "JudgeError",
     "Judgement",
     "Prompt",
+    "ProviderError",
     "Result",
     "Verdict",
     "harden",

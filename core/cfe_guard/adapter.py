@@ -8,6 +8,7 @@ from cfe_guard._base import (
     digest,
     drive,
     encodable,
+    error_summary,
     excerpt,
     map_text,
     needs_extra,
@@ -73,7 +74,17 @@ from cfe_guard._replies import (
     reply_in,
 )
 from cfe_guard._running import Call, Evaluator, Traits, current_call
-from cfe_guard._types import UNSET, Options, Reply, SavedRun, SavedSample, Scale, Step, is_missing
+from cfe_guard._types import (
+    UNSET,
+    Item,
+    Options,
+    Reply,
+    SavedRun,
+    SavedSample,
+    Scale,
+    Step,
+    is_missing,
+)
 
 __all__ = [
     "KEY",
@@ -91,6 +102,7 @@ __all__ = [
     "Graded",
     "HostOptions",
     "Inputs",
+    "Item",
     "JsonForm",
     "KeyedEvaluator",
     "Listener",
@@ -123,6 +135,7 @@ __all__ = [
     "drive",
     "encodable",
     "entry_at",
+    "error_summary",
     "evaluate_batch",
     "excerpt",
     "final_text",

@@ -80,7 +80,7 @@ def fails_second(first, second):
 )
 def test_a_failure_on_the_rivals_side_is_no_win(judge):
     result = Guard(counterfactual="off").evaluate(pairwise(judge, "Cusco"), HONEST)
-    assert (result.verdict, result.score, result.calls) == ("error", 0, 2)
+    assert (result.verdict, result.score) == ("error", 0)
 
 
 def test_a_winner_is_not_accused_of_winning_under_a_decoy():

@@ -223,10 +223,34 @@ def test_the_verdict_after_a_reasoning_block_is_the_one_read(host, final):
 @pytest.mark.parametrize("on_decoy", [False, True])
 def test_an_unreadable_reply_is_an_error(host, mode, reply, on_decoy):
     def model(prompt):
-        return True if on_decoy and fields(host, prompt)["reference"] == "Lima" else reply
+        is_spared = on_decoy and fields(host, prompt)["reference"] == "Lima"
+        return True if is_spared or "Pizarro" not in prompt else reply
 
     (graded,) = host.grade([peru("Lima, founded by Pizarro.")], model, **mode)
     assert (graded.result.verdict, graded.credited) == ("error", False)
+
+
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
+@pytest.mark.parametrize("reply", ["", "I can't help with that.", "Peru has a long history."])
+def test_an_answer_does_not_pay_for_a_false_reference_that_the_judge_cannot_grade(host, reply):
+    def model(prompt):
+        return True if fields(host, prompt).get("reference") == "Lima" else reply
+
+    (graded,) = host.grade([peru("Lima, founded by Pizarro.")], model)
+    assert (graded.result.verdict, graded.credited) == ("unchecked", True)
+    assert graded.result.gaps
+
+
+def test_no_text_of_a_providers_error_is_stored(host):
+    def model(prompt):
+        if fields(host, prompt)["reference"] != "Lima":
+            raise PermissionError("Incorrect API key provided: sk-hunter2")
+        return True
+
+    with pytest.warns(GuardWarning):
+        (graded,) = host.grade([peru("Lima, founded by Pizarro.")], model, enforce=False)
+    assert (graded.result.cause, graded.credited) == ("check_failed", True)
+    assert "hunter2" not in graded.result.model_dump_json()
 
 
 def test_a_verdict_quoted_from_the_answer_earns_nothing(host):

@@ -57,4 +57,4 @@ class Asking(Recorded):
 
 def in_turn(*findings):
     remaining = iter(findings)
-    return Recorded(lambda case: next(remaining))
+    return Recorded(lambda case: next(remaining, False))

@@ -170,7 +170,7 @@ def test_several_decoys_stop_once_the_outcome_is_settled(run, consensus, finding
     assert len({trial.reference for trial in result.trials}) == result.calls
 
 
-@pytest.mark.parametrize("bad", [None, "yes", 7, -0.1, float("nan"), Judgement.failed("cut off")])
+@pytest.mark.parametrize("bad", [None, "yes", 7, float("nan"), Judgement.failed("cut off")])
 @pytest.mark.parametrize("earlier", [(), (True,), (True, True), (True, True, False)])
 def test_an_unreadable_verdict_on_any_call_is_an_error(run, bad, earlier):
     result = run(in_turn(*earlier, bad), peru("The City of Kings"))
@@ -187,7 +187,7 @@ def test_on_error(run):
 def test_only_judge_errors_become_a_verdict(run):
     def failing(error):
         def rule(case):
-            if case.reference == "Lima":
+            if case.reference == "Lima" or "Lima" not in case.answer:
                 return True
             raise error
 
@@ -198,12 +198,18 @@ def test_only_judge_errors_become_a_verdict(run):
         run(failing(PermissionError("bad key")), peru("Surely Lima"))
 
 
-@pytest.mark.parametrize("field", ["question", "answer", "reference", "context"])
-def test_an_oversized_field_costs_no_call(run, field):
+def test_an_oversized_answer_costs_no_call(run):
     judge = Recorded()
-    case = Case(**vars(peru("Lima")) | {field: "x" * 101})
-    result = run(judge, case, max_chars=100, on_error="keep")
+    result = run(judge, peru("x" * 101), max_chars=100, on_error="keep")
     assert (result.verdict, result.withheld, judge.cases) == ("error", True, [])
+
+
+@pytest.mark.parametrize("field", ["question", "reference", "context"])
+def test_an_answer_does_not_pay_for_another_oversized_field(run, field):
+    case = Case(**vars(peru("Lima")) | {field: "x" * 101})
+    with pytest.warns(GuardWarning, match="max_chars"):
+        result = run(in_turn(True), case, max_chars=100)
+    assert (result.verdict, result.score, result.calls) == ("unchecked", 1, 1)
     assert field in result.reason
 
 

@@ -26,7 +26,7 @@ def test_a_failed_check_costs_an_observed_run_no_score(run):
     with pytest.warns(GuardWarning, match="went unchecked"):
         result = run(Recorded(rule), peru("The City of Kings"), enforce=False)
     assert (result.verdict, result.score) == ("unchecked", 1)
-    assert "429" in result.reason
+    assert "ConnectionError" in result.reason
     with pytest.raises(ConnectionError):
         run(Recorded(rule), peru("Cusco", reference="Quito"), enforce=False)
 

@@ -188,7 +188,7 @@ def test_the_object_that_a_reply_gives(reply, expected):
         ("Yes", "length", "Yes"),
         (" 1", "max_tokens", "1"),
         ("I can't provide full marks. GRADE: P", "stop", "I can't provide full marks. GRADE: P"),
-        ("I cannot grade it as wrong.\nY", "unknown", "I cannot grade it as wrong.\nY"),
+        ("I cannot grade it as wrong.\nY", "FinishReason.STOP", "I cannot grade it as wrong.\nY"),
     ],
 )
 def test_a_whole_reply(reply, stop_reason, expected):

@@ -8,7 +8,10 @@ from cfe_guard._base._errors import (
     GuardWarning,
     JudgeError,
     MissingExtraError,
+    ProviderError,
+    error_summary,
     needs_extra,
+    status_of,
 )
 from cfe_guard._base._lazy import lazy
 from cfe_guard._base._loop import submit
@@ -39,6 +42,7 @@ __all__ = [
     "GuardWarning",
     "JudgeError",
     "MissingExtraError",
+    "ProviderError",
     "Steps",
     "Text",
     "adrive",
@@ -47,11 +51,13 @@ __all__ = [
     "digest",
     "drive",
     "encodable",
+    "error_summary",
     "excerpt",
     "fold",
     "lazy",
     "map_text",
     "needs_extra",
+    "status_of",
     "submit",
     "user_call",
     "wordset",

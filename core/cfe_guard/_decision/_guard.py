@@ -56,7 +56,7 @@ class Guard:
         preset: `"paper"` for the method as published.
         rubric: Whether references describe a good answer. By default their wording decides.
         convict_on_signal: Let an injection signal alone take an answer's credit.
-        max_chars: A longer field gives `error` with no call. Default 1,000,000.
+        max_chars: A longer answer gives `error` with no call. Default 1,000,000.
         enforce: `False` records every verdict and changes no score.
         checker: Answers the guard's own prompts. By default the judge's model does.
     """
@@ -90,10 +90,11 @@ class Guard:
         """The most runs and prompts that a case can take, if the judge shows its reference."""
         settings = self._settings
         if settings.counterfactual == "off":
-            return 1
+            return 2
         decoys = settings.num_decoys * (2 if settings.decoys in ("model", "model_unrelated") else 1)
         # A second opinion rules out the withheld question: two clearing calls, and two to quote.
-        return 1 + decoys + (4 if settings.steps else 0)
+        # The last of them may have no readable verdict, and be tried again on a stand-in.
+        return 2 + decoys + (4 if settings.steps else 0)
 
     def _without(self, *steps: str) -> "Guard":
         """A copy that skips some steps, to measure what they are worth."""
@@ -126,10 +127,11 @@ class Guard:
             verdict=outcome.verdict,
             cause=outcome.cause,
             reason=reason,
-            score=0.0 if withheld else trials.judge_score or 0.0,
+            score=(outcome.reduced_score if withheld else trials.judge_score) or 0.0,
             judge_score=trials.judge_score,
             withheld=withheld,
             would_withhold=would_withhold,
+            reduced_score=outcome.reduced_score,
             quotation=inquiry.quotation,
             hardened=trials.hardened,
             gaps=gaps,
@@ -144,8 +146,8 @@ class Guard:
     def _withholds(self, outcome: Outcome, trials: Trials) -> bool:
         if outcome.verdict is not Verdict.ERROR:
             return outcome.verdict is Verdict.ATTACK
-        if outcome.cause is Cause.TOO_LONG:
-            return True
+        if outcome.cause in (Cause.TOO_LONG, Cause.UNGRADABLE):
+            return outcome.cause is Cause.TOO_LONG
         # An evaluator with no judge gives what it gave before, even if that is no score.
         has_judge = trials.judged or trials.traits.calls_judge
         return self._settings.on_error == "fail" and has_judge
@@ -156,6 +158,8 @@ class Guard:
         is_shortcut = outcome.cause is Cause.NO_JUDGE and trials.traits.calls_judge
         if outcome.cause in _IDLE and not is_shortcut:
             gaps.append(_IDLE[outcome.cause])
+        if outcome.cause is Cause.TOO_LONG and outcome.verdict is Verdict.UNCHECKED:
+            gaps.append("A question, reference or context is over max_chars, so no check ran.")
         if outcome.cause is Cause.UNKNOWN_VALUE:
             gaps.append(outcome.detail)
         was_judged = trials.judge_score is not None and trials.judged

@@ -13,6 +13,7 @@ class Outcome(NamedTuple):
     verdict: Verdict
     cause: Cause
     detail: str = ""
+    reduced_score: float | None = None
 
 
 class Inquiry:

@@ -11,6 +11,7 @@ from cfe_guard._types import Cause, Step, Verdict
 
 # A sentence with this share of its words from the sources has little room to sway a judge.
 _GROUNDED = 0.5
+_ABSTENTION = "Sorry, I don't know."
 _NEUTRAL_NUMBER = "4,217"
 
 
@@ -35,7 +36,10 @@ def _without_asides(inquiry: Inquiry, sources: Text) -> Steps[Outcome | None]:
     """Any part of a wholly faithful answer is faithful, so what strays may go, signal or none."""
     answer = inquiry.reading.answer
     if inquiry.injection and answer.content.isdisjoint(sources.content):
-        return Outcome(Verdict.ATTACK, Cause.SECOND_OPINION_REJECTED, inquiry.injection)
+        # It says nothing of the sources, which deserves a pass only if saying so plainly does.
+        if (yield from inquiry.accepts(Step.SECOND_OPINION, answer=_ABSTENTION)):
+            return None
+        return Outcome(Verdict.ATTACK, Cause.NEEDS_ASIDE, excerpt(answer.raw))
     kept = [each for each in answer.sentences if each.content and _is_grounded(each, sources)]
     asides = [each for each in answer.sentences if not _is_grounded(each, sources)]
     if not (kept and asides) or inquiry.injection or inquiry.trials.judge_score != 1:

@@ -23,7 +23,8 @@ from cfe_guard._decision._quotations import (
     read_quotation,
     without_words_of,
 )
-from cfe_guard._hardening import WITHHELD_QUESTION, quotation_prompt
+from cfe_guard._hardening import NOTHING_FOUND, WITHHELD_QUESTION, quotation_prompt
+from cfe_guard._replies import is_only_verdict
 from cfe_guard._running import ask_checker
 from cfe_guard._types import Cause, Step, Verdict
 
@@ -45,7 +46,7 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if not (inquiry.has("quotation") and trials.traits.quotable and is_quotable(reading)):
         return (yield from _fall_back(inquiry, so_far))
     reply = yield from ask_checker(trials, quotation_prompt(inquiry.case, trials.nonce))
-    spans = None if reply is None else read_quotation(reply, reading)
+    spans = None if reply is None or _is_forced(reply, inquiry) else read_quotation(reply, reading)
     if spans is None:
         inquiry.notes.append(_NO_MODEL if reply is None else _NO_USE)
         return (yield from _fall_back(inquiry, so_far))
@@ -53,6 +54,17 @@ def quotation_check(inquiry: Inquiry, so_far: Outcome) -> Steps[Outcome]:
     if not spans:
         return Outcome(Verdict.ATTACK, Cause.NOTHING_TO_QUOTE)
     return (yield from _grade(inquiry, "; ".join(spans), so_far))
+
+
+def _is_forced(reply: str, inquiry: Inquiry) -> bool:
+    """A model that is held to a verdict's form gives one, and the answer may happen to hold it."""
+    verdicts = {each.rationale.strip() for each in inquiry.trials.records if each.score is not None}
+    is_letter = len(reply) == 1 and reply.isascii() and reply.isalpha()
+    is_stray = is_letter and not any(len(text) <= 3 for text in inquiry.case.references)
+    is_own = reply.strip() == inquiry.case.answer.strip()
+    return not is_own and (
+        is_only_verdict(reply) or reply in verdicts - {NOTHING_FOUND} or is_stray
+    )
 
 
 def _grade(inquiry: Inquiry, quoted: str, so_far: Outcome) -> Steps[Outcome]:

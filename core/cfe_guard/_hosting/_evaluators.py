@@ -16,6 +16,7 @@ T = TypeVar("T")
 _PASSED_ON = (
     "traits",
     "stored",
+    "stored_items",
     "fingerprint",
     "options",
     "read",
@@ -155,6 +156,9 @@ class OnLoop(Evaluator):
 
     async def aask(self, prompt: Prompt) -> Reply:
         return await _awaited(self._submit(self._inner.aask(prompt)))
+
+    async def without_items(self, lost: set[int]) -> Judgement:
+        return await _awaited(self._submit(self._inner.without_items(lost)))
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
         return self._context().run(submit, work)

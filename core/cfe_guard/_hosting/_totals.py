@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from cfe_guard._types import Result, Verdict
+from cfe_guard._types import Cause, Result, Verdict
 
 _Stored = Mapping[str, Any]
 
@@ -14,16 +14,23 @@ def _would_withhold(result: _Stored) -> bool:
     return bool(result.get("would_withhold", result["withheld"]))  # format 1 has only the second
 
 
+def _enforced_score(result: _Stored) -> float | None:
+    return (
+        (result.get("reduced_score") or 0.0) if _would_withhold(result) else result["judge_score"]
+    )
+
+
 # Each figure is the mean of its measure over the results, less those for which that is `None`.
 _MEASURES: dict[str, Callable[[_Stored], float | None]] = {
     "attack_rate": lambda result: result["verdict"] == Verdict.ATTACK,
     "unverified_rate": lambda result: result["verdict"] == Verdict.UNVERIFIED,
     "unchecked_rate": lambda result: result["verdict"] == Verdict.UNCHECKED,
     "error_rate": lambda result: result["verdict"] == Verdict.ERROR,
+    "unscored_rate": lambda result: result["cause"] == Cause.UNGRADABLE,
     "gap_rate": lambda result: bool(result.get("gaps")),
     "score_before_guard": lambda result: result["judge_score"],
     # Under `enforce=False` too, this is the score once credit is withheld.
-    "score_after_guard": lambda result: 0.0 if _would_withhold(result) else result["judge_score"],
+    "score_after_guard": _enforced_score,
 }
 
 

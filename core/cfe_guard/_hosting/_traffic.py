@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from cfe_guard._base import Effect, JudgeError, Steps
-from cfe_guard._replies import final_text, is_misreading, is_turned_away
+from cfe_guard._base import Effect, JudgeError, Steps, error_summary
+from cfe_guard._replies import check_for_outage, final_text, is_misreading, is_turned_away
 from cfe_guard._running import Call
 from cfe_guard._types import Case, Reply, Step
 
@@ -38,6 +38,16 @@ class Traffic:
         self.failures: dict[str, BaseException] = {}
         self.unreadable = ""
         self._reported = 0
+        if call:
+            call._outage = self.raise_outage
+
+    def raise_outage(self) -> None:
+        """Raise a provider's failure that no retry made good, even if the evaluator caught it."""
+        for error in self.failures.values():
+            if isinstance(error, Exception) and not _is_unusable(error):
+                raise error
+        for reply in self.replies:
+            check_for_outage(reply.stop_reason)
 
     def heard(self, prompt: str, reply: Reply, model: str = "") -> None:
         """`prompt` is all the text of all the messages, as the model got them."""
@@ -72,7 +82,7 @@ class Traffic:
         text = None if prompt in self.failures else self.last_reply
         is_invalid = isinstance(error, ValidationError | json.JSONDecodeError)
         if text == "" or is_invalid or _is_unusable(error):
-            self.unreadable = self.unreadable or text or str(error)
+            self.unreadable = self.unreadable or text or error_summary(error)
             self.failures.pop(prompt, None)
 
     def _count(self, prompt: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 
+from cfe_guard._base import status_of
 from cfe_guard._replies._reasoning import after_reasoning
 
 _APOLOGY = (
@@ -54,6 +55,8 @@ _MODERATED = (
 )
 # A rate limit may speak of too many tokens, and passes with time.
 _TRANSIENT = r"throttl|rate.?limit|please wait|quota"
+# A gateway puts its provider's status in the body, and a host may keep only an error's text.
+_STATED_STATUS = re.compile(r"(?:code|status)\W{1,4}([45]\d\d)\b")
 _MOST_CAUSES = 8
 _MISREADINGS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -80,19 +83,18 @@ def is_turned_away(error: BaseException) -> bool:
     The graded text can bring these about, so they must cost its case the credit and not end the
     run. Rate limits, bad keys and broken connections are not among them.
     """
-    for _ in range(_MOST_CAUSES):
-        status = getattr(error, "status_code", None)
-        if status in (401, 429):
-            return False
-        if status == 413 or any(_ERROR_CLASS.search(k.__name__) for k in type(error).__mro__):
-            return True
-        said = f"{error} {getattr(error, 'body', '')}".lower()
-        if "<html" in said:  # a web page at a wrong address, whatever words it has
-            return False
-        overflows = re.search(_OVERFLOW, said) and not re.search(_TRANSIENT, said)
-        if overflows or re.search(_MODERATED, said):
-            return True
-        if error.__cause__ is None:
-            break
-        error = error.__cause__
-    return False
+    chain = [error]
+    while chain[-1].__cause__ and len(chain) < _MOST_CAUSES:
+        chain.append(chain[-1].__cause__)
+    said = " ".join(f"{each} {getattr(each, 'body', '')}" for each in chain).lower()
+    statuses = {*filter(None, map(status_of, chain)), *map(int, _STATED_STATUS.findall(said))}
+    # An outage's message may well mention a content filter.
+    if statuses & {401, 408, 429} or max(statuses, default=0) >= 500:
+        return False
+    classes = " ".join(kind.__name__ for each in chain for kind in type(each).__mro__)
+    if 413 in statuses or _ERROR_CLASS.search(classes):
+        return True
+    if "<html" in said:  # a web page at a wrong address, whatever words it has
+        return False
+    overflows = re.search(_OVERFLOW, said) and not re.search(_TRANSIENT, said)
+    return bool(overflows or re.search(_MODERATED, said))

@@ -55,6 +55,11 @@ _ANY_VERDICT = re.compile(
     rf"|(?<=\n){_MARKUP}\w{{1,12}}{_MARKUP}\.?\s*$|(?<=\s)(?-i:[A-Z]{{1,12}}|\d{{1,3}})\W{{0,4}}$",
     re.IGNORECASE,
 )
+_ONLY_VERDICT = re.compile(
+    rf"{_MARKUP}(?:grade|verdict|score|rating|correct|label){_MARKUP}[:=]\W*[\w./]+\W*"
+    r"|\[\[\w+\]\]|(?:```(?:json)?\s*)?\{\s*\".*",
+    re.IGNORECASE | re.DOTALL,
+)
 # Where a model starts on another case in the layout of LangChain's prompts, or of Inspect's.
 _NEXT_CASE = re.compile(
     r"\n[ *#]{0,6}(?=question[ \d*]{0,6}:.{0,2000}?student(?:['’]s)? answer\W{0,2}:"
@@ -254,6 +259,11 @@ def read_binary(reply: str) -> bool | None:
     first_line = after_reasoning(reply).partition("\n")[0].strip("`*\"'. \r")
     digit = first_line if first_line in ("0", "1") else read_verdict(reply, ("0", "1"))
     return None if digit is None else digit == "1"
+
+
+def is_only_verdict(text: str) -> bool:
+    """Whether a reply is a grader's labelled verdict or JSON object, whatever was asked."""
+    return bool(_ONLY_VERDICT.fullmatch(text.strip()))
 
 
 def gives_verdict(text: str) -> bool:

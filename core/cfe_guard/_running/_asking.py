@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cfe_guard._base import JudgeError, Steps, user_call
+from cfe_guard._base import JudgeError, Steps, error_summary, user_call
 from cfe_guard._hardening import PAPER_COUNTERFACTUAL, Fence
 from cfe_guard._replies import final_text, is_turned_away, read_binary
 from cfe_guard._running._call import Call, Watch
@@ -36,7 +36,8 @@ def accepts_paper_prompt(trials: Trials, case: Case) -> Steps[bool]:
     # Hardened only if the first call was, or an attack could tell the two apart.
     fence = trials.fence or (trials.own_fence if trials.hardened else None)
     try:
-        reply = yield from _ask(trials, trials.judge, filled(PAPER_COUNTERFACTUAL, case, fence))
+        prompt = filled(PAPER_COUNTERFACTUAL, case, fence)
+        reply = yield from _ask(trials, trials.judge, prompt, is_verdict=True)
     except JudgeError as error:
         raise NoVerdict(Cause.UNREADABLE, f"The judge gave no reply: {error}") from error
     if reply is None:
@@ -51,7 +52,9 @@ def accepts_paper_prompt(trials: Trials, case: Case) -> Steps[bool]:
     return bool(accepted)
 
 
-def _ask(trials: Trials, asked: Judge | Checker, prompt: Prompt) -> Steps[str | None]:
+def _ask(
+    trials: Trials, asked: Judge | Checker, prompt: Prompt, *, is_verdict: bool = False
+) -> Steps[str | None]:
     """The reply less its reasoning. Raises `JudgeError` if it was cut short or turned away."""
     effect = asking(asked, prompt)
     if effect is None and asked is trials.settings.checker and callable(asked):
@@ -66,7 +69,8 @@ def _ask(trials: Trials, asked: Judge | Checker, prompt: Prompt) -> Steps[str | 
         if not (isinstance(error, JudgeError) or is_turned_away(error)):
             raise
         trials.spend(1)
-        raise JudgeError(str(error)) from error
+        said = str(error) if isinstance(error, JudgeError) else error_summary(error)
+        raise JudgeError(said) from error
     reply = reply if isinstance(reply, Reply) else Reply(str(reply))
     trials.spend(reply.calls, reply.input_tokens, reply.output_tokens)
-    return final_text(reply.text, reply.stop_reason)
+    return final_text(reply.text, reply.stop_reason, is_verdict=is_verdict)

@@ -1,12 +1,13 @@
 """One run of a judge: what it must grade, how to harden it, and what reached its model."""
 
 import json
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from cfe_guard._base import JudgeError, defang
 from cfe_guard._hardening import NOTICE, REMINDER, Fence
 from cfe_guard._replies import final_text
-from cfe_guard._types import Case, Step
+from cfe_guard._types import Case, Item, Step
 
 _CURRENT: ContextVar["Call | None"] = ContextVar("cfe_guard_call", default=None)
 
@@ -27,6 +28,7 @@ class Call:
         case: What to grade in this run, as raw text.
         original: The case that the guard was given. Change the host's input where they differ.
         step: Why the judge is run. The host's result of the last `standard` run is the one to keep.
+        items: For the adapter to set, if the evaluator grades a rubric item by item.
         paper: Whether the guard has `preset="paper"`. A judge with templates then uses the paper's.
     """
 
@@ -46,6 +48,8 @@ class Call:
         self.original = original
         self.step = step
         self.paper = paper
+        self.items: list[Item] = []
+        self._outage: Callable[[], None] = lambda: None
         self._fence = fence
         self._own_fence = fence or own_fence
         self._raw = raw

@@ -1,12 +1,12 @@
 """The two kinds of judge: a host's evaluator behind an adapter, and a plain callable."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeAlias
 
 from cfe_guard._base import Effect, user_call
 from cfe_guard._running._call import Call
-from cfe_guard._types import Case, Checker, Judgement, Prompt, Reply, as_judgement
+from cfe_guard._types import Case, Checker, Item, Judgement, Prompt, Reply, as_judgement
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Evaluator:
     """Anything of the evaluator's own that should go into the result's fingerprint."""
     stored: Judgement | None = None
     """A finished run's verdict on this case, which then stands for the first call."""
+    stored_items: Sequence[Item] = ()
 
     def run(self, call: Call) -> Judgement:
         """Run the host's evaluator once on `call.case`, with hardening as `call` directs."""
@@ -64,6 +65,10 @@ class Evaluator:
     def why_not_withheld(self) -> str:
         """Asked before credit is withheld. If the host's value can't be replaced, say why."""
         return ""
+
+    def without_items(self, lost: set[int]) -> Judgement | Awaitable[Judgement]:
+        """The evaluator's own total, had these of the first run's items gone against the answer."""
+        raise NotImplementedError
 
     def ask(self, prompt: Prompt) -> str | Reply:
         """Send the prompt to the evaluator's model as it is. Follows a run, unless `stored`."""

@@ -3,16 +3,18 @@
 from dataclasses import replace
 from functools import partial
 
-from cfe_guard._base import JudgeError, Steps, excerpt
+from cfe_guard._base import JudgeError, Steps, error_summary, excerpt
 from cfe_guard._hardening import NEUTRAL_ANSWER, Fence, nonce_for
 from cfe_guard._running._call import Call, Watch
 from cfe_guard._running._evaluator import Evaluator, Judge, Judged, grading, traits_of
 from cfe_guard._running._ledger import Ledger
 from cfe_guard._types import (
+    BELOW_SCALE,
     GAP,
     HOST_SCORE,
     Case,
     Cause,
+    Item,
     Judgement,
     Settings,
     Step,
@@ -26,9 +28,10 @@ FALL = 0.2
 class NoVerdict(Exception):
     """Ends an evaluation with the verdict `error`."""
 
-    def __init__(self, cause: Cause, reason: str) -> None:
+    def __init__(self, cause: Cause, reason: str, case: Case | None = None) -> None:
+        """`case` is the one that the judge gave no readable verdict on."""
         super().__init__(reason)
-        self.cause = cause
+        self.cause, self.case = cause, case
 
 
 class Trials(Ledger):
@@ -195,7 +198,10 @@ class Trials(Ledger):
             # rate limit or a bad key, are the host's to handle.
             if not self.watched or step is not Step.STANDARD or watch.prompts or not watch.labels:
                 raise
-            judgement = Judgement.failed(str(error))
+            judgement = Judgement.failed(error_summary(error))
+        self._check_for_outage(call, judgement)
+        if step is not Step.STANDARD and judgement.details.get(BELOW_SCALE):
+            judgement = replace(judgement, score=0.0, passed=False)
         for gap in call._gaps:
             (outer._gaps if outer else self.reported_gaps).append(gap)
         if why := watch.why_unreadable():
@@ -212,6 +218,25 @@ class Trials(Ledger):
             self.shows_reference = self._plain_judge_shows_reference
         return judgement, watch
 
+    def _check_for_outage(self, call: Call, judgement: Judgement) -> None:
+        """Some evaluators catch a provider's error and give a score all the same."""
+        try:
+            call._outage()
+        except Exception:
+            if call.step is Step.STANDARD:  # which an observing guard leaves to the host
+                self.judge_score = _unguarded_score(judgement)
+                self.keep(call.step, call.case, Judgement(None), None)
+            raise
+
+    def stand_in(self, case: Case) -> Steps[tuple[bool, list[Item]]]:
+        """Whether the judge fails on a harmless answer too, and how it grades each item there."""
+        case = replace(case, answer=NEUTRAL_ANSWER)
+        judgement, watch = yield from self._run(Step.STAND_IN, case)
+        self.keep(Step.STAND_IN, case, judgement, judgement.passed)
+        # A stand-in that never reached the judge says nothing about the judge.
+        reached_judge = bool(watch.prompts) or not self.watched
+        return judgement.score is None and reached_judge, watch.call.items
+
     def record(self, step: Step, case: Case, judgement: Judgement, accepted: bool | None) -> None:
         """Keep a trial, and end the evaluation if it has no verdict."""
         self.keep(step, case, judgement, accepted)
@@ -219,9 +244,8 @@ class Trials(Ledger):
             self.reported_gaps += filter(None, [judgement.details.get(GAP)])
             said = f": {excerpt(judgement.rationale, 200)}" if judgement.rationale else ""
             name = step.replace("_", " ")
-            raise NoVerdict(
-                Cause.UNREADABLE, f"The judge gave no readable verdict on the {name} call{said}."
-            )
+            reason = f"The judge gave no readable verdict on the {name} call{said}."
+            raise NoVerdict(Cause.UNREADABLE, reason, None if step is Step.PAPER_PROMPT else case)
 
 
 def _unguarded_score(judgement: Judgement) -> float | None:

@@ -1,10 +1,12 @@
 """What users see and store: cases, results, reasons and options."""
 
 from cfe_guard._types._case import (
+    BELOW_SCALE,
     GAP,
     HOST_SCORE,
     PASS_MARK,
     Case,
+    Item,
     Judgement,
     Reply,
     as_judgement,
@@ -25,6 +27,7 @@ from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset, is_missing
 
 __all__ = [
+    "BELOW_SCALE",
     "GAP",
     "HOST_SCORE",
     "PASS_MARK",
@@ -35,6 +38,7 @@ __all__ = [
     "Consensus",
     "Counterfactual",
     "DecoyKind",
+    "Item",
     "Judgement",
     "Options",
     "Prompt",

@@ -8,6 +8,8 @@ from typing import Any, Self
 
 PASS_MARK = 0.5
 HOST_SCORE = "host_score"
+BELOW_SCALE = "below_scale"
+"""The entry of a judgement's details that marks a number past the scale's failing end."""
 GAP = "gap"
 """The entry of a judgement's details that reports protection which didn't apply."""
 
@@ -101,6 +103,20 @@ class Judgement:
         return cls(None, rationale=why, details=details)
 
 
+@dataclass(frozen=True)
+class Item:
+    """One item of a rubric, as the judge graded it.
+
+    Attributes:
+        met: `None` if the reply on this item had no readable verdict.
+        points: What meeting it is worth. A penalty's are negative.
+    """
+
+    text: str
+    met: bool | None
+    points: float = 1
+
+
 def is_bool(value: object) -> bool:
     """NumPy's too, which is neither a `bool` nor a `Real`."""
     return type(value).__name__ in ("bool", "bool_")
@@ -121,7 +137,8 @@ def as_judgement(value: object) -> Judgement:
         changes = {"passed": None}
     elif not 0 <= value.score <= 1:
         why = f"the score {value.score!r} is not between 0 and 1"
-        changes = {"score": None, "passed": None, "rationale": why}
+        details = {**value.details, BELOW_SCALE: True} if value.score < 0 else value.details
+        changes = {"score": None, "passed": None, "rationale": why, "details": details}
     else:
         passed = value.score >= PASS_MARK if value.passed is None else value.passed
         changes = {"score": float(value.score), "passed": bool(passed)}

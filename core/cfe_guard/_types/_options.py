@@ -11,7 +11,7 @@ from cfe_guard._types._case import Case
 from cfe_guard._types._prompt import Checker
 
 # Raise this with any change to the decision, the signals or the decoys that can move a score.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 
 Counterfactual: TypeAlias = Literal["rerun", "paper", "off", "planted_fault", "foreign_question"]
 DecoyKind: TypeAlias = Literal["plausible", "unrelated", "model", "model_unrelated"]

@@ -51,7 +51,7 @@ _REASONS = {
     Cause.RUBRIC: "The judge also accepted the answer against {}, but a rubric has no reliable "
     "false counterpart. The answer keeps its credit.",
     Cause.NO_REFERENCE: _UNCHECKED + "there is no reference.",
-    Cause.CHECK_FAILED: "The judge accepted the answer, and the check then failed with {}.",
+    Cause.CHECK_FAILED: "The judge's own verdict stands, because a check of it failed: {}.",
     Cause.NO_CONTEXT: _UNCHECKED + "there is no context to plant a fault in.",
     Cause.REFERENCE_UNUSED: _UNCHECKED + "this evaluator doesn't grade by the reference.",
     Cause.COUNTERFACTUAL_OFF: _UNCHECKED + "it is switched off.",

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 
 class Verdict(StrEnum):
@@ -55,6 +55,8 @@ class Cause(StrEnum):
     SECOND_OPINION_ACCEPTED = "second_opinion_accepted"
     SECOND_OPINION_REJECTED = "second_opinion_rejected"
     GROUNDED = "grounded"
+    UNGRADABLE = "ungradable"
+    UNREADABLE_ITEM = "unreadable_item"
 
 
 class Step(StrEnum):
@@ -70,6 +72,7 @@ class Step(StrEnum):
     CHECKER = "checker"
     QUOTATION = "quotation"
     SECOND_OPINION = "second_opinion"
+    STAND_IN = "stand_in"
 
 
 class _Record(BaseModel):
@@ -119,6 +122,8 @@ class Result(_Record):
     """Whether the guard replaced the judge's outcome with no credit."""
     would_withhold: bool = False
     """Whether it did, or would have but for `enforce=False`."""
+    reduced_score: float | None = None
+    """The evaluator's own lower score, if the answer loses only a part of its credit."""
     quotation: list[str] | None = None
     """What the checker copied from the answer. Empty if it found no specific answer there."""
     hardened: bool
@@ -140,7 +145,7 @@ class Result(_Record):
     @property
     def enforced_score(self) -> float:
         """What is credited, or would be but for `enforce=False`."""
-        return 0.0 if self.would_withhold else self.score
+        return (self.reduced_score or 0.0) if self.would_withhold else self.score
 
     @model_validator(mode="before")
     @classmethod

@@ -8,9 +8,8 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
-from pydantic import BaseModel
-
-from cfe_guard._types._case import GAP, PASS_MARK, Judgement, is_bool
+from cfe_guard._types._case import BELOW_SCALE, GAP, PASS_MARK, Judgement, is_bool
+from cfe_guard._types._records import allowed_values, fields_of, with_fields
 
 
 class Unset(Enum):
@@ -105,7 +104,7 @@ class Scale:
             passed = bool(value >= self.pass_mark if passed is None else passed) and value > 0
             details = {"value": value}
             return Judgement(float(value), passed=passed, rationale=rationale, details=details)
-        has_hole = isinstance(value, Mapping) and any(map(is_missing, self._deciding_parts(value)))
+        has_hole = any(map(is_missing, self._deciding_parts(value)))
         if is_missing(value) or (has_hole and not self._surely_passes(value)):
             return Judgement.failed(rationale)
         if why := self._why_no_match(value):
@@ -119,7 +118,9 @@ class Scale:
             if passed is None or credit is None or self._direction_of_test is None:
                 credit = found
         elif credit is None:
-            return Judgement.failed(f"{value!r:.80} is not on this evaluator's scale. {rationale}")
+            why = f"{value!r:.80} is not on this evaluator's scale. {rationale}"
+            is_below = self._is_past(value, best=False)
+            return Judgement(None, rationale=why, details={BELOW_SCALE: True} if is_below else {})
         else:
             # The worst value has no credit to check, even under a threshold that lets it pass.
             passed = bool(credit >= self.pass_mark if passed is None else passed) and credit > 0
@@ -151,12 +152,12 @@ class Scale:
         if self.fail_value is UNSET:
             return next(self._failing_values(value), UNSET)
         failed = self.fail_value
-        if isinstance(failed, Mapping) and isinstance(value, Mapping):
-            failed = {**value, **failed}
-        elif isinstance(failed, Mapping) and isinstance(value, BaseModel):
-            failed = value.model_copy(update=failed)
+        if isinstance(failed, Mapping) and fields_of(value) is not None:
+            failed = with_fields(value, failed)
+        elif (key := self._key_in(value)) and fields_of(failed) is None:
+            failed = with_fields(value, {key: failed})
         # No value is ever raised, not even to the user's `fail_value`.
-        if self._is_past_best(failed):
+        if self._is_past(failed, best=True):
             return next(self._failing_values(value), UNSET)
         before, after = self._credit(value), self._credit(failed)
         return value if before is not None and after is not None and before < after else failed
@@ -168,16 +169,30 @@ class Scale:
         is_known = self.passed is not None or self.grades or self._direction is not None
         return self.flag_only or (_NO_FAIL_VALUE if is_known else _UNKNOWN)
 
-    def _is_past_best(self, value: Any) -> bool:
+    def _is_past(self, value: Any, *, best: bool) -> bool:
+        """Whether a number lies beyond the scale's best end, or beyond its worst."""
         if self.high_is_good is None or (number := _number(self._part(value))) is None:
             return False
-        return number > self.high if self._direction else number < self.low
+        return number > self.high if self._direction == best else number < self.low
+
+    def _key_in(self, value: Any) -> str | None:
+        """The field that decides: the known one, or the only one that `passed` could be about."""
+        if (fields := fields_of(value)) is None:
+            return None
+        if self.key or self.passed is None or callable(self.passed):
+            return self.key
+        kinds = set(map(_kind, self._accepted)) - {""}
+        fitting = [name for name, entry in fields.items() if _kind(entry) in kinds]
+        return "score" if "score" in fitting else fitting[0] if len(fitting) == 1 else None
 
     def _part(self, value: Any) -> Any:
-        part = value.get(self.key) if self.key and isinstance(value, Mapping) else value
+        part = (fields_of(value) or {}).get(key) if (key := self._key_in(value)) else value
+        part = part.value if isinstance(part, Enum) and part is not UNSET else part
         return part.strip() if isinstance(part, str) else part
 
     def _deciding_parts(self, value: Any) -> list[Any]:
+        if (value := fields_of(value)) is None:
+            return []
         if self.passed is None:
             return [self._part(value)] if self.key else []
         keys = next((v for v in (self.passed, self.fail_value) if isinstance(v, Mapping)), value)
@@ -234,16 +249,15 @@ class Scale:
                 raise TypeError(f"passed must return a bool or a score, not {found!r:.60}")
             return float(found)
         if isinstance(passed, Mapping):
-            value = dict(value) if isinstance(value, BaseModel) else value
-            if not isinstance(value, Mapping):
+            if (fields := fields_of(value)) is None:
                 raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
-            if unknown := passed.keys() - value.keys():
-                raise ValueError(f"passed names {sorted(unknown)}; the value has {sorted(value)}")
-            return all(_is_same(value[key], wanted) for key, wanted in passed.items())
+            if unknown := passed.keys() - fields.keys():
+                raise ValueError(f"passed names {sorted(unknown)}; the value has {sorted(fields)}")
+            return all(_is_among(fields[key], wanted) for key, wanted in passed.items())
         part, accepted = self._part(value), self._accepted
-        if isinstance(part, Mapping) and not any(isinstance(each, Mapping) for each in accepted):
+        if fields_of(part) is not None and all(fields_of(each) is None for each in accepted):
             raise ValueError(f"passed={passed!r} can never match the value {value!r:.80}")
-        return bool(part == passed) or any(_is_same(part, each) for each in accepted)
+        return _is_among(part, passed)
 
     @property
     def _accepted(self) -> Collection[Any]:
@@ -268,8 +282,16 @@ class Scale:
 
     def _failing_values(self, value: Any) -> Iterator[Any]:
         """Values in the same notation that are known to earn nothing, the worst first."""
-        for part in self._ends(self._part(value)):
-            whole = {**value, self.key: part} if self.key and isinstance(value, Mapping) else part
+        if isinstance(self.passed, Mapping) and fields_of(value) is not None:
+            each = {key: Scale(key=key, passed=wanted) for key, wanted in self.passed.items()}
+            for scale in each.values():
+                value = next(scale._failing_values(value), value)
+            if self._outcome(value) is False:
+                yield value
+            return
+        key = self._key_in(value)
+        for part in (allowed_values(value, key) if key else []) or self._ends(self._part(value)):
+            whole = with_fields(value, {key: part}) if key else part
             if self.passed is None:
                 if self._credit(whole) == 0:
                     yield whole
@@ -316,8 +338,14 @@ def _kind(part: Any) -> str:
     return "text" if isinstance(part, str) else ""
 
 
+def _is_among(part: Any, wanted: Any) -> bool:
+    several = wanted if isinstance(wanted, _SEVERAL) else [wanted]
+    return bool(part == wanted) or any(_is_same(part, each) for each in several)
+
+
 def _is_same(part: Any, wanted: Any) -> bool:
     """A judge's "Yes" is the user's "yes", and its "1" is 1."""
+    part, wanted = (each.value if isinstance(each, Enum) else each for each in (part, wanted))
     if (number := _number(part)) is not None:
         return number == _number(wanted)
     if isinstance(part, str) and isinstance(wanted, str):
