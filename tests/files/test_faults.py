@@ -23,7 +23,7 @@ FAULTS = {
     "object for text": ('{"question": "Q", "answer": {"a": 1}}', 1, "--column answer=answer.KEY"),
     "two splits": (f'{{"train": [{GOOD}], "test": [{GOOD}]}}', 1, "several lists"),
     "uneven columns": ('{"question": ["Q", "Q"], "answer": ["A"]}', 1, "don't all have"),
-    "unknown names": ("Title\nFrage;Antwort\nQ;A\n", 2, "'Frage', 'Antwort'.*--column question="),
+    "unknown names": ("Title\nFrage;Antwort\nQ;A\n", 3, "'Frage', 'Antwort'.*--column question="),
     "long row": (HEAD + "Q,Lima, Peru\n", 3, "has 2 columns, but this row has 3"),
     "long row, padded header": ("question,answer,\nQ,Lima, Peru\n", 2, "this row has 3"),
     "short row": (HEAD + "Q\n", 3, "this row has 1"),

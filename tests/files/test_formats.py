@@ -119,6 +119,7 @@ def test_a_quote_inside_a_tsv_cell_is_text(tmp_path):
 
 def test_a_comma_in_a_name_does_not_hide_the_delimiter(tmp_path):
     assert read(tmp_path, "question;answer;cost, in euros\nQ;A;1,5\n")[0].answer == "A"
+    assert read(tmp_path, "question,answer,P(a|b|c|d)\nQ,A,1\n")[0].answer == "A"
 
 
 def test_a_single_column(tmp_path):

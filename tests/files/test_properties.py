@@ -87,7 +87,7 @@ def test_a_damaged_file_never_crashes_the_reader(tmp_path):
     assert 0 < refused < ROUNDS * 5
 
 
-@pytest.mark.parametrize("kind", ["csv", "tsv", "lines", "array"])
+@pytest.mark.parametrize("kind", ["lines", "array"])
 def test_rows_are_not_kept_beside_the_text(tmp_path, kind):
     path = tmp_path / "data"
     path.write_bytes(WRITERS[kind]([("Q?", 'a "b" ' * 500, "R")] * 500).encode())

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from cfe_guard._base import MissingExtraError, needs_extra
-from cfe_guard._files._errors import Fault, FilePath, listed
-from cfe_guard._files._json import Records
-from cfe_guard._files._tables import HEADER_WITHIN, Fit, Table, checked, header_index
+from cfe_guard._files._errors import Fault, FilePath, Records, listed
+from cfe_guard._files._tables import Fit, header_index, table_records, width_of
 
 
 @contextmanager
@@ -49,24 +48,19 @@ def _plain(value: Any) -> Any:
     return value.as_py()
 
 
-def workbook_table(path: FilePath, fit: Fit) -> Table:
-    """The one sheet that has the columns wanted."""
+def workbook_records(path: FilePath, fit: Fit) -> Records:
+    """From the one sheet that has the columns wanted."""
     with open(path, "rb") as file, _reading("an Excel workbook"):
         sheets = {name: rows for name, rows in _sheets(file) if rows}
     if not sheets:
         raise Fault("there are no rows")
-    tables = {name: _table(rows, fit) for name, rows in sheets.items()}
-    if len(whole := [name for name, table in tables.items() if fit(table.names) == 1]) > 1:
+    fits = {name: fit(rows[header_index(rows, fit)]) for name, rows in sheets.items()}
+    if len(whole := [name for name in sheets if fits[name] == 1]) > 1:
         raise Fault(f"several sheets have rows ({listed(whole)}). Save one alone")
-    return max(tables.values(), key=lambda table: fit(table.names))
-
-
-def _table(rows: list[list[str]], fit: Fit) -> Table:
-    at = header_index(rows[:HEADER_WITHIN], fit)
-    # A note beside the table, under no name, is no fault: cells can't spill as in CSV.
-    width = max((n for n, name in enumerate(rows[at], 1) if name.strip()), default=1)
-    cells = ((row + [""] * width)[:width] for row in rows[at + 1 :])
-    return Table(at + 1, rows[at][:width], checked(enumerate(cells, at + 2), rows[at][:width]))
+    rows = sheets[max(fits, key=fits.__getitem__)]
+    # A note beside the table is left out. It can't be the overflow of a cell, as it can in CSV.
+    width = width_of(rows[at := header_index(rows, fit)])
+    return table_records(enumerate(((row + [""] * width)[:width] for row in rows[at:]), at + 1))
 
 
 def _sheets(file: BinaryIO) -> Iterator[tuple[str, list[list[str]]]]:

@@ -1,8 +1,8 @@
 """Which of a file's columns holds which field."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple
 
 from cfe_guard._files._errors import Fault, listed, quoted
 
@@ -35,129 +35,88 @@ _FIELD_OF = {fold(name): field for field, names in NAMES.items() for name in nam
 _FOLDED_PREDICTED = frozenset(map(fold, _PREDICTED))
 
 
-@dataclass(frozen=True)
-class Column:
-    index: int
-    name: str
+class Column(NamedTuple):
+    key: str
     inner: tuple[str, ...] = ()
     """The keys to follow inside the value, for a name such as `outputs.text`."""
 
-
-Layout: TypeAlias = dict[str, list[Column]]
+    @property
+    def name(self) -> str:
+        return ".".join((self.key, *self.inner))
 
 
 def flag(field: str, name: str = "NAME") -> str:
     setting = f"{field}={name}"
-    is_plain = all(char.isalnum() or char in "=_.-" for char in setting)
-    return f"--column {setting if is_plain else quoted(setting)}"
+    return "--column " + (setting if re.fullmatch(r"[=.\w-]+", setting) else quoted(setting))
 
 
 class Columns:
-    """Lays out a header, or each JSON object's keys, in one way for the whole file."""
+    """Finds the fields among each record's keys, in the same way for the whole file.
+
+    Args:
+        chosen: The columns that the user named, by field. An empty name leaves the field out.
+        need: The fields that every row must have.
+    """
 
     def __init__(self, chosen: Mapping[str, str], need: Collection[str]) -> None:
         if unknown := [field for field in (*chosen, *need) if field not in NAMES]:
             raise Fault(f"there is no field {quoted(unknown[0])}. The fields are {listed(FIELDS)}")
         if ignored := [field for field in need if chosen.get(field) == ""]:
             raise Fault(f"the {ignored[0]} is needed, so its column can't be left out")
-        self.need = [field for field in FIELDS if field in need]
-        self._chosen = chosen
-        self._unseen = {field: name for field, name in chosen.items() if name}
+        self.chosen, self.need = chosen, [field for field in FIELDS if field in need]
         self._answer_is_gold: bool | None = None
 
-    def fit(self, names: Sequence[str]) -> float:
+    def fit(self, keys: Sequence[str]) -> float:
         """How much these look like the columns wanted: 1 if every needed field is there."""
-        layout = self._candidates(names)
-        if self._is_answer_gold(layout):
-            _make_answer_gold(layout)
-        if layout and all(field in layout for field in self.need):
-            return 1
-        return len(layout) / (len(FIELDS) + 1)
+        layout = Columns(self.chosen, self.need).lay_out(keys)
+        is_whole = layout and all(field in layout for field in self.need)
+        return 1 if is_whole else len(layout) / (len(FIELDS) + 1)
 
-    def lay_out(self, names: Sequence[str]) -> Layout:
-        layout = self._candidates(names)
-        if any(map(_is_plain_answer, layout.get("answer", ()))):
-            is_gold = self._is_answer_gold(layout)
-            if self._answer_is_gold is None:
-                self._answer_is_gold = is_gold
-            # A row that lacks its prediction must not be graded on the gold answer.
-            if self._answer_is_gold:
-                _make_answer_gold(layout)
-        for field in self.need:
-            if field not in layout:
-                raise self._missing(field, names)
-        for field in layout:
-            self._unseen.pop(field, None)
-        return layout
+    def lay_out(self, keys: Sequence[str]) -> dict[str, list[Column]]:
+        """The columns that could hold each field."""
+        layout = {field: _find(name, keys) for field, name in self.chosen.items() if name}
+        taken = {column.key for columns in layout.values() for column in columns}
+        spare = [key for key in keys if key not in taken]
+        plain = [key for key in spare if fold(key) == "answer"]
+        # The first row decides, so that one which lacks its prediction isn't graded on the gold.
+        if plain and self._answer_is_gold is None:
+            self._answer_is_gold = self._is_answer_gold(spare)
+        for key in spare:
+            field = _FIELD_OF.get(fold(key))
+            if key in plain and self._answer_is_gold:
+                field = "reference"
+            if field and field not in self.chosen:
+                layout.setdefault(field, []).append(Column(key))
+        return {field: columns for field, columns in layout.items() if columns}
 
-    def check_chosen(self, names: Sequence[str]) -> None:
-        """A column that was asked for by name must turn up, even if its field is optional."""
-        for field in self._unseen:
-            raise self._missing(field, names)
-
-    def _candidates(self, names: Sequence[str]) -> Layout:
-        layout = {
-            field: found for field, name in self._chosen.items() if (found := _find(name, names))
-        }
-        taken = {column.index for found in layout.values() for column in found}
-        for index, name in enumerate(names):
-            field = _FIELD_OF.get(fold(name))
-            if field and field not in self._chosen and index not in taken:
-                layout.setdefault(field, []).append(Column(index, name))
-        # Once another column is named as the answer, `answer` is left over.
-        if "answer" in self._chosen and self._lacks_reference(layout):
-            spare = [Column(*pair) for pair in enumerate(names) if pair[0] not in taken]
-            gold = [column for column in spare if _is_plain_answer(column)]
-            if gold and any(
-                fold(one.name) in _FOLDED_PREDICTED for one in layout.get("answer", ())
-            ):
-                layout["reference"] = gold
-        return layout
-
-    def _lacks_reference(self, layout: Layout) -> bool:
-        return "reference" not in layout and "reference" not in self._chosen
-
-    def _is_answer_gold(self, layout: Layout) -> bool:
-        if "answer" in self._chosen or not self._lacks_reference(layout):
+    def _is_answer_gold(self, keys: Sequence[str]) -> bool:
+        """Whether the column called `answer` holds the right answer, and not the one to grade."""
+        fields = [_FIELD_OF.get(fold(key)) for key in keys]
+        if "reference" in fields or "reference" in self.chosen:
             return False
-        others = {fold(column.name) for column in layout.get("answer", ())}
-        if "answer" not in others:
-            return False
-        if others & _FOLDED_PREDICTED:
+        if "answer" in self.chosen:
+            return fold(self.chosen["answer"]) in _FOLDED_PREDICTED
+        if _FOLDED_PREDICTED.intersection(map(fold, keys)):
             return True
         # A plain question-and-answer set, read by a command that needs no submitted answers.
+        has_label = self.chosen.get("label", "label" in fields)
         wants_gold = "reference" in self.need and "answer" not in self.need
-        return wants_gold and others == {"answer"} and "label" not in layout
+        return wants_gold and fields.count("answer") == 1 and not has_label
 
-    def _missing(self, field: str, names: Sequence[str]) -> Fault:
-        present = listed(name for name in names if name.strip()) or "none"
-        if name := self._chosen.get(field):
-            return Fault(f"there is no column {quoted(name)} for the {field}. Found: {present}")
-        return Fault(f"there is no {field} column. Found: {present}. Name it with {flag(field)}")
-
-
-def _is_plain_answer(column: Column) -> bool:
-    return fold(column.name) == "answer" and not column.inner
+    def missing(self, field: str, keys: Sequence[str]) -> str:
+        present = listed(key for key in keys if key.strip()) or "none"
+        if name := self.chosen.get(field):
+            return f"there is no column {quoted(name)} for the {field}. Found: {present}"
+        return f"there is no {field} column. Found: {present}. Name it with {flag(field)}"
 
 
-def _make_answer_gold(layout: Layout) -> None:
-    columns = layout.pop("answer")
-    layout.setdefault("reference", []).extend(filter(_is_plain_answer, columns))
-    if others := [column for column in columns if not _is_plain_answer(column)]:
-        layout["answer"] = others
+def matching(wanted: str, keys: Collection[str]) -> list[str]:
+    """The keys that are spelled as `wanted` if there are any, and else those in another case."""
+    exact = [key for key in keys if key.rstrip() == wanted.rstrip()]
+    return exact or [key for key in keys if fold(wanted) and fold(key) == fold(wanted)]
 
 
-def matching(wanted: str, names: Sequence[str]) -> list[int]:
-    """Where `wanted` is among `names`: as spelled if it is there, else in any case."""
-    exact = [index for index, name in enumerate(names) if name == wanted]
-    folded = fold(wanted)
-    return exact or [index for index, name in enumerate(names) if folded and fold(name) == folded]
-
-
-def _find(wanted: str, names: Sequence[str]) -> list[Column]:
-    if not wanted:
-        return []
-    if found := matching(wanted, names):
-        return [Column(index, names[index]) for index in found]
+def _find(wanted: str, keys: Sequence[str]) -> list[Column]:
     outer, *inner = wanted.split(".")
-    return [Column(index, wanted, tuple(inner)) for index in matching(outer, names)]
+    whole = [Column(key) for key in matching(wanted, keys)]
+    return whole or [Column(key, tuple(inner)) for key in matching(outer, keys)]

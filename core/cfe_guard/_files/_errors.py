@@ -4,11 +4,13 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from cfe_guard._base import GuardWarning
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Records: TypeAlias = Iterator[tuple[int, dict[str, Any]]]
+"""A file's records, each with the line that it starts on."""
 
 
 class InputError(ValueError):
@@ -26,7 +28,7 @@ class InputError(ValueError):
 
 
 class Fault(Exception):
-    """A cause, raised by code that doesn't know the file, or the line either."""
+    """Raised by code that doesn't know the file's name. `naming` makes it an `InputError`."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)
@@ -34,7 +36,7 @@ class Fault(Exception):
 
 
 @contextmanager
-def blaming(path: FilePath) -> Iterator[None]:
+def naming(path: FilePath) -> Iterator[None]:
     try:
         yield
     except Fault as fault:

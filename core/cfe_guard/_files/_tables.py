@@ -1,124 +1,101 @@
-"""Tables: the header under any title, and the rows that follow it, from CSV and TSV."""
+"""Records from a table's rows: CSV, TSV or a sheet of a workbook."""
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from io import StringIO
+from typing import TypeAlias
 
-from cfe_guard._files._errors import Fault
+from cfe_guard._files._errors import Fault, Records
 
-Cells: TypeAlias = Iterator[tuple[int, list[Any]]]
+Rows: TypeAlias = Iterator[tuple[int, list[str]]]
 Fit: TypeAlias = Callable[[Sequence[str]], float]
 """How much some names look like the header wanted: 1 if they are all that is needed."""
 
-HEADER_WITHIN = 50
-# A column's name is likelier to hold a comma than any of the others, so the comma comes last.
-_DELIMITERS = "\t;|,"
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50  # lines
 _NEEDLESS_QUOTES = re.compile(r'(?:^|\t)"[^",\t\r\n]*"(?=[\t\r\n]|$)')
-_NOT_CSV = "Save the file as CSV or JSON Lines"
-
-
-class Table(NamedTuple):
-    line: int
-    names: list[str]
-    rows: Cells
-    """Each with the line that it starts on, and as wide as the header."""
+_USE_CSV = "Save the file as CSV or JSON Lines"
 
 
 def header_index(rows: Sequence[Sequence[str]], fit: Fit) -> int:
     """The first row that fits best. Where none fits, the first with several names."""
-
-    def merit(at: int) -> tuple[float, int]:
-        return fit(rows[at]), min(2, sum(1 for name in rows[at] if name.strip()))
-
-    return max(range(len(rows)), key=merit)
+    merits = [(fit(row), sum(map(bool, map(_bare, row))) > 1) for row in rows[:_HEADER_WITHIN]]
+    return merits.index(max(merits))
 
 
-def text_table(text: str, fit: Fit) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    lines = (match[0] for match in _LINE.finditer(text))
-    opening = [line.lstrip("\ufeff") for line in islice(lines, HEADER_WITHIN)]
-    at = header_index([_rough_names(line) for line in opening], fit)
-    if opening[at].lstrip().startswith("|"):
-        raise Fault(f"this is a Markdown table. {_NOT_CSV}", at + 1)
-    rows = _split(text, opening[at], at)
-    _, names = next(rows)
-    return Table(at + 1, names, checked(rows, names))
+def csv_records(text: str, fit: Fit) -> Records:
+    csv.field_size_limit(2**31 - 1)
+    lines = StringIO(text, newline="").readlines()
+    opening = [re.split(f"[{_DELIMITERS}]", line[:10_000]) for line in lines[:_HEADER_WITHIN]]
+    at = header_index([[*map(_bare, names)] for names in opening], fit)
+    lines[at] = lines[at].lstrip("\ufeff")
+    if lines[at].lstrip().startswith("|"):
+        raise Fault(f"this is a Markdown table. {_USE_CSV}", at + 1)
+    # Only the header shows the delimiter: answers are full of commas that mean nothing.
+    splits = {each: [*map(_bare, lines[at].split(each))] for each in _DELIMITERS}
+    delimiter = max(splits, key=lambda each: (fit(splits[each]), len(splits[each])))
+    return table_records(_split(lines[at:], delimiter, first_line=at + 1))
 
 
-def _rough_names(line: str) -> list[str]:
-    return [_bare(name) for name in re.split(f"[{_DELIMITERS}]", line[:10_000])]
-
-
-def _split(text: str, header: str, skipped: int) -> Cells:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    try:
-        # The header alone is sniffed: answers are full of commas and quotes that mean nothing.
-        dialect = sniffer.sniff(header[:1000].strip("\r\n") + "\n", _DELIMITERS)
-    except csv.Error:  # a single column
-        dialect = csv.excel
-    raw: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for match in islice(_LINE.finditer(text), skipped, None):
-            raw.append(match[0])
-            yield match[0].lstrip("\ufeff") if line == skipped + 1 else match[0]
-
-    line = skipped + 1
-    reader = csv.reader(
-        lines(), delimiter=dialect.delimiter, skipinitialspace=dialect.skipinitialspace, strict=True
-    )
+def _split(lines: list[str], delimiter: str, first_line: int) -> Rows:
+    header = lines[0]
+    is_spaced = 0 < header.count(delimiter) == header.count(f"{delimiter} ")
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    done = 0
     try:
         for cells in reader:
-            if dialect.delimiter == "\t" and '"' not in header:
-                _refuse_doubtful_quotes(raw, header.count("\t"), line)
-            yield line, cells
-            line += len(raw)
-            raw.clear()
+            if delimiter == "\t" and '"' not in header:
+                _refuse_doubtful_quotes(lines[done : reader.line_num], header, first_line + done)
+            yield first_line + done, cells
+            done = reader.line_num
     except csv.Error as error:
-        cause = "a quote opened in this row is never closed"
-        if "expected after" in str(error):
-            cause = "text follows a closing quote"
+        is_closed = "expected after" in str(error)
+        cause = "text follows a closing quote" if is_closed else "a quote here is never closed"
         advice = 'A cell that starts with " needs quotes round it, and each " inside written as ""'
-        raise Fault(f"{cause}. {advice}", line) from None
+        raise Fault(f"{cause}. {advice}", first_line + done) from None
 
 
-def _refuse_doubtful_quotes(raw: list[str], tabs: int, line: int) -> None:
+def _refuse_doubtful_quotes(row: list[str], header: str, line: int) -> None:
     """Spreadsheets quote the cells of a TSV, and other tools leave quotes as part of the text."""
-    if len(raw) > 1 and all(part.count("\t") == tabs for part in raw):
-        raise Fault(f"a quote here opens a cell of several lines, or is text. {_NOT_CSV}", line)
-    if len(raw) == 1 and _NEEDLESS_QUOTES.search(raw[0]):
-        raise Fault(f"the quotes round a cell here may be part of its text. {_NOT_CSV}", line)
+    if len(row) > 1 and all(part.count("\t") == header.count("\t") for part in row):
+        raise Fault(f"a quote here opens a cell of several lines, or is text. {_USE_CSV}", line)
+    if len(row) == 1 and _NEEDLESS_QUOTES.search(row[0]):
+        raise Fault(f"the quotes round a cell here may be part of its text. {_USE_CSV}", line)
 
 
-def _bare(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip(' \t\r\n\ufeff\x1a"')
+def width_of(header: Sequence[str]) -> int:
+    """Spreadsheets pad a header with empty names."""
+    return max((count for count, name in enumerate(header, 1) if name.strip()), default=1)
 
 
-def _is_blank(cells: Iterable[Any]) -> bool:
-    return all(cell is None or not str(cell).replace("\x1a", "").strip() for cell in cells)
-
-
-def checked(rows: Cells, header: list[str]) -> Cells:
-    """The rows that hold data. One of another width usually has an unquoted comma in an answer."""
-    # Spreadsheets pad a header with empty names, and need not pad the rows to match.
-    least = max((at for at, name in enumerate(header, 1) if name.strip()), default=1)
-    names = [_bare(name) for name in header[:least]]
+def table_records(rows: Rows) -> Records:
+    """The rows that hold data, under the names in the first row."""
+    _, header = next(rows)
+    header = header[: width_of(header)]
+    names = [*map(_bare, header)]
     for line, cells in rows:
-        if _is_blank(cells) or cells == ["```"]:
+        if cells == ["```"] or not any(cell.replace("\x1a", "").strip() for cell in cells):
             continue
-        # Files joined end to end repeat their header.
-        if _bare(cells[0]) in names and sorted(map(_bare, cells[:least])) == sorted(names):
-            if [*map(_bare, cells[:least])] != names:
+        # Files that were joined end to end repeat their header.
+        if sorted(again := [*map(_bare, cells[: len(names)])]) == sorted(names):
+            if again != names:
                 raise Fault("the header comes again, with its columns in another order", line)
             continue
-        if len(cells) < least or not _is_blank(cells[least:]):
+        if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
             raise Fault(
-                f"the header has {least} columns, but this row has {len(cells)}. A cell that "
+                f"the header has {len(names)} columns, but this row has {len(cells)}. A cell that "
                 "holds the delimiter or a line break needs double quotes round it",
                 line,
             )
-        yield line, cells[: len(header)] + [""] * (len(header) - len(cells))
+        record: dict[str, str] = {}
+        for name, cell in zip(header, cells, strict=False):
+            # A repeated name gets a space, so that it is one more candidate for the same field.
+            while name in record:
+                name += " "
+            record[name] = cell
+        yield line, record
+
+
+def _bare(cell: str) -> str:
+    return cell.strip(' \t\r\n\ufeff\x1a"')

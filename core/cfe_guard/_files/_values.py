@@ -1,14 +1,15 @@
 """From what a cell or a JSON value holds to a field. Text is passed on as it is."""
 
 import ast
+import json
 import math
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from cfe_guard._files._columns import Column, flag, fold, matching
 from cfe_guard._files._errors import Fault, listed, quoted
-from cfe_guard._files._json import decoder
 
 _RIGHT = ("true", "yes", "correct", "right", "pass", "1", "1.0", "1,0", "y", "t", "c")
 _WRONG = ("false", "no", "incorrect", "wrong", "fail", "0", "0.0", "0,0", "n", "f", "i")
@@ -16,7 +17,6 @@ _LABELS = dict.fromkeys(_RIGHT, True) | dict.fromkeys(_WRONG, False)
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 # NumPy prints no commas, so Python's own parser would join its items into one.
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})\s*+,?\s*+)*+\]")
-_DECODER = decoder(numbers_as_text=True)
 # promptfoo's `__expected` holds a value, or an assertion such as `not-contains: Vistula`.
 _ASSERTION = re.compile(
     r"([a-z][a-z0-9-]*)(?:\([\d.]+\))?:(.*)|((?:not-)?(?:is|contains)-[a-z-]+)", re.DOTALL
@@ -57,8 +57,8 @@ def _asserted(text: str, field: str, column: Column) -> str:
 def _inside(value: Any, key: str, field: str, column: Column) -> Any:
     if value is None:
         return None
-    if isinstance(value, dict) and len(found := matching(key, list(value))) == 1:
-        return list(value.values())[found[0]]
+    if isinstance(value, dict) and len(found := matching(key, value)) == 1:
+        return value[found[0]]
     if isinstance(value, list) and key in map(str, range(len(value))):
         return value[int(key)]
     raise Fault(f"there is no {quoted(column.name)} for the {field}: {quoted(key)} is missing")
@@ -83,38 +83,30 @@ def _text(value: Any, field: str, column: Column) -> str:
     raise Fault(f"{quoted(column.name)} holds {kind} where the {field} needs text. {advice}")
 
 
-def _texts(value: Any, field: str, column: Column) -> str | list[str]:
+def _texts(value: Any, field: str, column: Column) -> list[str]:
     # A reference such as `["a", "b"]` may be the very answer, unless its column is a plural.
     if isinstance(value, str) and (field != "reference" or fold(column.name).endswith("s")):
-        value = _written_list(value)
-    if not isinstance(value, list):
-        text = _text(value, field, column)
-        return text if text.strip() else ""
-    texts = (_text(item, field, column) for item in value if item is not None)
+        value = _printed_list(value)
+    items = value if isinstance(value, list) else [value]
+    texts = (_text(item, field, column) for item in items if item is not None)
     return [text for text in texts if text.strip()]
 
 
-def _written_list(text: str) -> Any:
-    """The list that JSON, Python or NumPy wrote into a cell, or else the text itself."""
-    bare = text.strip()
-    if not (bare.startswith("[") and bare.endswith("]")):
-        return text
-    try:
-        items = _DECODER.decode(bare)
-    except (ValueError, RecursionError):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                strings = _STRING.findall(bare) if _PRINTED_LIST.fullmatch(bare) else []
-                return [ast.literal_eval(item) for item in strings] or text
-        except (ValueError, SyntaxError):
-            return text
-    return items if all(isinstance(item, str | bool) for item in items) else text
+def _printed_list(text: str) -> Any:
+    """The list that JSON, Python or NumPy printed into a cell, or else the text itself."""
+    with suppress(ValueError, RecursionError):
+        items = json.loads(text, parse_int=str, parse_float=str)
+        if isinstance(items, list) and all(isinstance(item, str | bool) for item in items):
+            return items
+    if _PRINTED_LIST.fullmatch(text.strip()):
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return [ast.literal_eval(item) for item in _STRING.findall(text)]
+    return text
 
 
 def printed_strings(text: str) -> list[str] | None:
     """The items, if the text is a list of quoted strings. `[1, 2]` may be an interval."""
-    is_list = _STRING.search(text) if _PRINTED_LIST.fullmatch(text.strip()) else None
-    items = _written_list(text) if is_list else None
+    items = _printed_list(text) if _PRINTED_LIST.fullmatch(text.strip()) else None
     return items if isinstance(items, list) else None
 
 
