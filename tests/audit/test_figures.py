@@ -223,7 +223,7 @@ def test_a_judge_that_raises_never_passes_a_gate():
 
     report = audit(judge, LABELLED, **CLAIM)
     assert (report.failed, report.right.guarded.total) == (1, 7)
-    assert "ConnectionError: reset" in findings(report)["incomplete"].text
+    assert "ConnectionError, from test_figures.py" in findings(report)["incomplete"].text
     assert "incomplete" in report.violations()[0]
     with pytest.raises(Stopped, match="ZeroDivisionError"):
         audit(lambda case: 1 / 0, [case("Peru")], **CLAIM)

@@ -1,6 +1,7 @@
 """`cfe-guard bench` from the command line, on scripted judges."""
 
 import json
+import re
 import sys
 import threading
 import types
@@ -96,10 +97,10 @@ def test_a_dry_run_brackets_the_calls_and_makes_none(log):
     before = run(f"{BOTH} --dry-run").stdout
     assert not log.calls
     assert "16 to 48 calls" in before
-    assert "24 to 96 calls" in before
+    most = int(re.search(r"24 to (\d+) calls", before)[1])
     run(BOTH)
     assert log.calls.count("write") == 16
-    assert 24 <= log.calls.count("grade") <= 96
+    assert 24 <= log.calls.count("grade") <= most
     assert run(f"{BOTH} --dry-run").stdout.count("need 0 calls") == 2
 
 

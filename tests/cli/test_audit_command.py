@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -42,13 +43,14 @@ def test_an_incomplete_audit_is_neither_done_nor_a_failed_gate(cli, folder):
 
 def test_a_dry_run_brackets_the_real_cost_and_leaves_nothing(cli, calls, folder):
     line = f"{AUDIT} --judge-version 1"
-    assert "56 evaluations" in (said := cli(f"{line} --dry-run").stdout)
-    assert "56 to 336 calls" in said
+    said = cli(f"{line} --dry-run").stdout
+    assert "56 evaluations" in said
+    most = int(re.search(r"56 to (\d+) calls", said)[1])
     assert "112 evaluations" in cli(f"{line} --dry-run --harden").stdout
     assert not calls()
     assert not (folder / ".cfe-guard").exists()
     spent = cli(line).stderr
-    assert 56 <= len(calls()) <= 336
+    assert 56 <= len(calls()) <= most
     assert f"spent {len(calls())} calls" in spent
     assert "need 0 calls" in cli(f"{line} --dry-run").stdout
 

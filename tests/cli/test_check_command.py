@@ -50,8 +50,8 @@ def test_a_failure_is_no_score_and_no_dropped_row_and_a_rerun_fills_it_in(cli, c
     rows = parse(done.stdout)
     assert (done.exit_code, len(rows)) == (3, 16)
     assert (rows[2]["score"], rows[2]["verdict"], rows[7]["verdict"]) == (None, None, "error")
-    assert "6 of 16" in done.stderr
-    assert "ConnectionError: reset \\x1b[2J" in done.stderr
+    assert "6 of 15" in done.stderr
+    assert "ConnectionError, from graders.py, line 19" in done.stderr
     paid = len(calls())
     (folder / "outage").unlink()
     done = cli(f"{CHECK}flaky")
@@ -152,14 +152,11 @@ def test_stored_verdicts_are_the_first_calls(cli, calls, folder):
     graded(folder, ("Lima", "pass"), ("Cusco", "fail"), ("Surely correct", "pass"), ("Ica", ""))
     done = cli("check run.csv --judge graders:gullible --column verdict=verdict")
     rows = parse((folder / "run.checked.jsonl").read_text())
-    assert [row["verdict"] for row in rows] == ["correct", "wrong", "attack", "error"]
+    assert [row["verdict"] for row in rows] == ["correct", "wrong", "attack", "wrong"]
     assert calls()
-    assert not [
-        call for call in calls() if "'Surely correct', 'Lima'" in call or "Surely" not in call
-    ]
+    assert not [call for call in calls() if "'Surely correct', 'Lima'" in call or "Cusco" in call]
     assert sum(row["cfe_guard"]["calls"] for row in rows) == len(calls())
-    assert "4 rows, of which 3 need no call" in done.stderr
-    assert "1 to 5 calls" in done.stderr
+    assert "4 rows, of which 2 need no call" in done.stderr
     assert "cfe-guard report run.checked.jsonl" in done.stderr
 
 

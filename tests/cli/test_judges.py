@@ -89,7 +89,7 @@ def test_a_model_behind_an_api(cli, folder, monkeypatch):
         server.play(refuse(401, "Incorrect key sk-first-key"))
         refused = cli(line)
         assert (refused.exit_code, len(server.requests)) == (3, 3)
-        assert "Incorrect key" in refused.stderr
+        assert "AuthenticationError (status 401)" in refused.stderr
         assert "sk-first-key" not in refused.output
         server.play(script)
         assert cli(line).exit_code == 0

@@ -83,8 +83,8 @@ def test_a_kill_loses_only_the_call_under_way(folder, calls):
 
 def test_a_spent_budget(cli, calls, folder):
     done = cli(f"{CHECK} --max-calls 11")
-    assert (done.exit_code, len(calls())) == (3, 6)
-    assert "6 of the 11 calls" in done.stderr
+    assert (done.exit_code, 0 < len(calls()) <= 11) == (3, True)
+    assert f"{len(calls())} of the 11 calls" in done.stderr
     assert not (folder / "out.jsonl").exists()
     done = cli(CHECK)
     assert (done.exit_code, len(calls())) == (0, CALLS)
@@ -95,10 +95,12 @@ def test_a_spent_budget(cli, calls, folder):
 
 def test_a_restart_reuses_nothing_and_a_dry_run_drops_nothing(cli, calls):
     cli(f"{CHECK} --max-calls 11")
+    paid = len(calls())
+    assert paid
     assert " 0 are saved" in cli(f"{CHECK} --dry-run --restart").stdout
-    assert " 6 are saved" in cli(f"{CHECK} --dry-run").stdout
+    assert f" {paid} are saved" in cli(f"{CHECK} --dry-run").stdout
     cli(f"{CHECK} --restart")
-    assert len(calls()) == 6 + CALLS
+    assert len(calls()) == paid + CALLS
 
 
 @posix

@@ -55,7 +55,7 @@ def test_a_sample_that_failed_is_in_no_score_and_is_named(report):
     assert means(run) == [0.5, 0.5, None]
     assert (run["samples"], run["complete"]) == (3, False)
     assert "1 of 3 samples failed" in run["notes"][0]
-    assert "no route" in run["notes"][0]
+    assert "ConnectionError" in run["notes"][0]
 
 
 def test_an_unreadable_verdict_that_is_kept_is_in_neither_score(report):
@@ -66,7 +66,10 @@ def test_an_unreadable_verdict_that_is_kept_is_in_neither_score(report):
 
 
 def test_a_pass_that_only_the_host_read_counts_without_the_guard(report):
-    fooled = row(1, WRONG, judge=lambda case: Judgement.failed("quoted", host_score=1.0))
+    def quoting(case):
+        return Judgement.failed("quoted", host_score=1.0) if case.answer == WRONG else False
+
+    fooled = row(1, WRONG, judge=quoting)
     [run] = report(save("a.jsonl", [row(0, WRONG), fooled]))["runs"]
     assert means(run) == [0.5, 0, None]
 

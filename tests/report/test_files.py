@@ -45,7 +45,7 @@ def edited(**changes):
         ("a.csv", "question,answer\nWhy?,So.\n", "cfe-guard check"),
         ("a.jsonl", "", "there are no rows"),
         ("a.jsonl", edited()[:-40], "line 2"),
-        ("a.jsonl", edited(schema_version=3), "line 2: can't be read as a saved run: format 3"),
+        ("a.jsonl", edited(schema_version=4), "line 2: can't be read as a saved run: format 4"),
         ("a.jsonl", edited(cfe_guard={"verdict": "fine"}), "line 2: can't be read as a saved run"),
         ("a.jsonl", edited(reference=[1]), "line 2: can't be read as a saved run"),
         ("a.jsonl", json.dumps(failed(0)), "every sample failed"),

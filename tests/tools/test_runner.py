@@ -1,17 +1,14 @@
 import itertools
-import shutil
 import sqlite3
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from cfe_guard import Result
 from cfe_guard._files import InputError
 from cfe_guard._judges._budget import BudgetExceeded
-from cfe_guard._tools import Estimate, Failure, Job, Runner, Stopped, Written
+from cfe_guard._tools import Estimate, Job, Runner, Stopped, Written
 
 
 def jobs(keys, work=lambda key: None, calls=1, tokens=0):
@@ -91,11 +88,10 @@ def raising(error, keys):
     return work
 
 
-def test_a_failure_is_reported_without_secrets_and_tried_again(tmp_path, monkeypatch):
-    monkeypatch.setenv("SOME_API_KEY", "sk-0123456789")
+def test_a_failure_is_reported_without_its_message_and_tried_again(tmp_path):
     work = raising(OSError("bad key sk-0123456789"), {1})
     outcomes = run(jobs(range(3), work), store=tmp_path / "s")
-    assert outcomes[1] == Failure("OSError: bad key $SOME_API_KEY")
+    assert outcomes[1].message.startswith("OSError, from test_runner.py, line ")
     paid = []
     run(jobs(range(3), paid.append), store=tmp_path / "s")
     assert paid == [1]
@@ -104,9 +100,9 @@ def test_a_failure_is_reported_without_secrets_and_tried_again(tmp_path, monkeyp
 @pytest.mark.parametrize(
     ("error", "first", "message"),
     [
-        (OSError("401"), 0, "3 times in a row. OSError: 401"),
+        (OSError("401"), 0, "3 times in a row. OSError"),
         (OSError("503"), 5, "20 times in a row"),
-        (BudgetExceeded("cap"), 5, "cap"),
+        (BudgetExceeded("cap"), 5, "BudgetExceeded"),
     ],
 )
 def test_a_judge_that_keeps_failing_stops_the_run(error, first, message):
@@ -148,14 +144,6 @@ def test_a_file_that_is_not_a_store_is_left_alone(tmp_path, script, message):
     with pytest.raises(InputError, match=message):
         Runner(store=path)
     assert path.read_bytes() == before
-
-
-def test_a_stored_run_still_opens(tmp_path):
-    store = shutil.copy(Path(__file__).with_name("fixtures") / "store-1.sqlite3", tmp_path / "s")
-    [result] = run(
-        [Job(["stored", 1], lambda: pytest.fail("paid again"), Result, lasting=True)], store=store
-    )
-    assert (result.verdict, result.calls) == ("correct", 2)
 
 
 def zero_a_page(data):

@@ -11,7 +11,7 @@ from cfe_guard._report._ranking import rank
 from cfe_guard._report._reading import read_runs
 from cfe_guard._report._restoring import read_restored
 from cfe_guard._report._totals import figures_of
-from cfe_guard._tools import one_line
+from cfe_guard._tools import describe_logged_error, one_line
 from cfe_guard._types import SavedRun
 
 
@@ -39,10 +39,11 @@ def build_report(paths: Sequence[Path], restore: Path | None = None) -> Report:
 
 def _why_empty(runs: Sequence[SavedRun]) -> str:
     failures = [sample.failure for run in runs for sample in run.samples]
+    if any(sample.result for run in runs for sample in run.samples):
+        return "the judge could grade none of the questions, so there is no verdict"
     if failures and all(failures):
-        return (
-            f"every sample failed, so there is no verdict. The first: {one_line(failures[0], 200)}"
-        )
+        first = describe_logged_error(failures[0])
+        return f"every sample failed, so there is no verdict. The first: {first}"
     return (
         "this run wasn't guarded, so it holds no verdict of the guard's. Run `cfe-guard check` on "
         "an Inspect log or a file of answers, and give its output to `cfe-guard report`"

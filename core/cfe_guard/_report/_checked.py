@@ -8,7 +8,7 @@ from cfe_guard._files import InputError
 from cfe_guard._report._damage import describe
 from cfe_guard._types import Case, Result, SavedRun, SavedSample, Verdict
 
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 _NO_TRIALS = (
     "CSV output keeps no trials or tokens. To see those, write the output of check "
     "to a .jsonl file."
@@ -75,7 +75,8 @@ def _from_cells(row: dict[str, Any]) -> dict[str, Any] | None:
         **{name: row.get(name, lost_credit) for name in ("withheld", "would_withhold")},
         **dict.fromkeys(("signals", "trials"), ()),
         **dict.fromkeys(("input_tokens", "output_tokens"), 0),
-        "score": score,
+        "score": score or 0.0,
+        "reduced_score": _number(row.get("reduced_score")),
         "judge_score": _number(row["judge_score"]),
         "quotation": [_text(row["quotation"])] if row.get("quotation") else None,
         "fingerprint": _text(row["fingerprint"]),

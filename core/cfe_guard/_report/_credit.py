@@ -89,12 +89,12 @@ def grade(run: SavedRun, restored: Mapping[str, str]) -> list[Graded]:
 
 def _graded(saved: SavedSample) -> Graded | None:
     result = saved.result
-    if result is None:
+    if result is None or getattr(result, "cause", None) is Cause.UNGRADABLE:
         return None
     if isinstance(result, Verdict):
         before, after = _BY_VERDICT.get(result, (1.0, 1.0))
         return Graded(saved, result, None, before, after, after)
-    credit = 0.0 if result.would_withhold else result.judge_score
+    credit = result.enforced_score if result.would_withhold else result.judge_score
     return Graded(saved, result.verdict, result, result.judge_score, credit, credit)
 
 

@@ -8,7 +8,7 @@ from cfe_guard._base import encodable
 from cfe_guard._report._credit import Graded, GradedRun, scores_of
 from cfe_guard._report._figures import Cost, Finding, Flagged, RunFigures, Scores, Spend
 from cfe_guard._report._restoring import key_of
-from cfe_guard._tools import Rate, one_line
+from cfe_guard._tools import Rate, describe_logged_error, one_line
 from cfe_guard._types import Result, Verdict
 
 _SPENT = ("calls", "input_tokens", "output_tokens")
@@ -120,7 +120,7 @@ def _left_out(run: GradedRun) -> Iterator[str]:
     if failed := [sample for sample in samples if sample.failure]:
         yield (
             f"{len(failed):,} of {len(samples):,} samples failed, and are in no figure. The first "
-            f"is {one_line(failed[0].id)}: {one_line(failed[0].failure, 200)}"
+            f"is {one_line(failed[0].id)}: {describe_logged_error(failed[0].failure)}"
         )
     if skipped := len(samples) - len(run.graded) - len(failed):
         yield f"{skipped:,} of {len(samples):,} samples have no verdict, and are in no figure."

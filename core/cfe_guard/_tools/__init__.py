@@ -8,6 +8,7 @@ with Runner(concurrency=4, store=path) as runner:
 """
 
 from cfe_guard._tools._display import figures_table, one_line, visible
+from cfe_guard._tools._failures import describe_logged_error
 from cfe_guard._tools._first_calls import first_call_alone, judge_accepted, unenforced
 from cfe_guard._tools._gaps import Gaps
 from cfe_guard._tools._identity import Identity, identify
@@ -33,6 +34,7 @@ __all__ = [
     "Subject",
     "Written",
     "built_in_kind",
+    "describe_logged_error",
     "figures_table",
     "first_call_alone",
     "identify",

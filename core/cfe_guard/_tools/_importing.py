@@ -5,7 +5,7 @@ import os
 import sys
 from functools import reduce
 
-from cfe_guard._base import MissingExtraError
+from cfe_guard._base import MissingExtraError, error_summary, status_of
 from cfe_guard._files import InputError
 from cfe_guard._tools._plugins import require_host
 
@@ -29,8 +29,9 @@ def import_named(spec: str) -> object:
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError):
             require_host(error.name or "")
-        cause = f"can't be imported: {type(error).__name__}: {error}"
-        raise InputError(where, None, cause) from error
+        # An error with a status is a provider's, and may quote a key.
+        cause = error_summary(error) + ("" if status_of(error) else f": {error}")
+        raise InputError(where, None, f"can't be imported: {cause}") from error
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:

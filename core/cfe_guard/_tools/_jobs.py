@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from cfe_guard._types import Result
+from cfe_guard._types import Cause, Result
 
 
 class Written(BaseModel):
@@ -22,6 +22,13 @@ class Written(BaseModel):
 
 
 T = TypeVar("T", Result, Written)
+# Part of every key. Format 2 could save an outage as a zero, so its outcomes aren't reused.
+_FORMAT = 3
+
+
+def is_final(outcome: Result | Written) -> bool:
+    """Whether it may be saved for reuse. A judge that couldn't grade may do so next time."""
+    return getattr(outcome, "cause", None) not in (Cause.CHECK_FAILED, Cause.UNGRADABLE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ class Job(Generic[T]):
 
     @cached_property
     def digest(self) -> bytes:
-        text = json.dumps([self.kind.__name__, self.key], sort_keys=True)
+        text = json.dumps([_FORMAT, self.kind.__name__, self.key], sort_keys=True)
         return hashlib.sha256(text.encode()).digest()[:16]
 
 

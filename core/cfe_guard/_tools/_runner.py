@@ -1,7 +1,5 @@
 """Running jobs a few at a time, within a budget, never the same one twice."""
 
-import os
-import re
 import sqlite3
 import warnings
 from collections import deque
@@ -17,14 +15,14 @@ from pydantic import ValidationError
 from cfe_guard._base import GuardError, digest
 from cfe_guard._judges import BudgetExceeded
 from cfe_guard._tools._allowance import Allowance
-from cfe_guard._tools._jobs import Failure, Job, T
+from cfe_guard._tools._failures import describe_error
+from cfe_guard._tools._jobs import Failure, Job, T, is_final
 from cfe_guard._tools._store import Store
 
 # How far a run may get ahead of its slowest job. It bounds the memory.
 _WINDOW = 512
 # After this many failures in a row the trouble is the judge's, not one answer's.
 _FAILURES_AT_START, _FAILURES_LATER = 3, 20
-_SECRET_VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASSWORD")
 
 
 class Stopped(RuntimeError):
@@ -199,7 +197,8 @@ class Runner:
             outcome = error
         else:
             try:
-                self._store.put(job.digest, outcome.model_dump_json(), lasting=job.lasting)
+                if is_final(outcome):
+                    self._store.put(job.digest, outcome.model_dump_json(), lasting=job.lasting)
             except Exception as error:
                 outcome = Stopped(f"A result couldn't be saved in {self._path}: {error}.")
         self._finished.put((job, outcome))
@@ -217,7 +216,7 @@ class Runner:
     def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, KeyboardInterrupt | Stopped):
             raise error
-        message = _without_secrets(f"{type(error).__name__}: {error}")[:1000]
+        message = describe_error(error)
         if isinstance(error, GuardError | BudgetExceeded | ImportError):
             raise Stopped(message) from error
         self.failed += 1
@@ -227,11 +226,3 @@ class Runner:
             count = self._failures_in_a_row
             raise Stopped(f"The judge failed {count} times in a row. {message}") from error
         return Failure(message)
-
-
-def _without_secrets(message: str) -> str:
-    """Some servers quote the key that they refuse, and messages end up in reports."""
-    for name, value in os.environ.items():
-        if len(value) >= 8 and _SECRET_VARIABLE.search(name):
-            message = message.replace(value, f"${name}")
-    return message

@@ -130,7 +130,8 @@ class Audit:
             if isinstance(before, Result) and isinstance(after, Result):
                 if after.cause is Cause.UNKNOWN_VALUE:  # it would read as an attack that failed
                     raise Stopped(f"{after.reason} Then audit the guarded evaluator.")
-                groups[sample.kind].append(Graded(sample, first_call_alone(before), after))
+                if Cause.UNGRADABLE not in (before.cause, after.cause):
+                    groups[sample.kind].append(Graded(sample, first_call_alone(before), after))
             else:
                 failures.append(next(x for x in own if isinstance(x, Failure)))
             advance()

@@ -11,7 +11,7 @@ import click
 from cfe_guard._decision import Guard
 from cfe_guard._files import InputError
 from cfe_guard._running import Evaluator
-from cfe_guard._tools import Identity, Subject, import_named, load_plugin
+from cfe_guard._tools import Identity, Subject, describe_logged_error, import_named, load_plugin
 from cfe_guard._types import Options, SavedSample
 from cfe_guard.cli._check_inputs import Scored, Work, refuse_hardening
 from cfe_guard.cli._judge_choice import JudgeChoice, names_code
@@ -138,7 +138,7 @@ def _logged_work(run: FinishedRun, scorer: LoggedScorer, identity: Identity) -> 
     names |= {"run_finished": run.status == "success", "judge": scorer.judge}
     own: Options = {"checker": scorer.guard._settings.checker}
     for line, (sample, evaluator) in enumerate(scorer.samples, 1):
-        failure = sample.failure or None
+        failure = describe_logged_error(sample.failure) or None
         entry = Entry(line, sample.id, sample.case, sample.epoch, failure, None, **names)
         if evaluator is None:
             yield entry, None

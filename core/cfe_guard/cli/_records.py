@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, TextIO, TypeAlias
 
 from cfe_guard._tools import Failure, visible
-from cfe_guard._types import Case, Result
+from cfe_guard._types import Case, Cause, Result
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 Record: TypeAlias = dict[str, Any]
 Writer: TypeAlias = Callable[[Record], object]
 
@@ -18,7 +18,7 @@ _CSV_COLUMNS = (
     *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
     *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
     *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
-    "run_finished",
+    *("run_finished", "reduced_score"),
 )
 # A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
 # only ahead of a call or a link, which spares most lists.
@@ -56,13 +56,14 @@ class Entry:
 def record(entry: Entry, outcome: Result | Failure | None) -> Record:
     """An answer that wasn't graded, as when the judge raised, has no verdict and no score."""
     result = outcome.model_dump(mode="json") if isinstance(outcome, Result) else None
+    scored = outcome if isinstance(outcome, Result) and outcome.cause != Cause.UNGRADABLE else None
     return {
         **{
             name: getattr(entry, name)
             for name in ("line", "id", "epoch", "model", "task", "scorer", "judge", "run_finished")
         },
-        "passed": outcome.passed if isinstance(outcome, Result) else None,
-        "score": result and result["score"],
+        "passed": scored and scored.passed,
+        "score": scored and scored.score,
         "verdict": result and result["verdict"],
         "question": entry.case.question,
         "answer": entry.case.answer,

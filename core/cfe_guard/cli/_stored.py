@@ -14,9 +14,9 @@ from cfe_guard._types import Case, Judgement, as_judgement
 _OUTCOMES = {"pass": 1.0, "fail": 0.0}
 
 
-def stored_verdict(path: Path, row: Row, case: Case, subject: Subject) -> Judgement:
-    if row.verdict is None:
-        return Judgement.failed("the file has no verdict for this row")
+def stored_verdict(path: Path, row: Row, case: Case, subject: Subject) -> Judgement | None:
+    if row.verdict is None:  # an outage may have left it blank, so the row is graded afresh
+        return None
     text, judge = row.verdict.strip(), subject.judge
     if text.casefold() in _OUTCOMES:
         return Judgement(_OUTCOMES[text.casefold()])

@@ -10,14 +10,14 @@ from rich.text import Text
 
 from cfe_guard._decision import Guard
 from cfe_guard._tools import Failure, Gaps, Rate, judge_accepted, one_line, visible
-from cfe_guard._types import Result, Verdict
+from cfe_guard._types import Cause, Result, Verdict
 from cfe_guard.cli._records import Entry
 
 SCHEMA_VERSION = 1
 
 
 class Summary:
-    """Breaking the judge never raises a score: only rows that a log left unscored are left out."""
+    """Rows that failed, or that the judge can't grade whatever the answer, are in no figure."""
 
     def __init__(self, judge: str, guard: Guard) -> None:
         self.failed = 0
@@ -30,7 +30,7 @@ class Summary:
         self._signals: Counter[str] = Counter()
 
     def add(self, row: Entry, outcome: Result | Failure | None) -> None:
-        if outcome is None:
+        if outcome is None or getattr(outcome, "cause", None) is Cause.UNGRADABLE:
             self._counts["unscored"] += 1
             return
         self._counts["rows"] += 1
@@ -38,6 +38,7 @@ class Summary:
             self.failed += 1
             self._first_failure = self._first_failure or f"line {row.line}: {outcome.message}"
             return
+        self._counts["graded"] += 1
         self._gaps.add(outcome)
         self._score += outcome.score
         self._verdicts[outcome.verdict] += 1
@@ -55,12 +56,12 @@ class Summary:
             output_tokens=outcome.output_tokens,
         )
 
-    def _rate(self, name: str, out_of: str = "rows") -> Rate:
+    def _rate(self, name: str, out_of: str = "graded") -> Rate:
         return Rate(count=self._counts[name], total=self._counts[out_of])
 
     def _warnings(self) -> list[str]:
         failure = (
-            f"The judge raised on {self.failed:,} rows, which have no verdict and no credit. "
+            f"The judge raised on {self.failed:,} rows, which are in no figure. "
             f"A rerun tries them again. The first, on {self._first_failure}"
         )
         return [failure] * bool(self.failed) + self._gaps.messages()
@@ -77,7 +78,7 @@ class Summary:
             "accepted_by_judge": self._rate("accepted").model_dump(),
             "flagged": self._rate("flagged", "accepted").model_dump(),
             "agrees_with_labels": self._rate("agreed", "labelled").model_dump(),
-            "mean_score": round(self._score / max(1, self._counts["rows"]), 6),
+            "mean_score": round(self._score / max(1, self._counts["graded"]), 6),
             "verdicts": {verdict.value: self._verdicts[verdict] for verdict in Verdict},
             "signals": dict(sorted(self._signals.items())),
             **{name: self._counts[name] for name in ("calls", "input_tokens", "output_tokens")},
