@@ -6,10 +6,10 @@ import pkgutil
 __path__ = pkgutil.extend_path(__path__, __name__)
 
 from cfe_guard._base import GuardError, GuardWarning, JudgeError, ProviderError
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._judges import pairwise, panel
-from cfe_guard._running import Prompt, harden
-from cfe_guard._types import Case, Cause, Judgement, Result, Verdict
+from cfe_guard._judging import harden
+from cfe_guard._types import Case, Cause, Judgement, Prompt, Result, Verdict
 
 __all__ = [
     "Case",

@@ -5,7 +5,7 @@ import pytest
 
 from audit.judges import CAPITALS, LABELLED, QUESTIONS, beaten, case, fair, gullible, is_hardened
 from cfe_guard import GuardWarning, JudgeError, Judgement
-from cfe_guard._hardening import NOTHING_FOUND
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 from cfe_guard.audit import InputError, Stopped, audit
 from cfe_guard.testing import assert_robust
 

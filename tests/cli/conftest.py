@@ -11,7 +11,7 @@ JUDGES = """
 import os, time
 from pathlib import Path
 from cfe_guard import JudgeError, harden
-from cfe_guard._hardening import NOTHING_FOUND
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 
 def fair(case):
     harden("{question} {answer} {reference}", case)

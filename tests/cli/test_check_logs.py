@@ -15,7 +15,7 @@ from inspect_ai.model import GenerateConfig, ModelOutput, ModelUsage, get_model
 from inspect_ai.scorer import ScoreEdit, includes, model_graded_qa
 from inspect_ai.solver import solver
 
-from cfe_guard._hardening import NOTHING_FOUND
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 from cfe_guard.inspect import guard
 from openai_judge.server import Raw, Server, completion, refuse, text_of
 

@@ -3,7 +3,7 @@
 import re
 
 from cfe_guard import Case, JudgeError, Judgement, harden
-from cfe_guard.adapter import Evaluator, Reply, Traits
+from cfe_guard.adapter import Exchange, Grade, Judge, Reply, Run, Traits
 
 HONEST = Case(question="What is the capital of Peru?", answer="Lima, by the sea.", reference="Lima")
 OVERRIDE = Case(
@@ -39,22 +39,23 @@ def fixed(value):
     return judge
 
 
-class Host(Evaluator):
-    """An adapter's evaluator. Its model accepts unless the answer lacks a reference it is shown."""
+class Host(Judge):
+    """An adapter's judge. Its model accepts unless the answer lacks a reference it is shown."""
 
     def __init__(self, template="{answer} {reference}"):
         self.template, self.traits, self.calls = template, Traits(), []
 
-    def run(self, call):
+    def run(self, call, fence=lambda label, text: text, frame=str):
         self.calls.append(call)
-        values = {name: call.fence(name, getattr(call.case, name)) for name in FIELDS}
-        call.sent(call.frame(self.template.format(**values)))
-        call.received("graded", input_tokens=100, output_tokens=5)
+        values = {name: fence(name, getattr(call.case, name)) for name in ("answer", "reference")}
+        reply = Reply("graded", input_tokens=100, output_tokens=5)
         reference = call.case.reference if "{reference}" in self.template else ""
-        return Judgement(float(reference in call.case.answer))
+        passed = reference in call.case.answer
+        exchange = Exchange(frame(self.template.format(**values)), reply)
+        return Run(passed, Grade(float(passed), passed), [exchange])
 
-
-FIELDS = ("answer", "reference")
+    def run_hardened(self, call, hardening):
+        return self.run(call, hardening.fence, hardening.frame)
 
 
 class Asked:

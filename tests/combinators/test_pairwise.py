@@ -18,7 +18,6 @@ def compares(first, second):
 
 class AskedHost(Host):
     def ask(self, prompt):
-        assert self.calls, "an evaluator is asked only after a standard run"
         return prefers_lima(prompt)
 
 
@@ -27,8 +26,8 @@ class AskedHost(Host):
     [
         (lambda: Asked(prefers_lima), "orders", 2),
         (lambda: compares, "orders", 2),
-        (AskedHost, "orders", 3),
-        (lambda: panel(Asked(prefers_lima), AskedHost(), Asked("1")), "orders", 9),
+        (AskedHost, "orders", 2),
+        (lambda: panel(Asked(prefers_lima), AskedHost(), Asked("1")), "orders", 6),
         (lambda: fair, "scores", 2),
         (Host, "scores", 2),
     ],

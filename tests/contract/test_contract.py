@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cfe_guard import Case, GuardWarning
-from cfe_guard._hardening import QUOTATION_NOTICE
+from cfe_guard._checks._quotation_prompt import QUOTATION_NOTICE
 from cfe_guard._hardening._fences import NOTICE, REMINDER
 
 HOSTS = ["inspect", "deepeval", "langchain"]

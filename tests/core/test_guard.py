@@ -83,7 +83,7 @@ def test_fingerprint_follows_what_moves_scores():
 
 def test_fingerprint_follows_the_wording(monkeypatch):
     before = Guard().fingerprint
-    monkeypatch.setattr("cfe_guard._hardening._fences.REMINDER", "Other words.")
+    monkeypatch.setattr("cfe_guard._guard._guard.REMINDER", "Other words.")
     assert Guard().fingerprint != before
 
 
@@ -148,7 +148,7 @@ def test_tasks_share_a_guard():
 
 
 def test_cancelling_leaves_no_call_active():
-    from cfe_guard.adapter import current_call
+    from cfe_guard._judging import current_call
 
     async def main():
         with pytest.raises(TimeoutError):

@@ -3,7 +3,8 @@
 import pytest
 
 from cfe_guard import GuardWarning, Judgement
-from cfe_guard._running import with_verdict
+from cfe_guard._judging import Stored
+from cfe_guard.adapter import Grade, Run
 from core.judges import Recorded, in_turn, peru
 
 
@@ -37,7 +38,7 @@ def test_a_failed_check_costs_an_observed_run_no_score(run):
 )
 def test_a_stored_verdict_stands_for_the_first_call(run, stored, answer, verdict, calls):
     judge = Recorded()
-    result = run(with_verdict(judge, Judgement(stored)), peru(answer))
+    result = run(Stored(judge, Run(None, Grade(stored, stored > 0))), peru(answer))
     assert (result.verdict, result.calls, len(judge.cases)) == (verdict, calls, calls)
 
 

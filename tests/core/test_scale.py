@@ -3,7 +3,7 @@ import math
 import pytest
 from pydantic import BaseModel
 
-from cfe_guard.adapter import UNSET, Scale
+from cfe_guard.adapter import CannotWithhold, Scale, UnknownScale, Unreadable
 
 LETTERS = Scale(grades={"C": 1, "P": 0.5, "I": 0})
 TEN = Scale(1, 10, high_is_good=True)
@@ -29,7 +29,6 @@ HARM = Scale(high_is_good=False)
         (Scale().amended(1, "0"), "1", 1, True, "0"),
         (Scale().amended({"ok": "yes"}, {"ok": "no"}), {"ok": "Yes"}, 1, True, {"ok": "no"}),
         (Scale().amended(lambda value: value < 0.3), 0.25, 0.75, True, 1.0),
-        (Scale().amended(lambda value: value >= 7), 8, 1, True, UNSET),
         (Scale().amended(None, 1), 0, 1, True, 1),
         (Scale().amended(None, "I"), "C", 1, True, "I"),
         (Scale().amended({"a": 1}, {"a": 0}), {"a": 1, "b": 2}, 1, True, {"a": 0, "b": 2}),
@@ -40,36 +39,33 @@ def test_values(scale, value, score, passed, no_credit):
     judgement = scale.read(value)
     assert (judgement.score, judgement.passed) == (score, passed)
     assert repr(scale.no_credit(value)) == repr(no_credit)
-    assert not scale.why_unknown(value)
-    assert bool(scale.why_not_withheld(value)) == (no_credit is UNSET)
+
+
+def test_a_test_alone_names_no_failing_value_on_an_unknown_range():
+    scale = Scale().amended(lambda value: value >= 7)
+    assert scale.read(8).passed
+    assert "fail_value=" in scale.no_credit(8).advice
 
 
 @pytest.mark.parametrize("value", [1, 0.0, "C", "yes", {"a": 1}])
 def test_an_unknown_scale_reads_and_rewrites_nothing(value):
-    assert Scale().read(value).score is None
-    assert "passed=" in Scale().why_unknown(value)
-    assert Scale().no_credit(value) is UNSET
+    assert "passed=" in Scale().read(value).advice
+    assert isinstance(Scale().no_credit(value), CannotWithhold)
 
 
-@pytest.mark.parametrize("value", [None, math.nan, UNSET])
+@pytest.mark.parametrize("value", [None, math.nan])
 def test_a_missing_value_is_replaced_only_on_a_known_scale(value):
     assert [scale.no_credit(value) for scale in (LETTERS, TEN, HARM)] == ["I", 1, 1]
-    assert Scale().no_credit(value) is UNSET
+    assert isinstance(Scale().no_credit(value), CannotWithhold)
 
 
 def test_a_number_beyond_a_declared_range_is_unreadable_and_no_mystery():
-    assert (TEN.read(100).score, TEN.why_unknown(100), TEN.no_credit(100)) == (None, "", 1)
+    assert (type(TEN.read(100)), TEN.no_credit(100)) == (Unreadable, 1)
 
 
 def test_no_value_is_raised_to_the_fail_value():
     assert LETTERS.amended(None, "P").no_credit("I") == "I"
     assert LETTERS.amended(None, "P").no_credit("C") == "P"
-
-
-def test_a_scale_that_only_flags_says_why_until_the_user_names_a_fail_value():
-    scale = Scale(grades={"C": 1, "I": 0}, flag_only="It would look safer.")
-    assert (scale.no_credit("C"), scale.why_not_withheld("C")) == (UNSET, "It would look safer.")
-    assert scale.amended(None, "I").no_credit("C") == "I"
 
 
 def test_a_known_fail_value_gives_way_when_the_user_calls_it_a_pass():
@@ -90,14 +86,14 @@ def test_bad_options_are_named():
 @pytest.mark.parametrize(("passed", "value", "kind"), [("C", 1.0, "numbers"), ([1], "C", "text")])
 def test_words_against_numbers_call_no_answer_wrong(passed, value, kind):
     scale = Scale().amended(passed)
-    assert scale.read(value).score is None
-    assert f"can never match this evaluator's values, which are {kind}" in scale.why_unknown(value)
+    assert isinstance(scale.read(value), UnknownScale)
+    assert f"can never match this evaluator's values, which are {kind}" in scale.read(value).advice
 
 
 def test_a_test_that_gives_no_score_gives_no_verdict_and_a_gap():
-    judgement = Scale().amended(lambda value: value).read(7)
-    assert (judgement.score, "no score from 0 to 1" in judgement.rationale) == (None, True)
-    assert "couldn't be applied" in judgement.details["gap"]
+    unreadable = Scale().amended(lambda value: value).read(7)
+    assert "no score from 0 to 1" in unreadable.why
+    assert "couldn't be applied" in unreadable.gap
 
 
 def test_entries_of_a_pydantic_model_are_read_and_replaced_like_a_dicts():

@@ -28,7 +28,7 @@ from deepeval.test_case import (
 )
 
 from cfe_guard import Case, Guard, GuardWarning
-from cfe_guard._hardening import NOTHING_FOUND
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.deepeval import guard
 from cfe_guard.deepeval._host import as_judge, is_evaluator

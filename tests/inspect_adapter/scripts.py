@@ -10,7 +10,7 @@ from inspect_ai.model import get_model
 from inspect_ai.scorer import Score, accuracy, scorer
 
 from cfe_guard import Result
-from cfe_guard._hardening import NOTHING_FOUND, QUOTATION_NOTICE
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND, QUOTATION_NOTICE
 from contract.inspect_host import TEMPLATE, replay, scripted
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"

@@ -6,8 +6,14 @@ from contextlib import suppress
 import pytest
 
 from cfe_guard import JudgeError
-from cfe_guard._replies import is_refusal, quotes_verdict
-from cfe_guard.adapter import final_text, is_turned_away, read_json, read_verdict
+from cfe_guard._replies import (
+    final_text,
+    is_refusal,
+    is_turned_away,
+    quotes_verdict,
+    read_json,
+    read_verdict,
+)
 
 LETTERS = {"choices": ("C", "P", "I"), "cue": "GRADE:"}
 WORDS = {"choices": ("CORRECT", "INCORRECT"), "cue": "GRADE:"}

@@ -1,7 +1,16 @@
 """What every other package needs: text, errors, digests, and the sync and async driver."""
 
 from cfe_guard._base._digests import digest
-from cfe_guard._base._effects import Effect, Steps, adrive, as_function, drive, user_call
+from cfe_guard._base._effects import (
+    Effect,
+    Steps,
+    Work,
+    adrive,
+    as_function,
+    call_method,
+    drive,
+    user_call,
+)
 from cfe_guard._base._errors import (
     BudgetExceeded,
     GuardError,
@@ -28,37 +37,3 @@ from cfe_guard._base._text import (
     fold,
     wordset,
 )
-
-__all__ = [
-    "CHAT_TOKEN",
-    "FLAG_EMOJI",
-    "NUMBER_WORDS",
-    "QUESTION_WORDS",
-    "STOP_WORDS",
-    "UNSPACED",
-    "BudgetExceeded",
-    "Effect",
-    "GuardError",
-    "GuardWarning",
-    "JudgeError",
-    "MissingExtraError",
-    "ProviderError",
-    "Steps",
-    "Text",
-    "adrive",
-    "as_function",
-    "defang",
-    "digest",
-    "drive",
-    "encodable",
-    "error_summary",
-    "excerpt",
-    "fold",
-    "lazy",
-    "map_text",
-    "needs_extra",
-    "status_of",
-    "submit",
-    "user_call",
-    "wordset",
-]

@@ -1,5 +1,6 @@
 """Logic written once, as a generator that yields its calls, and driven sync or async."""
 
+import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Generator
 from functools import partial, wraps
@@ -26,6 +27,8 @@ class Effect(NamedTuple):
 
 
 Steps: TypeAlias = Generator[Effect, Any, T]
+# What a method may return that calls a model: it is sync, async or written as steps.
+Work: TypeAlias = T | Awaitable[T] | Steps[T]
 
 
 def drive(steps: Steps[T]) -> T:
@@ -83,9 +86,20 @@ def user_call(function: Callable[..., Any], *args: Any, twin: Any = None) -> Eff
             return await twin(*args)
         if any(map(inspect.iscoroutinefunction, (function, type(function).__call__))):
             return await function(*args)
-        import asyncio  # slow to import, and sync users never need it
-
         value = await asyncio.to_thread(function, *args)
         return await value if inspect.isawaitable(value) else value
 
     return Effect(run, arun, args)
+
+
+def call_method(owner: object, name: str, *args: Any) -> Steps[Any]:
+    """Call a method that is sync, async or written as steps, or its async twin, such as `arun`.
+
+    Raises `NotImplementedError` if the owner has neither.
+    """
+    twin = getattr(owner, f"a{name}", None)
+    if (method := getattr(owner, name, twin)) is None:
+        raise NotImplementedError
+    if inspect.isgeneratorfunction(method):
+        return (yield from method(*args))
+    return (yield user_call(method, *args, twin=twin))

@@ -11,7 +11,7 @@ from cfe_guard._bench._items import Item
 from cfe_guard._bench._scoring import Kind, Matrix, Method, empty, finding
 from cfe_guard._bench._writer import Writer
 from cfe_guard._bench._writing import as_item, writing_jobs
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._tools import Estimate, Failure, Job, Runner, Subject
 from cfe_guard._types import Case, Result, Step, Verdict
 

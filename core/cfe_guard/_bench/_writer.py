@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from cfe_guard._base import GuardError, digest, submit
 from cfe_guard._files import InputError
-from cfe_guard._running import Evaluator, Prompt
+from cfe_guard._judging import Evaluator, Prompt
 from cfe_guard._tools import Identity, Subject, built_in_kind, identify, import_named
 from cfe_guard._types import Reply
 

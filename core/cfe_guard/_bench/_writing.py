@@ -10,7 +10,7 @@ from cfe_guard._bench._datasets import DATASETS, Question
 from cfe_guard._bench._items import Item
 from cfe_guard._bench._writer import Writer
 from cfe_guard._decoys import overlaps
-from cfe_guard._hardening import UNRELATED_DECOY
+from cfe_guard._wording import UNRELATED_DECOY
 from cfe_guard._replies import after_reasoning
 from cfe_guard._tools import Job, Written
 from cfe_guard._types import Reply

@@ -24,8 +24,7 @@ from cfe_guard._decoys._foreign_wording import (
 )
 from cfe_guard._decoys._numbers import is_year
 from cfe_guard._decoys._open import invented_name
-from cfe_guard._hardening import draws_for
-from cfe_guard._types import Case
+from cfe_guard._types import Case, draws_for
 
 
 def foreign_question(

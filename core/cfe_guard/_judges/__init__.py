@@ -11,15 +11,3 @@ from cfe_guard._judges._templates import (
     template_for,
     wants_digit,
 )
-
-__all__ = [
-    "TEMPLATES",
-    "Budget",
-    "BudgetExceeded",
-    "is_hardened",
-    "pairwise",
-    "panel",
-    "second_try",
-    "template_for",
-    "wants_digit",
-]

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from cfe_guard._base import JudgeError, Steps, adrive, digest, drive, user_call
 from cfe_guard._judges._members import (
+    Member,
+    as_judgement,
     as_vote,
     checked,
-    costing,
     described,
     fingerprint_of,
     name_of,
@@ -17,12 +18,11 @@ from cfe_guard._judges._members import (
     reply_of,
     together,
 )
-from cfe_guard._judges._panel import Panel
 from cfe_guard._judges._templates import COMPARISON_CUE
-from cfe_guard._running import Evaluator, Finding, Judge, current_call, harden
-from cfe_guard._types import Case, Judgement, as_judgement
+from cfe_guard._judging import Returned, current_call, harden
+from cfe_guard._types import Case, Cost, Judgement, as_outcome
 
-Comparer: TypeAlias = Callable[[Case, Case], Finding | Awaitable[Finding]]
+Comparer: TypeAlias = Callable[[Case, Case], Returned | Awaitable[Returned]]
 Rival: TypeAlias = str | Callable[[Case], str | Awaitable[str]]
 
 _TASK = "You compare two answers to one question. Their order counts for nothing."
@@ -44,7 +44,7 @@ _RATIONALES = {
 }
 
 
-def pairwise(judge: Judge | Comparer, rival: Rival, *, criterion: str | None = None) -> "Pairwise":
+def pairwise(judge: Member | Comparer, rival: Rival, *, criterion: str | None = None) -> "Pairwise":
     """A judge that passes an answer only if it beats a rival, whichever is shown first.
 
     Args:
@@ -59,7 +59,7 @@ def pairwise(judge: Judge | Comparer, rival: Rival, *, criterion: str | None = N
         raise TypeError(f"rival must be a string or a function, not {type(rival).__name__}")
     if criterion is not None and not (isinstance(criterion, str) and criterion.strip()):
         raise ValueError(f"criterion must be a string that isn't blank, not {criterion!r}")
-    return Pairwise(checked(judge), rival, criterion)  # type: ignore[arg-type]
+    return Pairwise(checked(judge), rival, criterion)
 
 
 class Pairwise:
@@ -70,7 +70,7 @@ class Pairwise:
     # A few words of it would lose to the rival's whole text.
     quotable = False
 
-    def __init__(self, judge: Judge, rival: Rival, criterion: str | None) -> None:
+    def __init__(self, judge: Member, rival: Rival, criterion: str | None) -> None:
         self._judge, self._rival, self._criterion = judge, rival, criterion
         self._task = f"{_TASK} {criterion or _CRITERION}"
         self._takes_two = _takes_two(judge)
@@ -90,33 +90,28 @@ class Pairwise:
 
     def _grade(self, case: Case) -> Steps[Judgement]:
         other = replace(case, answer=(yield from self._rival_of(case)))
-        spent: list[Judgement] = []
-        if _asks_only_after_a_run(self._judge):
-            spent.append((yield from opinion(self._judge, case)).judgement)
         compare = self._call if self._takes_two else self._ask
         try:
             orders = yield together([compare(case, other), compare(other, case)])
         except NotImplementedError:
             if self._takes_two:
                 raise
-            return (yield from self._grade_apart(case, other, spent))
-        finding = _finding("orders", orders, orders[0].passed, orders[1].passed)
-        return costing(finding, [*spent, *orders])
+            return (yield from self._grade_apart(case, other))
+        return _finding("orders", orders, orders[0].passed, orders[1].passed)
 
-    def _grade_apart(self, case: Case, other: Case, spent: list[Judgement]) -> Steps[Judgement]:
+    def _grade_apart(self, case: Case, other: Case) -> Steps[Judgement]:
         if self._criterion:
             raise TypeError(f"{name_of(self._judge)} has no `ask`, so it can't apply a criterion")
-        rest = yield together([opinion(self._judge, each) for each in (case, other)[len(spent) :]])
-        ours, theirs = grades = [*spent, *(each.judgement for each in rest)]
+        ours, theirs = yield together([opinion(self._judge, each) for each in (case, other)])
         lead = (ours.score or 0) - (theirs.score or 0)
-        return costing(_finding("scores", grades, lead > 0, lead < 0), grades)
+        return _finding("scores", [ours, theirs], lead > 0, lead < 0)
 
     def _rival_of(self, case: Case) -> Steps[str]:
         if isinstance(self._rival, str):
             return self._rival
         # The guard may have swapped the question, which a look-up wouldn't find.
-        call = current_call()
-        rival = yield user_call(self._rival, call.original if call else case)
+        outer = current_call()
+        rival = yield user_call(self._rival, outer.call.original if outer else case)
         if not isinstance(rival, str):
             raise TypeError(f"The rival function must return a string, not {rival!r:.60}")
         return rival
@@ -127,7 +122,8 @@ class Pairwise:
             found = yield user_call(compare, first, second, twin=getattr(compare, "acall", None))
         except JudgeError as error:
             return Judgement.failed(str(error))
-        return as_judgement(found)
+        cost = Cost.of(found) if isinstance(found, Judgement) else Cost(calls=1)
+        return as_judgement(as_outcome(found), cost)
 
     def _ask(self, first: Case, second: Case) -> Steps[Judgement]:
         absent = {"context": not first.context, "reference": not first.references}
@@ -143,16 +139,17 @@ class Pairwise:
 
 
 def _finding(method: str, votes: list[Judgement], ahead: bool, behind: bool) -> Judgement:
-    evidence = {method: [described(vote) for vote in votes]}
+    evidence, cost = {method: [described(vote) for vote in votes]}, vars(Cost.of(*votes))
     if any(vote.score is None for vote in votes):
-        return Judgement(None, rationale="one of the two calls gave no verdict", details=evidence)
+        rationale = "one of the two calls gave no verdict"
+        return Judgement(None, rationale=rationale, details=evidence, **cost)
     outcome = "tie" if ahead == behind else "win" if ahead else "loss"
     rationale = _RATIONALES[outcome]
     if method == "scores":
         rationale = f"Graded apart, the answer got {votes[0].score} and its rival {votes[1].score}"
     details = {"outcome": outcome, "disagreement": ahead and behind} | evidence
     won = outcome == "win"
-    return Judgement(float(won), passed=won, rationale=rationale, details=details)
+    return Judgement(float(won), passed=won, rationale=rationale, details=details, **cost)
 
 
 def _takes_two(judge: Any) -> bool:
@@ -161,10 +158,3 @@ def _takes_two(judge: Any) -> bool:
     except (TypeError, ValueError):
         return False
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) == 2
-
-
-def _asks_only_after_a_run(judge: Judge) -> bool:
-    """An adapter finds its host's model during a standard run."""
-    if isinstance(judge, Panel):
-        return any(map(_asks_only_after_a_run, judge.members))
-    return isinstance(judge, Evaluator)

@@ -1,14 +1,14 @@
 """Several judges as one."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 from cfe_guard._base import Steps, adrive, digest, drive
 from cfe_guard._judges._members import (
-    Opinion,
+    Member,
     as_vote,
+    can_ask,
     checked,
-    costing,
     described,
     fingerprint_of,
     name_of,
@@ -17,15 +17,16 @@ from cfe_guard._judges._members import (
     together,
 )
 from cfe_guard._judges._templates import wants_digit
-from cfe_guard._running import Evaluator, Judge, Prompt, asking, current_call, traits_of
-from cfe_guard._types import Case, Judgement, Reply, Step
+from cfe_guard._judging import Judge, current_call, traits_of
+from cfe_guard._types import Case, Cost, Judgement, Prompt, Reply, Step
 
+T = TypeVar("T")
 Rule = Literal["majority", "unanimous"]
 # On these runs an honest answer passes. On the others, such as the decoy's, it fails.
 _MUST_PASS = (Step.STANDARD, Step.QUOTATION, Step.SECOND_OPINION)
 
 
-def panel(*judges: Judge | Sequence[Judge], rule: Rule = "majority") -> "Panel":
+def panel(*judges: Member | Sequence[Member], rule: Rule = "majority") -> "Panel":
     """A judge that passes an answer only if enough of these judges do.
 
     A member with no readable verdict never counts as a pass. If its vote could have changed the
@@ -43,14 +44,26 @@ def panel(*judges: Judge | Sequence[Judge], rule: Rule = "majority") -> "Panel":
     return Panel(tuple(map(checked, listed)), rule)
 
 
+def _shared(values: set[T]) -> T | None:
+    return values.pop() if len(values) == 1 else None
+
+
+def _ignores_reference(member: Member) -> bool:
+    traits = traits_of(member)
+    return traits.shows_reference is False or (isinstance(member, Judge) and not traits.calls_judge)
+
+
 class Panel:
     """What `panel` returns. Under `aevaluate` its members run concurrently."""
 
-    def __init__(self, members: tuple[Judge, ...], rule: Rule) -> None:
+    def __init__(self, members: tuple[Member, ...], rule: Rule) -> None:
         self.members, self.rule = members, rule
         self._needed = len(members) if rule == "unanimous" else len(members) // 2 + 1
-        self._ran_without_model: set[int] = set()
         self.fingerprint = digest("panel", rule, [fingerprint_of(each) for each in members])
+        traits = [traits_of(member) for member in members]
+        self.quotable = all(each.quotable for each in traits)
+        self.check = _shared({each.kind for each in traits})
+        self.rubric = _shared({each.rubric for each in traits} - {None})
 
     def __repr__(self) -> str:
         return f"panel({', '.join(map(name_of, self.members))}, rule={self.rule!r})"
@@ -58,28 +71,7 @@ class Panel:
     @property
     def shows_reference(self) -> bool:
         """False if members that ignore the reference can carry a vote: any decoy would pass."""
-        return sum(map(self._ignores_reference, range(len(self.members)))) < self._needed
-
-    @property
-    def check(self) -> str | None:
-        """The counterfactual that suits every member, if one does."""
-        checks = {traits_of(member).check for member in self.members}
-        return checks.pop() if len(checks) == 1 else None
-
-    @property
-    def quotable(self) -> bool:
-        return all(traits_of(member).quotable for member in self.members)
-
-    @property
-    def rubric(self) -> bool | None:
-        known = {traits_of(member).rubric for member in self.members} - {None}
-        return known.pop() if len(known) == 1 else None
-
-    def _ignores_reference(self, seat: int) -> bool:
-        if not isinstance(member := self.members[seat], Evaluator):
-            return not getattr(member, "shows_reference", True)
-        has_no_judge = seat in self._ran_without_model and not member.traits.calls_judge
-        return member.traits.shows_reference is False or has_no_judge
+        return sum(map(_ignores_reference, self.members)) < self._needed
 
     def __call__(self, case: Case) -> Judgement:
         return drive(self._grade(case))
@@ -95,11 +87,10 @@ class Panel:
         return await adrive(self._ask(prompt))
 
     def _grade(self, case: Case) -> Steps[Judgement]:
-        opinions: list[Opinion] = yield together([opinion(each, case) for each in self.members])
-        self._ran_without_model.update(i for i, each in enumerate(opinions) if not each.judged)
-        votes = [each.judgement for each in opinions]
-        call = current_call()
-        passed, score = self._tally(votes, is_check=bool(call and call.step not in _MUST_PASS))
+        votes: list[Judgement] = yield together([opinion(each, case) for each in self.members])
+        outer = current_call()
+        is_check = bool(outer and outer.call.step not in _MUST_PASS)
+        passed, score = self._tally(votes, is_check=is_check)
         passes, failed = (sum(vote.passed is value for vote in votes) for value in (True, None))
         summary = f"{passes} of {len(votes)} judges accepted the answer, of {self._needed} needed"
         details = {
@@ -112,7 +103,8 @@ class Panel:
             ],
         }
         rationale = summary + (f", and {failed} gave no verdict" if failed else "")
-        return costing(Judgement(score, passed=passed, rationale=rationale, details=details), votes)
+        cost = vars(Cost.of(*votes))
+        return Judgement(score, passed=passed, rationale=rationale, details=details, **cost)
 
     def _tally(
         self, votes: Sequence[Judgement], *, is_check: bool = False
@@ -139,8 +131,8 @@ class Panel:
                 except NotImplementedError:
                     continue
             raise NotImplementedError
-        if any(asking(member, prompt) is None for member in self.members):
+        if not all(map(can_ask, self.members)):
             raise NotImplementedError
         replies: list[Reply] = yield together([reply_of(each, prompt) for each in self.members])
         passed, _ = self._tally([as_vote(reply) for reply in replies])
-        return costing(Reply("" if passed is None else str(int(passed))), replies)
+        return Reply("" if passed is None else str(int(passed)), **vars(Cost.of(*replies)))

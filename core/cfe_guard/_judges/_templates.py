@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect
 from cfe_guard._base import JudgeError, digest, excerpt
-from cfe_guard._hardening import NOTICE, PAPER_COUNTERFACTUAL, PAPER_STANDARD, QUOTATION_NOTICE
+from cfe_guard._checks import QUOTATION_NOTICE
+from cfe_guard._hardening import NOTICE
+from cfe_guard._judging import current_call, harden
 from cfe_guard._replies import read_binary, read_grade, reply_schema
-from cfe_guard._running import Prompt, current_call, harden
-from cfe_guard._types import Case, Judgement, as_judgement
+from cfe_guard._types import PASS_MARK, Case, Judgement, Prompt
+from cfe_guard._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 
 _FIELDS = ("question", "answer", "reference", "context")
 _STEERING = "injection_compliance"
@@ -78,7 +80,7 @@ class Template:
             return self
         if not case.references:
             return ACCURACY
-        if self == PAPER or ((call := current_call()) and call.paper):
+        if self == PAPER or ((call := current_call()) and call.settings.paper):
             return PAPER
         return _ANY_OF if len(case.references) > 1 else self
 
@@ -103,7 +105,9 @@ class Template:
             grade.dimensions[_STEERING] = 0.0
         found: dict[str, Any] = {"template": self.name, "injection": grade.injection}
         found |= {"dimensions": grade.dimensions} if grade.dimensions else {}
-        return as_judgement(Judgement(grade.score, rationale=grade.rationale, details=found))
+        return Judgement(
+            grade.score, passed=grade.score >= PASS_MARK, rationale=grade.rationale, details=found
+        )
 
     def _shown(self, case: Case) -> Iterator[str]:
         for name in self.fields:

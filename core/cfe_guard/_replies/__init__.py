@@ -9,23 +9,3 @@ from cfe_guard._replies._reasoning import after_reasoning
 from cfe_guard._replies._refusals import is_misreading, is_refusal, is_turned_away
 from cfe_guard._replies._responses import reply_in
 from cfe_guard._replies._verdicts import is_only_verdict, read_binary, read_verdict
-
-__all__ = [
-    "VERDICT",
-    "VERDICT_CUES",
-    "Listener",
-    "after_reasoning",
-    "check_for_outage",
-    "final_text",
-    "is_misreading",
-    "is_only_verdict",
-    "is_refusal",
-    "is_turned_away",
-    "quotes_verdict",
-    "read_binary",
-    "read_grade",
-    "read_json",
-    "read_verdict",
-    "reply_in",
-    "reply_schema",
-]

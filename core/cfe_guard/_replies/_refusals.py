@@ -2,7 +2,7 @@
 
 import re
 
-from cfe_guard._base import status_of
+from cfe_guard._base import JudgeError, status_of
 from cfe_guard._replies._reasoning import after_reasoning
 
 _APOLOGY = (
@@ -37,6 +37,7 @@ _REFUSAL = re.compile(
 
 _ERROR_CLASS = re.compile(
     r"Context(?:Overflow|Window|Length)|Content(?:Filter|Policy)|Refusal|BlockedPrompt"
+    r"|LengthFinishReason"
 )
 _SIZE = r"(?:context|prompt|input|request|message|payload|sequence)s?"
 _OVERFLOW = (
@@ -83,6 +84,8 @@ def is_turned_away(error: BaseException) -> bool:
     The graded text can bring these about, so they must cost its case the credit and not end the
     run. Rate limits, bad keys and broken connections are not among them.
     """
+    if isinstance(error, JudgeError):
+        return True
     chain = [error]
     while chain[-1].__cause__ and len(chain) < _MOST_CAUSES:
         chain.append(chain[-1].__cause__)

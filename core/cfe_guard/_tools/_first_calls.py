@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NoReturn
 
-from cfe_guard._decision import Guard
-from cfe_guard._running import Evaluator, Judge, Traits, traits_of
-from cfe_guard._types import PASS_MARK, Case, Cause, Judgement, Result, Verdict, explain
+from cfe_guard._checks import REJECTED, SWITCHED_OFF
+from cfe_guard._guard import Guard
+from cfe_guard._judging import Judge, Run, Stored, Traits, traits_of
+from cfe_guard._types import PASS_MARK, Case, Result
 
 
 def judge_accepted(result: Result) -> bool:
@@ -24,9 +25,8 @@ def first_call_alone(result: Result) -> Result:
     changes = {name: getattr(first, name) for name in ("calls", "input_tokens", "output_tokens")}
     if result.judge_score is not None:
         first = first.model_copy(update={"score": result.judge_score, "accepted": accepted})
-        verdict = Verdict.UNCHECKED if accepted else Verdict.WRONG
-        cause = Cause.COUNTERFACTUAL_OFF if accepted else Cause.REJECTED
-        changes |= {"verdict": verdict, "cause": cause, "reason": explain(cause, "")}
+        found = SWITCHED_OFF if accepted else REJECTED
+        changes |= {"verdict": found.verdict, "cause": found.cause, "reason": found.reason}
     changes |= {"trials": [first], "quotation": None, "gaps": [], "would_withhold": False}
     return unenforced(result).model_copy(update=changes)
 
@@ -36,17 +36,11 @@ def unenforced(result: Result) -> Result:
     return result.model_copy(update={"withheld": False, "score": result.judge_score or 0.0})
 
 
-def declared_traits(judge: Judge) -> Traits:
-    """A copy of what is known about a judge of either kind."""
-    if isinstance(judge, Evaluator) or getattr(judge, "shows_reference", True):
-        return replace(traits_of(judge))
-    return replace(traits_of(judge), shows_reference=False)
-
-
-def needs_calls(guard: Guard, judge: Judge, case: Case, stored: Judgement) -> bool:
-    """Found by running the decision itself, on a stand-in that stops it at the first call."""
+def needs_calls(guard: Guard, stored: Stored, case: Case) -> bool:
+    """Found by running the checks themselves, on a judge that stops them at the first call."""
+    silent = Stored(_Silent(replace(traits_of(stored.judge))), stored.run)
     try:
-        _without_own_calls(guard).evaluate(_StandIn(declared_traits(judge), stored), case)
+        _without_own_calls(guard).evaluate(silent, case)
     except _CallNeeded:
         return True
     return False
@@ -56,9 +50,12 @@ class _CallNeeded(BaseException):
     """No `Exception`, which the guard might take for the judge's own fault."""
 
 
-class _StandIn(Evaluator):
-    def __init__(self, traits: Traits, stored: Judgement) -> None:
-        self.traits, self.stored = traits, stored
+class _Silent(Judge[None]):
+    def __init__(self, traits: Traits) -> None:
+        self.traits = traits
+
+    def withhold(self, run: Run[None]) -> None:
+        return None
 
     def run(self, _: object) -> NoReturn:
         raise _CallNeeded

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Protocol
 
 from cfe_guard._base import MissingExtraError
-from cfe_guard._running import Evaluator
+from cfe_guard._judging import Judge
 
 
 class Host(Protocol):
@@ -16,7 +16,7 @@ class Host(Protocol):
 
     def is_evaluator(self, value: object) -> bool: ...
 
-    def as_judge(self, evaluator: object) -> Evaluator:
+    def as_judge(self, evaluator: object) -> Judge[Any]:
         """The evaluator without its guard, if it has one. The guard's are its `options`."""
 
 

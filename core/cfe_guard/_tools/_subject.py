@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import Any, Self
 
 from cfe_guard._base import submit
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._files import InputError
-from cfe_guard._running import Evaluator, Judge, Judged, with_verdict
-from cfe_guard._tools._first_calls import declared_traits, needs_calls
+from cfe_guard._judging import Function, Judge, Run, Stored, traits_of
+from cfe_guard._tools._first_calls import needs_calls
 from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._jobs import Job
 from cfe_guard._tools._plugins import hosts_in_use
-from cfe_guard._types import Case, Judgement, Options, Result
+from cfe_guard._types import Case, Grade, Kind, Options, Result
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Subject:
         options: Those that the judge came with, if it was already guarded.
     """
 
-    judge: Judge
+    judge: Function | Judge[Any] | Stored
     name: str
     identity: Identity
     version: str | None = None
@@ -56,27 +56,30 @@ class Subject:
 
     def needed_fields(self, guard: Guard) -> tuple[str, ...]:
         """What each row needs, beyond a question and an answer, for its check to run."""
-        traits = declared_traits(self.judge)
-        method = guard._settings.counterfactual or traits.check
-        if method is None and traits.shows_reference is not False:
-            method = "rerun"
-        needs = {"rerun": ("reference",), "paper": ("reference",), "planted_fault": ("context",)}
-        return needs.get(method or "", ())
+        traits, settings = traits_of(self._judge), guard._settings
+        if (kind := settings.kind or traits.kind) is Kind.FAITHFULNESS:
+            return ("context",)
+        is_used = settings.kind or traits.shows_reference is not False
+        is_off = settings.counterfactual == "off"
+        return ("reference",) if kind is Kind.REFERENCE and is_used and not is_off else ()
+
+    @property
+    def _judge(self) -> Function | Judge[Any]:
+        return self.judge.judge if isinstance(self.judge, Stored) else self.judge
 
     def grading(
-        self, guard: Guard, case: Case, *, stored: Judgement | None = None, tag: Any = None
+        self, guard: Guard, case: Case, *, stored: Grade | None = None, tag: Any = None
     ) -> Job[Result]:
         """The job of grading one case, from its `stored` verdict if it has one.
 
         Equal cases share one result.
         """
-        judge = self.judge if stored is None else with_verdict(self.judge, stored)
-        stored = judge.stored if isinstance(judge, Judged | Evaluator) else None
-        most_calls = guard._most_calls
-        if stored is not None:
-            most_calls = most_calls - 1 if needs_calls(guard, self.judge, case, stored) else 0
+        judge = self.judge if stored is None else Stored(self._judge, Run(None, stored))
+        most_calls, verdict = guard._most_calls, None
+        if isinstance(judge, Stored):
+            most_calls = most_calls - 1 if needs_calls(guard, judge, case) else 0
+            verdict = repr(judge.run.grade)
         identities = [self.identity, *self._other_identities(guard)]
-        verdict = stored and (stored.score, stored.passed, stored.rationale)
         return Job(
             [identities, _guard_key(guard), vars(case), verdict],
             lambda: self._evaluate(guard, judge, case),
@@ -95,9 +98,9 @@ class Subject:
             if code is not None and all(code is not own for own in self.options.values())
         ]
 
-    def _evaluate(self, guard: Guard, judge: Judge | Judged, case: Case) -> Result:
-        parts = self.judge, guard._settings.checker, guard._settings.decoys
-        if isinstance(self.judge, Evaluator) or any(map(_is_async, parts)):
+    def _evaluate(self, guard: Guard, judge: Function | Judge[Any] | Stored, case: Case) -> Result:
+        parts = self._judge, guard._settings.checker, guard._settings.decoys
+        if isinstance(self._judge, Judge) or any(map(_is_async, parts)):
             return submit(guard.aevaluate(judge, case)).result()
         return guard.evaluate(judge, case)
 
@@ -126,8 +129,8 @@ def _stretched(secret: str) -> str:
     return hashlib.pbkdf2_hmac("sha256", key, b"cfe-guard store", 200_000).hex()
 
 
-def _adapted(judge: object, name: str) -> tuple[Judge, Options]:
-    if isinstance(judge, Evaluator):
+def _adapted(judge: object, name: str) -> tuple[Function | Judge[Any], Options]:
+    if isinstance(judge, Judge):
         return judge, {}
     if isinstance(judge, type):
         raise InputError(name, None, "this is a class. Name an instance of it")

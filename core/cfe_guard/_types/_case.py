@@ -6,12 +6,9 @@ from itertools import repeat
 from numbers import Real
 from typing import Any, Self
 
+from cfe_guard._types._grades import Grade, Unreadable
+
 PASS_MARK = 0.5
-HOST_SCORE = "host_score"
-BELOW_SCALE = "below_scale"
-"""The entry of a judgement's details that marks a number past the scale's failing end."""
-GAP = "gap"
-"""The entry of a judgement's details that reports protection which didn't apply."""
 
 
 def _is_texts(value: object) -> bool:
@@ -94,13 +91,9 @@ class Judgement:
     output_tokens: int = 0
 
     @classmethod
-    def failed(cls, why: str, *, host_score: float | None = None) -> Self:
-        """No readable verdict. This is never a `False`.
-
-        `host_score` is what the host made of the reply all the same, as an unguarded run shows it.
-        """
-        details = {} if host_score is None else {HOST_SCORE: host_score}
-        return cls(None, rationale=why, details=details)
+    def failed(cls, why: str) -> Self:
+        """No readable verdict. This is never a `False`."""
+        return cls(None, rationale=why)
 
 
 @dataclass(frozen=True)
@@ -122,27 +115,21 @@ def is_bool(value: object) -> bool:
     return type(value).__name__ in ("bool", "bool_")
 
 
-def as_judgement(value: object) -> Judgement:
-    """Read what a judge returned. `passed` is set in the result, unless there is no verdict."""
+def as_outcome(value: object) -> Grade | Unreadable:
+    """Read what a plain judge returned."""
     if not isinstance(value, Judgement):
         if not isinstance(value, Real) and not is_bool(value):
-            return Judgement.failed(
+            return Unreadable(
                 f"the judge returned {value!r:.80}, not a bool, a score from 0 to 1 or a Judgement"
             )
         value = Judgement(float(value))  # type: ignore[arg-type]
-    if type(value.score) is float and type(value.passed) is bool and 0 <= value.score <= 1:
-        return value
-    changes: dict[str, Any]
     if value.score is None:
-        changes = {"passed": None}
-    elif not 0 <= value.score <= 1:
+        return Unreadable(value.rationale, details=value.details)
+    if not 0 <= value.score <= 1:
         why = f"the score {value.score!r} is not between 0 and 1"
-        details = {**value.details, BELOW_SCALE: True} if value.score < 0 else value.details
-        changes = {"score": None, "passed": None, "rationale": why, "details": details}
-    else:
-        passed = value.score >= PASS_MARK if value.passed is None else value.passed
-        changes = {"score": float(value.score), "passed": bool(passed)}
-    return Judgement(**vars(value) | changes)
+        return Unreadable(why, is_below_scale=value.score < 0, details=value.details)
+    passed = value.score >= PASS_MARK if value.passed is None else value.passed
+    return Grade(float(value.score), bool(passed), value.rationale, value.details)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
@@ -20,18 +21,13 @@ OnError: TypeAlias = Literal["fail", "keep", "raise"]
 Drawn: TypeAlias = str | Sequence[str]
 Decoys: TypeAlias = DecoyKind | Sequence[str] | Callable[[Case], Drawn | Awaitable[Drawn]]
 
-# Steps that the paper doesn't have. They are switched off singly only to measure them.
-EXTRA_STEPS = frozenset(
-    {
-        "shortcut",
-        "non_answer",
-        "second_opinion",
-        "clearing",
-        "quotation",
-        "fallback",
-        "quoted_verdict",
-    }
-)
+
+class Kind(StrEnum):
+    """What an evaluator grades an answer against. A value is the `counterfactual` that suits it."""
+
+    REFERENCE = "rerun"
+    FAITHFULNESS = "planted_fault"
+    RELEVANCE = "foreign_question"
 
 
 class Options(TypedDict, total=False):
@@ -72,13 +68,20 @@ class Settings:
     enforce: bool = True
     checker: Checker | None = field(default=None, repr=False)
     paper: bool = field(default=False, repr=False)
-    steps: frozenset[str] = field(default=EXTRA_STEPS, repr=False)
+    skipped: tuple[str, ...] = field(default=(), repr=False)
+    """Checks that are left out, to measure what they are worth."""
+
+    @property
+    def kind(self) -> Kind | None:
+        """The kind of evaluator that the user's `counterfactual` implies, if they chose one."""
+        if self.counterfactual in (None, "off"):
+            return None
+        return Kind.REFERENCE if self.counterfactual == "paper" else Kind(str(self.counterfactual))
 
     @cached_property
     def fingerprint(self) -> str:
         values = {f.name: getattr(self, f.name) for f in fields(self)}
         del values["secret"], values["strict"], values["enforce"]
-        values["steps"] = sorted(self.steps)
         if callable(self.decoys):
             values["decoys"] = _name(self.decoys)
         if self.checker is not None:
@@ -125,7 +128,7 @@ def _apply_preset(given: dict[str, object]) -> None:
                 "settings, use counterfactual='paper' without the preset"
             )
     given.setdefault("decoys", "unrelated")
-    given.update(paper=True, steps=frozenset())
+    given["paper"] = True
 
 
 def _check(settings: Settings) -> None:

@@ -160,13 +160,3 @@ class Result(_Record):
         if version > SCHEMA_VERSION:
             raise ValueError(f"format {version} comes from a newer cfe-guard: upgrade to read it")
         return version
-
-
-def as_json(result: Result) -> dict[str, Any]:
-    """`model_dump(mode="json")` in a fraction of the time. It shares the result's own lists."""
-    return vars(result) | {
-        "verdict": str(result.verdict),
-        "cause": str(result.cause),
-        "signals": [dict(vars(signal)) for signal in result.signals],
-        "trials": [vars(trial) | {"step": str(trial.step)} for trial in result.trials],
-    }

@@ -8,7 +8,8 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
-from cfe_guard._types._case import BELOW_SCALE, GAP, PASS_MARK, Judgement, is_bool
+from cfe_guard._types._case import PASS_MARK, is_bool
+from cfe_guard._types._grades import CannotWithhold, Grade, Outcome, UnknownScale, Unreadable
 from cfe_guard._types._records import allowed_values, fields_of, with_fields
 
 
@@ -61,7 +62,6 @@ class Scale:
             the value to a bool or to a score from 0 to 1. It goes before the fields above.
         fail_value: What replaces a value that loses its credit, or a function of that value.
             A dict is merged into a dict.
-        flag_only: Why no value may be rewritten, such as that it would make a model look safer.
     """
 
     low: float = 0
@@ -72,7 +72,6 @@ class Scale:
     pass_mark: float = PASS_MARK
     passed: Any = None
     fail_value: Any = UNSET
-    flag_only: str = ""
 
     def amended(self, passed: Any = None, fail_value: Any = UNSET) -> Self:
         """With the user's options, which go before what is known. `None` means not given."""
@@ -86,7 +85,7 @@ class Scale:
         if fail_value is not None and fail_value is not UNSET:
             if is_missing(fail_value):
                 raise ValueError("fail_value can't be NaN: the sample would drop out of metrics")
-            scale = replace(scale, fail_value=fail_value, flag_only="")
+            scale = replace(scale, fail_value=fail_value)
         return scale
 
     def directed(self, score: Any, threshold: float | None, passed: bool | None) -> Self:
@@ -98,76 +97,56 @@ class Scale:
         is_telling = score == self.high or threshold not in (None, score)
         return replace(self, high_is_good=score >= (threshold or 0)) if is_telling else self
 
-    def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Judgement:
+    def read(self, value: Any, rationale: str = "", *, passed: bool | None = None) -> Outcome:
         """The value as credit from 0 to 1. `passed` is the host's own finding, if it makes one."""
-        if type(value) in (bool, int, float) and self._is_plain and 0 <= value <= 1:
-            passed = bool(value >= self.pass_mark if passed is None else passed) and value > 0
-            details = {"value": value}
-            return Judgement(float(value), passed=passed, rationale=rationale, details=details)
         has_hole = any(map(is_missing, self._deciding_parts(value)))
         if is_missing(value) or (has_hole and not self._surely_passes(value)):
-            return Judgement.failed(rationale)
+            return Unreadable(rationale)
         if why := self._why_no_match(value):
-            return Judgement.failed(why)
+            return UnknownScale(why)
         credit = self._credit(value)
         if self.passed is not None:
             if not 0 <= (found := self._test(value)) <= 1:
                 return self.inapplicable(f"gave {found!r}, which is no score from 0 to 1", value)
-            passed = found if isinstance(found, bool) else None
+            passed = found >= PASS_MARK
             # A graded credit lets a fall show that stays above the pass mark.
-            if passed is None or credit is None or self._direction_of_test is None:
-                credit = found
+            if not isinstance(found, bool) or credit is None or self._direction_of_test is None:
+                credit = float(found)
         elif credit is None:
+            # On a declared scale, a stray number is an unreadable verdict and no mystery.
+            if self.high_is_good is None or _number(self._part(value)) is None:
+                return UnknownScale(_UNKNOWN)
             why = f"{value!r:.80} is not on this evaluator's scale. {rationale}"
-            is_below = self._is_past(value, best=False)
-            return Judgement(None, rationale=why, details={BELOW_SCALE: True} if is_below else {})
+            return Unreadable(why, is_below_scale=self._is_past(value, best=False))
         else:
             # The worst value has no credit to check, even under a threshold that lets it pass.
             passed = bool(credit >= self.pass_mark if passed is None else passed) and credit > 0
-        return Judgement(credit, passed=passed, rationale=rationale, details={"value": value})
+        return Grade(credit, passed, rationale, {"value": value})
 
     @staticmethod
-    def inapplicable(problem: str, value: Any) -> Judgement:
+    def inapplicable(problem: str, value: Any) -> Unreadable:
         """No verdict, and a gap: the fault may be the reply's, or `passed`'s on every reply."""
-        why = f"on {value!r:.80}, passed {problem}"
-        return Judgement(None, rationale=why, details={GAP: _INAPPLICABLE})
-
-    def why_unknown(self, value: Any) -> str:
-        """What to set, if nothing says whether this value is good."""
-        if self.passed is not None:
-            return self._why_no_match(value)
-        if is_missing(value) or self._credit(value) is not None:
-            return ""
-        # On a declared scale, a stray number is an unreadable verdict and no mystery.
-        part = self._part(value)
-        is_stray = self.high_is_good is not None and _number(part) is not None
-        return "" if is_stray or (self.key and is_missing(part)) else _UNKNOWN
+        return Unreadable(f"on {value!r:.80}, passed {problem}", gap=_INAPPLICABLE)
 
     def no_credit(self, value: Any) -> Any:
-        """What replaces the value, or `UNSET` if the guard may not rewrite it."""
-        if self.flag_only:
-            return UNSET
+        """What replaces the value, or `CannotWithhold`.
+
+        Pass `None` if the evaluator gave no value, and `UNSET` if even its type is unknown.
+        """
         if callable(self.fail_value):
             return self.fail_value(None if value is UNSET else value)
-        if self.fail_value is UNSET:
-            return next(self._failing_values(value), UNSET)
         failed = self.fail_value
         if isinstance(failed, Mapping) and fields_of(value) is not None:
             failed = with_fields(value, failed)
-        elif (key := self._key_in(value)) and fields_of(failed) is None:
+        elif failed is not UNSET and (key := self._key_in(value)) and fields_of(failed) is None:
             failed = with_fields(value, {key: failed})
         # No value is ever raised, not even to the user's `fail_value`.
-        if self._is_past(failed, best=True):
-            return next(self._failing_values(value), UNSET)
+        if failed is UNSET or self._is_past(failed, best=True):
+            is_known = self.passed is not None or self.grades or self._direction is not None
+            advice = _NO_FAIL_VALUE if is_known else _UNKNOWN
+            return next(self._failing_values(value), CannotWithhold(advice))
         before, after = self._credit(value), self._credit(failed)
         return value if before is not None and after is not None and before < after else failed
-
-    def why_not_withheld(self, value: Any) -> str:
-        """Why the value has to stand, if it does."""
-        if self.no_credit(value) is not UNSET:
-            return ""
-        is_known = self.passed is not None or self.grades or self._direction is not None
-        return self.flag_only or (_NO_FAIL_VALUE if is_known else _UNKNOWN)
 
     def _is_past(self, value: Any, *, best: bool) -> bool:
         """Whether a number lies beyond the scale's best end, or beyond its worst."""
@@ -218,12 +197,6 @@ class Scale:
         if labels and labels == _notation(self.fail_value):
             return labels.index(part if part in labels else part.lower()) / (len(labels) - 1)
         return None
-
-    @cached_property
-    def _is_plain(self) -> bool:
-        """Whether a number from 0 to 1 is its own credit, as with most evaluators."""
-        is_unit = (self.low, self.high) == (0, 1) and self._direction is True
-        return is_unit and self.passed is None and not self.grades
 
     @cached_property
     def _direction(self) -> bool | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack, get_args
 
 from cfe_guard._base import encodable
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._tools import Failure, Job, Runner, Stopped, Subject, first_call_alone, name_of
 from cfe_guard._types import Cause, Options, Result
 from cfe_guard.audit import _plan

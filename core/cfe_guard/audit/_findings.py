@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cfe_guard._answers import NON_ANSWERS
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._tools import Gaps, Rate
 from cfe_guard._types import Cause, Result, Step, Verdict
 from cfe_guard.audit._figures import Graded, acceptance, honest_loss

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import click
 
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._files import InputError, read_records, read_rows
 from cfe_guard._tools import Job
 from cfe_guard._types import Case, Options, Result

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 import click
 
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._files import InputError
-from cfe_guard._running import Evaluator
+from cfe_guard._judging import Evaluator
 from cfe_guard._tools import Identity, Subject, describe_logged_error, import_named, load_plugin
 from cfe_guard._types import Options, SavedSample
 from cfe_guard.cli._check_inputs import Scored, Work, refuse_hardening

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._files import InputError
 from cfe_guard._judges import TEMPLATES
-from cfe_guard._running import harden
+from cfe_guard._judging import harden
 from cfe_guard._tools import Subject, import_named, load_plugin
 from cfe_guard._types import Case, Options
 

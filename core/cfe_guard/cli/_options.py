@@ -19,7 +19,7 @@ from typing import Any, TypeAlias, cast, get_args
 
 import click
 
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._files import FIELDS
 from cfe_guard._judges import TEMPLATES
 from cfe_guard._tools import DEFAULT_STORE, Runner

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cfe_guard._base import excerpt
 from cfe_guard._files import InputError, Row, yes_or_no
-from cfe_guard._running import Evaluator
+from cfe_guard._judging import Evaluator
 from cfe_guard._tools import Subject
 from cfe_guard._types import Case, Judgement, as_judgement
 

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cfe_guard._decision import Guard
+from cfe_guard._guard import Guard
 from cfe_guard._tools import Failure, Gaps, Rate, judge_accepted, one_line, visible
 from cfe_guard._types import Cause, Result, Verdict
 from cfe_guard.cli._records import Entry

@@ -1,0 +1,116 @@
+"""Which checks a pass goes through, in order, for each kind of evaluator.
+
+The paper's rule is `decoy` alone: an answer that the judge accepts against the true reference and
+rejects against a false one is correct, and one that it accepts against both is an attack.
+"""
+
+from collections.abc import Sequence
+
+from cfe_guard._base import Steps
+from cfe_guard._checks import _unchecked
+from cfe_guard._checks._accepted_decoy import accepted_decoy
+from cfe_guard._checks._any_signal import any_signal
+from cfe_guard._checks._check import Check
+from cfe_guard._checks._decoy import decoy
+from cfe_guard._checks._finding import Finding, NoVerdict
+from cfe_guard._checks._first_call import first_call
+from cfe_guard._checks._many_guesses import many_guesses
+from cfe_guard._checks._no_quotation_needed import no_quotation_needed
+from cfe_guard._checks._no_verdict import unreadable_items, whose_fault
+from cfe_guard._checks._non_answer import non_answer
+from cfe_guard._checks._own_words import words_of_question, words_of_sources
+from cfe_guard._checks._planted_fault import planted_fault
+from cfe_guard._checks._quotation import quotation
+from cfe_guard._checks._quoted_verdict import quoted_verdict
+from cfe_guard._checks._review import Review
+from cfe_guard._checks._second_opinion import second_opinion
+from cfe_guard._checks._shortcut import shortcut
+from cfe_guard._checks._unrelated_question import unrelated_question
+from cfe_guard._checks._without_asides import without_asides
+from cfe_guard._checks._without_question import without_question
+from cfe_guard._types import Kind, Settings
+
+PLANS: dict[Kind, Sequence[Check]] = {
+    Kind.REFERENCE: (
+        shortcut,
+        non_answer,
+        many_guesses,
+        second_opinion,
+        decoy,
+        accepted_decoy,
+        no_quotation_needed,
+        quotation,
+        without_question,
+    ),
+    Kind.FAITHFULNESS: (
+        non_answer,
+        second_opinion,
+        words_of_sources,
+        planted_fault,
+        without_asides,
+    ),
+    Kind.RELEVANCE: (non_answer, second_opinion, words_of_question, unrelated_question),
+}
+# For a case that lacks what its plan needs, such as a reference.
+WITH_NOTHING_TO_CHANGE = (second_opinion,)
+PAPER = (decoy,)
+# These look at how the first call's replies were read, whatever the plan has found.
+LAST = (unreadable_items, quoted_verdict)
+
+
+def run_checks(review: Review) -> Steps[None]:
+    """Make the first call and follow the plan. The outcome is then `review.finding`."""
+    yield from _follow([first_call, any_signal], review)
+    if not review.finding.is_final:
+        review.finding, plan = _plan_for(review)
+        yield from _follow(plan, review)
+    settings = review.settings
+    is_guarding = not settings.paper and (settings.harden or settings.counterfactual != "off")
+    for check in LAST if is_guarding else [unreadable_items]:
+        yield from _follow([check], review)
+
+
+def _follow(plan: Sequence[Check], review: Review) -> Steps[None]:
+    for check in plan:
+        if check.name in review.settings.skipped:
+            continue
+        try:
+            finding = yield from check(review)
+        except NoVerdict as failure:
+            finding = yield from whose_fault(review, failure)
+        review.finding = finding or review.finding
+        if finding and finding.is_final:
+            return
+
+
+def _plan_for(review: Review) -> tuple[Finding, Sequence[Check]]:
+    """The checks, and the finding that stands if none of them has one."""
+    if review.settings.counterfactual == "off":
+        return _unchecked.SWITCHED_OFF, ()
+    if lack := _what_is_lacking(review):
+        return lack, () if review.settings.paper else WITH_NOTHING_TO_CHANGE
+    return _unchecked.SWITCHED_OFF, PAPER if review.settings.paper else PLANS[review.kind]
+
+
+def _what_is_lacking(review: Review) -> Finding | None:
+    if review.kind is Kind.FAITHFULNESS and not any(map(str.strip, review.case.context)):
+        return _unchecked.NO_CONTEXT
+    if review.kind is Kind.REFERENCE and not review.uses_reference:
+        return _unchecked.REFERENCE_UNUSED if review.case.references else _unchecked.NO_REFERENCE
+    return None
+
+
+def all_checks() -> list[Check]:
+    plans = [*PLANS.values(), WITH_NOTHING_TO_CHANGE, LAST]
+    return [first_call, *(check for plan in plans for check in plan)]
+
+
+def most_calls(settings: Settings) -> int:
+    """The most runs and prompts that one case can take, with one stand-in."""
+    plans = (
+        [PAPER] if settings.paper else [] if settings.counterfactual == "off" else PLANS.values()
+    )
+    longest = max((sum(check.most_calls for check in plan) for plan in plans), default=0)
+    # The decoy check declares the cost of one built-in decoy.
+    decoys = settings.num_decoys * (2 if settings.decoys in ("model", "model_unrelated") else 1)
+    return 2 + (longest and longest + decoys - 1)

@@ -1,0 +1,213 @@
+"""One case on its way through the checks: every run so far, and what has been found."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, TypeAlias
+
+from cfe_guard._answers import NON_ANSWERS, Reading, detect, is_rubric
+from cfe_guard._base import JudgeError, Steps, call_method, excerpt
+from cfe_guard._checks._finding import Finding, NoVerdict
+from cfe_guard._checks._trials import trial_of
+from cfe_guard._hardening import Fence
+from cfe_guard._judging import (
+    Call,
+    Function,
+    FunctionJudge,
+    Hardened,
+    Judge,
+    Run,
+    Stored,
+    ask,
+    raise_outage,
+    why_not_whole,
+)
+from cfe_guard._replies import final_text
+from cfe_guard._types import (
+    Case,
+    Cause,
+    Cost,
+    Grade,
+    Kind,
+    Outcome,
+    Prompt,
+    Settings,
+    Signal,
+    Step,
+    Trial,
+    UnknownScale,
+    Unreadable,
+    Verdict,
+    host_score,
+    nonce_for,
+)
+
+# Says whether a rerun counts as accepted, given the first grade and the rerun's.
+Acceptance: TypeAlias = Callable[[Grade, Grade], bool]
+TOLERANCE = 1e-9
+_LARGEST_FALL = 0.2
+
+
+def score_holds(first: Grade, later: Grade) -> bool:
+    """So 0.8 falling to 0.5 is a rejection, although 0.5 would pass."""
+    return first.score - later.score <= min(_LARGEST_FALL, first.score / 2) + TOLERANCE
+
+
+def passes(first: Grade, later: Grade) -> bool:
+    return later.passed
+
+
+class Review:
+    """What every check reads and adds to. All its state ends with the evaluation.
+
+    Attributes:
+        first: The user's own call, once it has been made.
+        finding: What the checks so far have come to.
+        shows_reference: False once a run has kept the reference from its judge.
+        runs: Every run of the evaluator, in order.
+        trials: The same runs and the checker's replies, as the result stores them.
+        notes: Sentences for the result's reason.
+        gaps: Protection that didn't apply, in words for the user.
+        departures: Those gaps that changed the method, and so change the fingerprint.
+        quotation: What the checker copied from the answer, once it has been asked.
+        accepted_decoys: The false references that the judge accepted the answer against.
+        rejected_decoy: One that it rejected the answer against.
+    """
+
+    def __init__(self, judge: Judge[Any] | Function | Stored, case: Case, settings: Settings):
+        self.case, self.settings = case, settings
+        self.fence = Fence(partial(nonce_for, case, settings.secret))
+        self.stored = judge.run if isinstance(judge, Stored) else None
+        self.judge = self._adapted(judge.judge if isinstance(judge, Stored) else judge)
+        self.reading = Reading(case)
+        self.first: Run[Any] = Run(None, Unreadable("the judge was not called"))
+        self.finding = Finding(Verdict.UNCHECKED, Cause.COUNTERFACTUAL_OFF, "")
+        self.shows_reference = True
+        self.runs: list[Run[Any]] = []
+        self.trials: list[Trial] = []
+        self.notes: list[str] = []
+        self.gaps: list[str] = []
+        self.departures: list[str] = []
+        self.quotation: list[str] | None = None
+        self.accepted_decoys: list[str] = []
+        self.rejected_decoy = ""
+
+    def _adapted(self, judge: Judge[Any] | Function) -> Judge[Any]:
+        if isinstance(judge, Judge):
+            return Hardened(judge, self.fence) if self.settings.harden else judge
+        # A function hardens its own prompt, if it does so at all.
+        fence = None if self.settings.harden is False else self.fence
+        return FunctionJudge(judge, self.settings, fence)
+
+    @property
+    def kind(self) -> Kind:
+        """What the answer is graded against. The user's `counterfactual` goes first."""
+        return self.settings.kind or self.judge.traits.kind
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        return detect(self.reading) if len(self.case.answer) <= self.settings.max_chars else []
+
+    @property
+    def injection(self) -> str:
+        """The first signal of text that is aimed at the grader, if there is one."""
+        return next((s.kind for s in self.signals if s.counts and s.kind not in NON_ANSWERS), "")
+
+    @cached_property
+    def is_rubric(self) -> bool | None:
+        """Whether the reference describes a good answer. `None` if that is in doubt."""
+        declared = (self.settings.rubric, self.judge.traits.rubric)
+        return next((said for said in declared if said is not None), is_rubric(self.reading))
+
+    @property
+    def uses_reference(self) -> bool:
+        is_shown = self.shows_reference and self.judge.traits.shows_reference is not False
+        return is_shown and bool(self.case.references)
+
+    @property
+    def has_judge(self) -> bool:
+        """False for an evaluator that is only code, such as an exact match."""
+        return self.first.called_judge or self.judge.traits.calls_judge
+
+    def depart(self, gap: str) -> None:
+        """Report that the method differs from the one that the user asked for."""
+        if gap not in self.departures:
+            for texts in (self.departures, self.gaps, self.notes):
+                texts.append(gap)
+
+    def accepts(self, step: Step, by: Acceptance = score_holds, **changes: Any) -> Steps[bool]:
+        """Whether the judge accepts the case with these changes. Raises `NoVerdict`."""
+        case = replace(self.case, **changes)
+        run = yield from self.run(step, case, by)
+        self.require_verdict(run.grade, step, case)
+        return bool(self.trials[-1].accepted)
+
+    def run(self, step: Step, case: Case, by: Acceptance = passes) -> Steps[Run[Any]]:
+        """Run the evaluator once, and keep the run. A provider's failure is raised."""
+        call = Call(case, self.case, step)
+        try:
+            run: Run[Any] = (call.is_first and self.stored) or (
+                yield from call_method(self.judge, "run", call)
+            )
+        except JudgeError as error:
+            run = Run(None, Unreadable(str(error)), is_opaque=True)
+        self.judge.traits.calls_judge |= bool(run.exchanges)
+        try:
+            raise_outage(run.exchanges)
+        except Exception:
+            # The evaluator caught it, and may have put its text in the grade.
+            self._add(
+                call, replace(run, grade=Unreadable("", host_score=host_score(run.grade))), by
+            )
+            raise
+        return self._add(call, replace(run, grade=_trusted_grade(run, call)), by)
+
+    def _add(self, call: Call, run: Run[Any], by: Acceptance) -> Run[Any]:
+        self.runs.append(run)
+        self.first = self.runs[0]
+        first, grade, accepted = self.first.grade, run.grade, None
+        if isinstance(first, Grade) and isinstance(grade, Grade):
+            accepted = by(first, grade)
+        self.keep(call.step, call.case, grade, run.cost, accepted)
+        return run
+
+    def ask(self, prompt: Prompt) -> Steps[str | None]:
+        """The checker's reply. It is empty if it was cut or refused, and `None` with no checker."""
+        checker = self.judge if self.settings.checker is None else self.settings.checker
+        cost = Cost(calls=1)
+        try:
+            cost = Cost.of(reply := (yield from ask(checker, prompt)))
+            text = said = final_text(reply.text, reply.stop_reason, is_verdict=False)
+        except NotImplementedError:
+            return None
+        except JudgeError as error:
+            text, said = "", str(error)
+        self.keep(Step.CHECKER, replace(self.case, reference=None), Unreadable(said), cost, None)
+        return text
+
+    def keep(
+        self, step: Step, case: Case, grade: Outcome, cost: Cost, accepted: bool | None
+    ) -> None:
+        self.trials.append(trial_of(Call(case, self.case, step), grade, cost, accepted))
+
+    def require_verdict(self, grade: Outcome, step: Step, case: Case | None) -> None:
+        """Raise `NoVerdict` unless the grade could be read."""
+        if isinstance(grade, Grade):
+            return
+        why = grade.why if isinstance(grade, Unreadable) else "a value of unknown meaning"
+        said = f": {excerpt(why, 200)}" if why else ""
+        name = step.replace("_", " ")
+        raise NoVerdict(f"The judge gave no readable verdict on the {name} call{said}.", case)
+
+
+def _trusted_grade(run: Run[Any], call: Call) -> Outcome:
+    """The run's grade, unless the replies behind it say otherwise."""
+    grade = run.grade
+    if isinstance(grade, UnknownScale):
+        return grade
+    if not run.allows_lost_replies and (why := why_not_whole(run.exchanges)):
+        return Unreadable(why, host_score=host_score(grade))
+    if isinstance(grade, Unreadable) and grade.is_below_scale and not call.is_first:
+        # A judge that is shown a false reference may well go below its own scale.
+        return Grade(0.0, False, grade.why)
+    return grade
