@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from cfe_guard import GuardError, GuardWarning
-from cfe_guard.adapter import current_call
+from cfe_guard._judging import current_call
 from cfe_guard.reward import guard
 
 QUESTION = "What is the capital of Peru?"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cfe_guard import Case
-from cfe_guard.adapter import Changes
+from cfe_guard._kit import Changes
 
 _REFERENCES = ("reference", "solution", "answer", "ground_truth", "target")
 

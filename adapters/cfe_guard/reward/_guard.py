@@ -4,19 +4,10 @@ import inspect
 from functools import partial
 from typing import Any, Unpack
 
-from cfe_guard import Case, Judgement, Result
-from cfe_guard.adapter import (
-    HostOptions,
-    Scale,
-    Setup,
-    Steps,
-    adrive,
-    drive,
-    evaluate_batch,
-    is_missing,
-    report_gap,
-    user_call,
-)
+from cfe_guard._base import Steps, adrive, drive, user_call
+from cfe_guard._guard import evaluate_batch
+from cfe_guard._kit import HostOptions, Setup, report_gap
+from cfe_guard._types import Case, Outcome, Result, Scale, is_missing
 from cfe_guard.reward._cases import as_lists, case_at, columns_for, rerun_of
 
 
@@ -67,7 +58,7 @@ class GuardedReward:
             raise ValueError(f"The batch lacks {sorted(missing)}. It has {sorted(batch)}")
         seen: list[float] = []
 
-        def regrade(cases: dict[int, Case]) -> Steps[list[Judgement]]:
+        def regrade(cases: dict[int, Case]) -> Steps[list[Outcome]]:
             rewards = yield from self._call(rerun_of(lists, cases, self._keys), seen)
             return list(map(self._scale.read, rewards))
 
