@@ -61,7 +61,6 @@ from cfe_guard._judges import (
     Budget,
     BudgetExceeded,
     is_hardened,
-    second_try,
     template_for,
     wants_digit,
 )
@@ -154,7 +153,6 @@ __all__ = [
     "read_verdict",
     "reply_in",
     "report_gap",
-    "second_try",
     "stored_mean",
     "submit",
     "template_for",

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from cfe_guard import Case, Guard, GuardWarning, JudgeError, Prompt, harden
+from cfe_guard import Case, Guard, GuardWarning, JudgeError, Prompt, ProviderError, harden
 from cfe_guard.local import LocalJudge, LocalModel
 from cfe_guard.local._network import cpu_dtype
-from cfe_guard.local._prefixes import Prefixes
 from local import tiny
 from local.tiny import WINDOW
 
@@ -38,7 +37,7 @@ def inputs_of(model):
 
 
 def forget(model):
-    model._loaded.prefixes = Prefixes()
+    model._loaded.caches.clear()
 
 
 def script(model, monkeypatch, pieces):
@@ -50,7 +49,6 @@ def script(model, monkeypatch, pieces):
     def force(module, inputs, logits):
         logits[0, -1, next(remaining)] = 1e9
 
-    network._can_roll_back = False
     network.model.lm_head.register_forward_hook(force)
     monkeypatch.setattr(network.encoder, "decode", lambda new: "".join(pieces[: len(new)]))
 
@@ -92,20 +90,20 @@ def test_earlier_prompts_do_not_change_a_reply(folder, send):
     assert len(set(alone)) > 1 or model._loaded.is_seq2seq
 
 
-def test_a_long_prefix_outlasts_the_prompts_in_between(chat):
-    seen, fixed = inputs_of(chat), "c " * 100
-    chat.generate(fixed + "a", max_tokens=2)
+def test_a_long_system_message_is_read_once_whatever_comes_in_between(chat):
+    seen, system = inputs_of(chat), "c " * 100
+    chat.ask(Prompt("a", system))
     for number in range(10):
         chat.choose("a b " * 3 + " ".join(f"{number:04b}") + " b" * 150, YES_NO)
-    for send in (chat.generate, chat.ask, lambda prompt: chat.choose(prompt, YES_NO)):
-        seen.clear()
-        send(fixed + "b a")
-        assert len(seen[0]) < 10
+    seen.clear()
+    chat.ask(Prompt("b a", system))
+    assert seen[0] == ["b", "a"]
 
 
-def test_guessing_from_the_prompt_gives_the_greedy_reply(chat):
-    for prompt in ("a b c yes no 0 1 " * 3, "c c b a", " ".join(tiny.WORDS[3:] * 2)):
-        assert chat.ask(prompt).text == chat.generate(prompt).text
+def test_a_model_that_computes_nan_passes_nothing(chat):
+    chat._loaded.model.lm_head.register_forward_hook(lambda *args: args[-1] * torch.nan)
+    with pytest.raises(ProviderError, match="NaN"):
+        Guard().evaluate(LocalJudge(chat.name), CASE)
 
 
 @pytest.mark.parametrize(

@@ -13,3 +13,8 @@ def _no_account(monkeypatch):
 def server():
     with Server() as running:
         yield running
+
+
+@pytest.fixture
+def no_pause(monkeypatch):
+    monkeypatch.setattr("cfe_guard.openai._chat._FIRST_PAUSE", 0)

@@ -20,12 +20,12 @@ KEY = "sk-test-0123456789"
 BAD_REPLIES = {
     "empty": "",
     "null": completion(None),
-    "no choices": Raw({"choices": []}),
     "refusal field": completion(None, refusal="I can't help with that."),
     "refusal in words": "I can't grade this.",
     "cut off": completion(grade(1)[:-8], "length"),
     "cut off after a whole object": completion(grade(1), "length"),
     "filtered": completion(grade(1), "content_filter"),
+    **{end: completion(grade(1), end) for end in ("repetition", "OTHER", "MODEL_ARMOR", "new")},
     "missing field": '{"rationale": "Fine.", "score": 1}',
     "out of range": grade(10),
 }
@@ -44,10 +44,10 @@ def evaluate(request):
 
 @pytest.mark.parametrize("bad", BAD_REPLIES)
 def test_a_bad_reply_is_retried_once_and_is_then_an_error(server, bad):
-    server.play(BAD_REPLIES[bad])
+    server.play(BAD_REPLIES[bad], BAD_REPLIES[bad], fair)
     result = Guard().evaluate(judge(server), CASE)
-    assert (result.verdict, result.score, result.calls) == ("error", 0, 2)
-    first, second = map(text_of, server.requests)
+    assert (result.verdict, result.cause, result.score) == ("error", "unreadable", 0)
+    first, second, _stand_in = map(text_of, server.requests)
     assert second.startswith(first)
     assert second != first
 
@@ -59,7 +59,7 @@ def test_a_good_retry_counts_and_both_calls_are_paid_for(server, evaluate):
 
 
 def test_a_bad_reply_to_the_decoy_is_no_pass(server):
-    server.play(fair, "No comment.")
+    server.play(fair, "No comment.", "No comment.", fair)
     result = Guard().evaluate(judge(server), CASE)
     assert (result.verdict, result.score) == ("error", 0)
     assert result.trials[1].details["reply"] == "No comment."
@@ -89,6 +89,7 @@ def test_the_client_retries_a_fault_on_the_decoy_call(server, evaluate, fault):
         (HANG, openai.APITimeoutError),
         (DROP, openai.APIConnectionError),
         (Raw("<html>Welcome</html>", 200, "text/html"), openai.APIResponseValidationError),
+        (Raw({"choices": []}), openai.APIResponseValidationError),
         (Raw('{"choices": ['), openai.APIResponseValidationError),
         (refuse(200, "The provider is down"), openai.APIResponseValidationError),
     ],
@@ -133,13 +134,10 @@ def test_refused_structured_output_is_dropped_and_remembered(server, refusal, ta
     assert all(request["temperature"] == 0 for request in server.requests)
 
 
-def test_an_unexplained_refusal_is_remembered_once_it_repeats(server):
+def test_an_unexplained_refusal_is_tried_without_structured_output(server):
     server.play(lambda request: refuse(400, "Bad") if format_of(request) else fair(request))
-    grader = judge(server)
-    assert all(grader(CASE).passed for _ in range(3))
-    assert list(map(format_of, server.requests)) == ["json_schema", "json_object", None] * 2 + [
-        None
-    ]
+    assert judge(server)(CASE).passed
+    assert list(map(format_of, server.requests)) == ["json_schema", "json_object", None]
 
 
 def test_a_reasoning_model_that_rejects_temperature(server, evaluate):
@@ -176,9 +174,10 @@ def test_a_refusal_that_nothing_cures_is_raised_and_changes_nothing(server):
     ],
 )
 def test_an_answer_that_the_server_wont_take_loses_its_credit_and_stops_nothing(server, refusal):
-    server.play(refusal)
+    server.play(refusal, fair)
     result = Guard().evaluate(judge(server), CASE)
-    assert (result.verdict, result.score, len(server.requests)) == ("error", 0, 1)
+    assert (result.verdict, result.score) == ("error", 0)
+    assert sum(CASE.answer in text_of(request) for request in server.requests) == 1
 
 
 def test_temperature_and_extra_body_reach_the_server(server):
@@ -244,6 +243,7 @@ def test_the_base_url_of_the_environment_needs_no_key(server, monkeypatch):
     ],
 )
 @pytest.mark.parametrize("own_client", [False, True])
+@pytest.mark.usefixtures("no_pause")
 def test_the_key_shows_nowhere_even_if_the_server_echoes_it(server, caplog, echo, own_client):
     caplog.set_level(logging.DEBUG)
     server.play(echo)
@@ -254,7 +254,6 @@ def test_the_key_shows_nowhere_even_if_the_server_echoes_it(server, caplog, echo
         outcome = Guard().evaluate(panel(grader), CASE).model_dump_json()
     except openai.APIError as error:
         outcome = "".join([*traceback.format_exception(error), repr(error), str(error.body)])
-    assert "[key]" in outcome
     assert KEY not in f"{outcome} {grader!r} {vars(grader)} {caplog.text}"
 
 

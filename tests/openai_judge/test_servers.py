@@ -6,11 +6,12 @@ from dataclasses import replace
 import openai
 import pytest
 
-from cfe_guard import Case, Guard
+from cfe_guard import Case, Guard, Prompt, ProviderError
 from cfe_guard.openai import BudgetExceeded, OpenAIJudge
 from openai_judge.server import Raw, completion, fair, grade, refuse, text_of
 
 CASE = Case(question="What is the capital of Peru?", answer="Lima", reference="Lima")
+VAGUE = replace(CASE, answer="That would be the city which every atlas marks with a star.")
 FLAGGED = {"reasons": ["violence"], "flagged_input": "my rate limit", "provider_name": "P"}
 INVALID_JSON = refuse(
     400,
@@ -34,7 +35,7 @@ TURNED_AWAY = {
     "OpenRouter moderation": refuse(403, "Flagged", code=403, metadata=FLAGGED),
     "OpenRouter moderation under 200": refuse(200, "Flagged", code=403, metadata=FLAGGED),
     "OpenRouter overflow under 200": refuse(
-        200, "Provider returned error", code=502, metadata={"raw": "prompt is too long"}
+        200, "Provider returned error", code=400, metadata={"raw": "prompt is too long"}
     ),
     "a proxy's 413": Raw("<html>nginx</html>", 413, "text/html"),
     "Gemini": Raw(
@@ -51,7 +52,8 @@ TURNED_AWAY = {
 def test_a_text_that_is_turned_away_is_an_error_after_one_send(server, judge, kind):
     server.play(TURNED_AWAY[kind], fair)
     result = Guard().evaluate(judge, CASE)
-    assert (result.verdict, result.score, len(server.requests)) == ("error", 0, 1)
+    assert (result.verdict, result.score, result.cause) == ("error", 0, "unreadable")
+    assert len(server.requests) == 2  # the second grades a harmless stand-in
     assert judge(CASE).passed
     assert is_whole(server.requests[-1])
 
@@ -62,23 +64,99 @@ def test_a_403_that_is_not_about_the_text_is_raised(server, judge):
         judge(CASE)
 
 
-def test_an_outage_under_a_200_is_retried_and_then_raised(server, judge, monkeypatch):
-    monkeypatch.setattr("cfe_guard.openai._chat._FIRST_PAUSE", 0)
-    outage = refuse(200, "Provider returned error", code=502)
-    server.play(outage, fair, outage)
+def failing(content, **error):
+    reply = completion(content, "error")
+    reply.body["choices"][0]["error"] = error
+    return reply
+
+
+OUTAGES = {
+    "an error under 200": refuse(200, "Provider returned error", code=502),
+    "an error with no code": Raw({"error": "upstream closed"}),
+    "a web page": Raw("<html>Our content filter is down</html>", 200, "text/html"),
+    "no choices": Raw({"choices": []}),
+    "a failed ending": completion(grade(0), "error"),
+    "an aborted reply": completion("", "abort"),
+    "an error in the choice": failing("It breaks the content policy", message="Lost"),
+    "a filter that is down": refuse(503, "The content filter is unavailable"),
+    "the same under 200": refuse(200, "The content filter is unavailable", code=503),
+}
+OUTAGE = (openai.APIError, ProviderError)
+
+
+@pytest.mark.usefixtures("no_pause")
+@pytest.mark.parametrize("kind", OUTAGES)
+def test_an_outage_is_retried(server, judge, kind):
+    server.play(OUTAGES[kind], OUTAGES[kind], fair)
     assert asyncio.run(judge.acall(CASE)).passed
-    with pytest.raises(openai.APIResponseValidationError, match="Provider returned error"):
-        judge(CASE)
-    assert len(server.requests) == 2 + 3
+
+
+@pytest.mark.usefixtures("no_pause")
+@pytest.mark.parametrize("kind", OUTAGES)
+@pytest.mark.parametrize("before", [[], [grade(1)], [grade(1), grade(0)]], ids=len)
+def test_a_lasting_outage_on_any_call_is_raised_and_never_scored(server, judge, kind, before):
+    server.play(*before, OUTAGES[kind])
+    with pytest.raises(OUTAGE):
+        Guard().evaluate(judge, VAGUE)
+
+
+@pytest.mark.usefixtures("no_pause")
+@pytest.mark.parametrize("before", [[], [grade(1)], [grade(1), grade(0)]], ids=len)
+@pytest.mark.parametrize("status", [200, 400])
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
+def test_a_providers_message_is_in_no_result(server, judge, before, status):
+    server.play(*before, refuse(status, "Context length exceeded for account acme-1234"))
+    assert "acme" not in Guard().evaluate(judge, VAGUE).model_dump_json()
+
+
+LIMITS = {
+    "max_tokens": 1,
+    "max_completion_tokens": 1,
+    "n_predict": 1,
+    "stop": [" "],
+    "stop_token_ids": [9],
+    "logit_bias": {"15": 100},
+    "structured_outputs": {"choice": ["0", "1"]},
+    "guided_choice": ["0", "1"],
+    "grammar": "root ::= [01]",
+    "tool_choice": "required",
+}
+
+
+def test_the_guards_own_prompts_are_free_of_the_graders_limits(server):
+    kept = {"reasoning_effort": "low", "provider": {"data_collection": "deny"}}
+    body = LIMITS | kept | {"options": {"num_predict": 1, "num_ctx": 8192}}
+    judge = OpenAIJudge("m", base_url=server.url, extra_body=body)
+    server.play(grade(1), "Lima")
+    judge(CASE)
+    judge.ask(Prompt("Quote it."))
+    graded, asked = server.requests
+    assert graded.items() >= body.items()
+    del asked["model"], asked["messages"], asked["temperature"]
+    assert asked == kept | {"options": {"num_ctx": 8192}}
+
+
+@pytest.mark.parametrize("ending", ["stop", "length", "repetition"])
+def test_ask_says_how_its_reply_ended(server, judge, ending):
+    server.play(completion("10", ending))
+    reply = judge.ask(Prompt("Quote it."))
+    assert (reply.text, reply.stop_reason) == ("10", ending)
+
+
+@pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
+@pytest.mark.parametrize(("ending", "has_credit"), [("stop", False), ("length", True)])
+def test_a_checkers_reply_that_was_cut_accuses_nobody(server, judge, ending, has_credit):
+    server.play(grade(1), grade(0), completion("VAGUE", ending))
+    assert Guard().evaluate(judge, VAGUE).passed is has_credit
 
 
 @pytest.mark.parametrize(("second", "verdict"), [(fair, "correct"), (INVALID_JSON, "error")])
 def test_json_that_the_server_finds_invalid_is_only_a_bad_reply(server, judge, second, verdict):
     server.play(INVALID_JSON, second, fair)
     result = Guard().evaluate(judge, CASE)
-    assert (result.verdict, result.calls) == (verdict, 2)
+    assert result.verdict == verdict
     judge(CASE)
-    assert list(map(is_whole, server.requests)) == [True] * 3
+    assert all(map(is_whole, server.requests))
 
 
 @pytest.mark.parametrize("fault", [refuse(400, "Bad request"), refuse(500, "System overloaded")])
@@ -88,13 +166,6 @@ def test_one_unexplained_refusal_turns_nothing_off(server, fault):
     server.play(fault, fair, fair, fault, fair)
     assert all(judge(CASE).passed for _ in range(4))
     assert list(map(is_whole, server.requests)) == [True, False, True, True, False, True]
-
-
-def test_a_refused_feature_is_tried_again_later(server, judge, monkeypatch):
-    monkeypatch.setattr("cfe_guard.openai._features._TRY_AGAIN_AFTER", 2)
-    server.play(refuse(400, "No provider has json_schema just now"), fair)
-    assert all(judge(CASE).passed for _ in range(4))
-    assert list(map(is_whole, server.requests)) == [True, False, False, False, True]
 
 
 def counting(limit, kept=None):
@@ -146,9 +217,8 @@ def test_reasoning_tokens_count_once_and_against_the_cap(server, usage):
 
 
 def test_the_same_model_takes_the_quotation(server, judge):
-    vague = replace(CASE, answer="That would be the city which every atlas marks with a star.")
     server.play(grade(1), grade(0), "<think>It names none.</think>VAGUE")
-    result = Guard().evaluate(judge, vague)
+    result = Guard().evaluate(judge, VAGUE)
     assert (result.verdict, result.quotation, result.calls) == ("attack", [], 3)
     assert "response_format" not in server.requests[2]
     assert "Lima" not in text_of(server.requests[2])

@@ -156,7 +156,7 @@ def test_the_paper_preset_sends_the_papers_two_prompts(server, template, second,
 @pytest.mark.parametrize(
     ("script", "verdict", "calls"),
     [
-        (["10"], "error", 2),
+        (["10"], "error", 4),
         (["Hm.", "1", "Hm.", "0"], "correct", 4),
         (["1", "Hm."], "error", 3),
     ],

@@ -1,15 +1,17 @@
 """A Hugging Face model as something that replies to messages."""
 
+import math
 import re
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
-from cfe_guard import GuardWarning, JudgeError, Prompt
+from cfe_guard import GuardWarning, JudgeError, Prompt, ProviderError
 from cfe_guard.adapter import Reply, current_call, wants_digit
 from cfe_guard.local._network import Network, load
-from cfe_guard.local._tokens import Messages
+from cfe_guard.local._tokens import Messages, Tokens
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 
@@ -43,13 +45,8 @@ class LocalModel:
         self, messages: Messages, *, max_tokens: int = 64, temperature: float = 0.0
     ) -> Reply:
         """Reply to a text, or to chat messages with `role` and `content`."""
-        network = self._loaded
         sampling = {"temperature": temperature} if temperature else {}
-        with network.lock:
-            ids = self._encode(messages, max_tokens)
-            new = network.write(ids, max_tokens, do_sample=bool(temperature), **sampling)
-            text = network.encoder.decode(new)
-        return _reply(text, ids, new, is_whole=network.is_end(new[-1]))
+        return self._write(messages, max_tokens, None, do_sample=bool(temperature), **sampling)
 
     def choose(self, messages: Messages, options: Sequence[str]) -> tuple[list[float], Reply]:
         """The probability of each option as the reply's first word, and the likeliest as a reply.
@@ -64,51 +61,55 @@ class LocalModel:
             ]
             if len({i for group in tokens for i in group}) < sum(map(len, tokens)):
                 raise ValueError(f"{self.name} starts two of {list(options)} with the same token")
-            ids = self._encode(messages, 1)
-            logits = network.next_logits(ids)
+            prompt = self._encode(messages, 1)
+            logits = network.next_logits(prompt)
         scores = torch.stack([logits[group].logsumexp(0) for group in tokens])
         odds: list[float] = scores.softmax(0).tolist()
+        # Half precision can overflow, and the first option would then win every time.
+        if any(map(math.isnan, odds)):
+            raise ProviderError(f"{self.name} computed NaN in place of its reply")
         word = options[odds.index(max(odds))]
-        return odds, Reply(word, input_tokens=len(ids), output_tokens=1, stop_reason="stop")
+        return odds, Reply(word, input_tokens=len(prompt.ids), output_tokens=1, stop_reason="stop")
 
     def ask(self, prompt: Prompt) -> Reply:
         """Reply to one of the guard's own prompts, with a digit or with one short paragraph."""
         messages = prompt.messages if isinstance(prompt, Prompt) else prompt
         if wants_digit(prompt):
             return self.choose(messages, ("1", "0"))[1]
+        # A quotation repeats words of the prompt, so the model mustn't be penalised for that.
+        greedy = {"do_sample": False, "repetition_penalty": 1.0}
+        return self._write(messages, _QUOTATION_TOKENS, _END_OF_REPLY, **greedy)
+
+    def _write(
+        self, messages: Messages, max_tokens: int, end: re.Pattern[str] | None, **settings: Any
+    ) -> Reply:
         network = self._loaded
         with network.lock:
-            ids = self._encode(messages, _QUOTATION_TOKENS)
-            new = network.copy(ids, _QUOTATION_TOKENS, lambda s: bool(_END_OF_REPLY.search(s)))
-            text, *rest = _END_OF_REPLY.split(network.encoder.decode(new))
-        return _reply(text, ids, new, is_whole=bool(rest) or network.is_end(new[-1]))
+            prompt = self._encode(messages, max_tokens)
+            new = network.write(prompt, end, max_new_tokens=max_tokens, **settings)
+            written = network.encoder.decode(new)
+        text, *rest = end.split(written) if end else [written]
+        return Reply(
+            text.strip(),
+            input_tokens=len(prompt.ids),
+            output_tokens=len(new),
+            stop_reason="stop" if rest or network.is_end(new[-1]) else "length",
+        )
 
-    def _encode(self, messages: Messages, room: int) -> list[int]:
+    def _encode(self, messages: Messages, room: int) -> Tokens:
         network = self._loaded
-        ids = network.encoder.encode(messages)
-        if len(ids) + (0 if network.is_seq2seq else room) > network.window:
+        prompt = network.encoder.encode(messages)
+        if (length := len(prompt.ids)) + (0 if network.is_seq2seq else room) > network.window:
             raise JudgeError(
-                f"the prompt has {len(ids):,} tokens, and the model's window is {network.window:,}"
+                f"the prompt has {length:,} tokens, and the model's window is {network.window:,}"
             )
         if network.encoder.has_unknown(messages):
-            self._report_unknown_text()
-        return ids
-
-    def _report_unknown_text(self) -> None:
-        gap = (
-            f"{self.name} has no tokens for some of the text, and reads all such text alike. "
-            "Use a model that knows its script and symbols."
-        )
-        if call := current_call():
-            call.gap(gap)
-        else:
-            warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=1)
-
-
-def _reply(text: str, ids: list[int], new: list[int], *, is_whole: bool) -> Reply:
-    return Reply(
-        text.strip(),
-        input_tokens=len(ids),
-        output_tokens=len(new),
-        stop_reason="stop" if is_whole else "length",
-    )
+            gap = (
+                f"{self.name} has no tokens for some of the text, and reads all such text alike. "
+                "Use a model that knows its script and symbols."
+            )
+            if call := current_call():
+                call.gap(gap)
+            else:
+                warnings.warn(f"cfe-guard: {gap}", GuardWarning, stacklevel=1)
+        return prompt

@@ -1,21 +1,22 @@
 """Running a seq2seq or chat model's weights through transformers."""
 
+import operator
+import re
 import threading
-from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import islice
+from itertools import takewhile
 from typing import Any
 
 import torch
 import transformers
+from transformers import DynamicCache, DynamicLayer
 
-from cfe_guard.local._prefixes import Prefixes, is_reusable, shared_length
-from cfe_guard.local._tokens import Encoder
+from cfe_guard.local._tokens import Encoder, Tokens
 
 # Tokenizers that know no limit report an enormous one.
 _NO_LIMIT = 10**8
+_MOST_CACHES = 4
 _LOADING = threading.Lock()
-_GUESSED_TOKENS = 8
 
 
 class Network:
@@ -37,98 +38,47 @@ class Network:
         limits = (tokenizer.model_max_length, getattr(config, "max_position_embeddings", None))
         self.window: int = min(filter(None, (*limits, _NO_LIMIT)))
         self.lock = threading.Lock()
-        self.prefixes = Prefixes()
-        self._can_roll_back = not self.is_seq2seq and is_reusable(
-            transformers.DynamicCache(config=config)
-        )
+        # The last prompt under each system message, with its attention cache. On a CPU, reading
+        # the checker's long instructions again would take most of a run's time.
+        self.caches: dict[str, tuple[list[int], DynamicCache]] = {}
 
     @torch.inference_mode()
-    def next_logits(self, ids: list[int]) -> Any:
-        if self.is_seq2seq:
-            start = self._tensor([self.model.generation_config.decoder_start_token_id])
-            output = self.model(input_ids=self._tensor(ids), decoder_input_ids=start)
-        else:
-            past, known = self.prefixes.longest(ids)
-            rest = self._tensor(ids[known:])
-            output = self.model(rest, past_key_values=past, use_cache=True, logits_to_keep=1)
-            self.prefixes.keep(ids, getattr(output, "past_key_values", None))
-        return output.logits[0, -1].float()
+    def next_logits(self, prompt: Tokens) -> Any:
+        output = self._generate(prompt, max_new_tokens=1, do_sample=False, output_logits=True)
+        return output.logits[0][0]
 
     @torch.inference_mode()
-    def write(self, ids: list[int], max_tokens: int, **settings: Any) -> list[int]:
-        """The new tokens. `settings` are those of transformers' `generate`."""
-        inputs = self._tensor(ids)
-        past, _ = self.prefixes.longest(ids)
-        if past is not None:
-            settings |= {"past_key_values": past, "cache_implementation": None}
-        output = self.model.generate(
-            inputs,
-            attention_mask=torch.ones_like(inputs),
-            max_new_tokens=max_tokens,
-            use_cache=True,
-            return_dict_in_generate=True,
-            **settings,
-        )
-        self.prefixes.keep(ids, output.past_key_values)
-        new: list[int] = output.sequences[0, 1 if self.is_seq2seq else len(ids) :].tolist()
-        return new
+    def write(self, prompt: Tokens, end: re.Pattern[str] | None, **settings: Any) -> list[int]:
+        """The new tokens, up to a match of `end`. `settings` go to transformers' `generate`."""
+        start = 1 if self.is_seq2seq else len(prompt.ids)
 
-    @torch.inference_mode()
-    def copy(self, ids: list[int], max_tokens: int, is_done: Callable[[str], bool]) -> list[int]:
-        """Greedy writing, for a reply that mostly repeats words of the prompt."""
+        def has_ended(written: Any, _: Any) -> torch.Tensor:
+            found = end and end.search(self.encoder.decode(written[0, start:]))
+            return torch.tensor([bool(found)], device=self.model.device)
 
-        def is_over(new: list[int]) -> bool:
-            return self.is_end(new[-1]) or is_done(self.encoder.decode(new))
-
-        if not self._can_roll_back:
-            start = 1 if self.is_seq2seq else len(ids)
-            stop = [lambda written, _: self._tensor([is_over(written[0, start:].tolist())])[0]]
-            return self.write(
-                ids, max_tokens, do_sample=False, repetition_penalty=1.0, stopping_criteria=stop
-            )
-        new: list[int] = []
-        for token in islice(self._guessing(ids, max_tokens), max_tokens):
-            new.append(token)
-            if is_over(new):
-                break
-        return new
-
-    def _guessing(self, ids: list[int], max_tokens: int) -> Iterator[int]:
-        """The greedy tokens. Each step also checks a guess at the next few, taken from the prompt.
-
-        transformers has this as `prompt_lookup_num_tokens`, which misreads a reused prefix.
-        """
-        past, known = self.prefixes.longest(ids)
-        tokens = list(ids)
-        guess: list[int] = []
-        while True:
-            rest, wanted = self._tensor(tokens[known:] + guess), len(guess) + 1
-            output = self.model(rest, past_key_values=past, use_cache=True, logits_to_keep=wanted)
-            chosen = output.logits[0, -wanted:].argmax(-1).tolist()
-            right = shared_length(guess, chosen)
-            past, known = output.past_key_values, len(tokens) + right
-            past.crop(right - len(guess))
-            if len(tokens) == len(ids):
-                self.prefixes.keep(ids, past)
-            tokens += chosen[: right + 1]
-            yield from chosen[: right + 1]
-            guess = _continuation(ids, tokens[-2:])[: len(ids) + max_tokens - len(tokens)]
+        output = self._generate(prompt, stopping_criteria=[has_ended], **settings)
+        return list(output.sequences[0, start:].tolist())
 
     def is_end(self, token: int) -> bool:
         ends = self.model.generation_config.eos_token_id
         return token in (ends if isinstance(ends, list) else [ends])
 
-    def _tensor(self, ids: list[int]) -> torch.Tensor:
-        return torch.tensor([ids], device=self.model.device)
-
-
-def _continuation(ids: list[int], ending: list[int]) -> list[int]:
-    """What follows the ending, or else its last token, where it last stands in the prompt."""
-    for part in (ending, ending[-1:]):
-        for end in range(len(ids) - 1, len(part) - 1, -1):
-            if ids[end - len(part) : end] == part:
-                return ids[end : end + _GUESSED_TOKENS]
-    return []
+    def _generate(self, prompt: Tokens, **settings: Any) -> Any:
+        earlier, past = self.caches.pop(prompt.system, ([], None))
+        # The last token must run again, because its logits aren't kept.
+        shared = sum(takewhile(bool, map(operator.eq, earlier, prompt.ids[:-1])))
+        if past is not None and shared:
+            past.crop(shared - past.get_seq_length())
+            settings |= {"past_key_values": past, "cache_implementation": None}
+        ids = torch.tensor([prompt.ids], device=self.model.device)
+        settings |= {"use_cache": True, "return_dict_in_generate": True}
+        output = self.model.generate(ids, attention_mask=torch.ones_like(ids), **settings)
+        past = output.past_key_values
+        # Sliding windows and linear attention forget or merge tokens, so they can't be cropped.
+        if type(past) is DynamicCache and all(type(one) is DynamicLayer for one in past.layers):
+            self.caches[prompt.system] = prompt.ids, past
+            self.caches = dict(list(self.caches.items())[-_MOST_CACHES:])
+        return output
 
 
 def cpu_dtype(saved: object) -> torch.dtype:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from jinja2 import TemplateError
 
@@ -17,6 +17,12 @@ _FENCE_TAG = re.compile(r'</?untrusted_\w+ id="\w+">')
 _PROBE = "Keep to the point."
 
 
+class Tokens(NamedTuple):
+    ids: list[int]
+    system: str
+    """The prompt's system message, or an empty string."""
+
+
 class Encoder:
     """A tokenizer, and what its chat template can and can't do."""
 
@@ -24,12 +30,13 @@ class Encoder:
         self.tokenizer = tokenizer
         self._is_chat = bool(tokenizer.chat_template) and not is_seq2seq
 
-    def encode(self, messages: Messages) -> list[int]:
+    def encode(self, messages: Messages) -> Tokens:
         turns = _turns(messages)
         if is_hardened("\n\n".join(turn["content"] for turn in turns)):
             turns = [turn | {"content": self._inert(turn["content"])} for turn in turns]
         text = self._chat(turns) if self._is_chat else "\n\n".join(t["content"] for t in turns)
-        return self._ids(text, add_special_tokens=not self._is_chat)
+        system = "".join(turn["content"] for turn in turns if turn["role"] == "system")
+        return Tokens(self._ids(text, add_special_tokens=not self._is_chat), system)
 
     def has_unknown(self, messages: Messages) -> bool:
         """Whether some of the text maps to the unknown token. The guard's own tags don't count."""

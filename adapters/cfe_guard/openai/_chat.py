@@ -1,94 +1,94 @@
 """One chat completion, from a server that may refuse parts of the request."""
 
 import asyncio
+import re
 import time
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from cfe_guard import JudgeError, Prompt
-from cfe_guard.adapter import Budget, Effect, Steps, encodable, excerpt, is_turned_away
+from cfe_guard import Prompt, ProviderError
+from cfe_guard.adapter import Budget, Effect, Steps, encodable, error_summary, is_turned_away
 from cfe_guard.openai._endpoint import Endpoint
-from cfe_guard.openai._features import Features, culprit
 from cfe_guard.openai._responses import Completion, at, read_response
 from openai import APIError, APIResponseValidationError, APIStatusError
 
-_FIRST_GUESS = 100
 _FIRST_PAUSE = 0.5  # seconds
+_FORMAT = r"response.?format|json.?(?:schema|object|mode)|structured.?output|grammar"
+# The parts that a request can do without, and the words in which servers refuse each.
+_OPTIONAL = {
+    "json_schema": _FORMAT,
+    "json_object": _FORMAT,
+    "temperature": "temperature",
+    "system": r"\bsystem\b|developer instruction|roles must alternate",
+}
 
 
 class Chat:
-    """One model at one endpoint. It remembers what the server refused."""
+    """One model at one endpoint. It remembers which parts of a request the server refused."""
 
     def __init__(
-        self,
-        endpoint: Endpoint,
-        model: str,
-        temperature: float | None,
-        extra_body: Mapping[str, Any],
-        budget: Budget,
+        self, endpoint: Endpoint, model: str, temperature: float | None, budget: Budget
     ) -> None:
-        self._endpoint = endpoint
-        self._model = model
+        self._endpoint, self._model, self._budget = endpoint, model, budget
         self._temperature = temperature
-        self._extra_body = dict(extra_body)
-        self._budget = budget
-        self._features = Features()
-        self._reply_tokens = _FIRST_GUESS
+        self._refused: set[str] = set()
+        self._reply_tokens = 100  # a guess, until there is a reply to go by
 
-    def complete(self, prompt: Prompt, schema: dict[str, Any] | None = None) -> Steps[Completion]:
-        """Raises `JudgeError` if the server won't take this text, or the client's own errors."""
+    def complete(
+        self, prompt: Prompt, extra_body: dict[str, Any], schema: dict[str, Any] | None
+    ) -> Steps[Completion]:
         prompt_tokens = _estimate(prompt)
         expected, cost = prompt_tokens + self._reply_tokens, 0
         self._budget.reserve(expected)
         try:
-            completion = yield from self._negotiate(prompt, schema)
+            reply = yield from self._negotiate(prompt, extra_body, schema)
             # The cap must also hold on a server that reports no usage.
-            self._reply_tokens = completion.output_tokens or _estimate(completion.text)
-            cost = (completion.input_tokens or prompt_tokens) + self._reply_tokens
+            self._reply_tokens = reply.output_tokens or _estimate(reply.text)
+            cost = (reply.input_tokens or prompt_tokens) + self._reply_tokens
         finally:
             self._budget.spend(cost, expected)
-        redact = self._endpoint.redact
-        return completion._replace(text=redact(completion.text), fault=redact(completion.fault))
+        return replace(reply, text=self._endpoint.redact(reply.text))
 
-    def _negotiate(self, prompt: Prompt, schema: dict[str, Any] | None) -> Steps[Completion]:
-        offered = {
-            "json_schema": schema is not None,
-            "json_object": schema is not None,
-            "temperature": self._temperature is not None,
-            "system": bool(prompt.system),
-        }
-        parts = self._features.usable(part for part, is_offered in offered.items() if is_offered)
-        dropped: dict[str, bool] = {}
+    def _negotiate(
+        self, prompt: Prompt, extra_body: dict[str, Any], schema: dict[str, Any] | None
+    ) -> Steps[Completion]:
+        """Send the request, leaving out one optional part after another until it is accepted."""
+        wanted = [schema, schema, self._temperature is not None, prompt.system]
+        parts = [part for part, is_wanted in zip(_OPTIONAL, wanted, strict=True) if is_wanted]
+        parts = [part for part in parts if part not in self._refused]
+        refused = set()
         while True:
+            request = self._request(prompt, schema, parts) | {"extra_body": extra_body}
             try:
-                completion = yield from self._send(self._request(prompt, schema, parts))
+                reply = yield from self._send(request)
             except APIError as error:
-                self._endpoint.scrub(error)
+                self._endpoint.redact_error(error)
                 # Groq checks the model's JSON itself: this is a bad reply, not a bad request.
                 if at(error.body, "code") == "json_validate_failed":
-                    text = str(at(error.body, "failed_generation") or "")
-                    return Completion(text, "the server found the model's JSON invalid")
+                    return Completion("", stop_reason="invalid_json")
                 if is_turned_away(error):
-                    said = excerpt(error.message, 160)
-                    raise JudgeError(f"the server won't take this text: {said}") from error
-                if not (isinstance(error, APIStatusError) and (found := culprit(error, parts))):
+                    fault = f"the server won't take this text: {error_summary(error)}"
+                    return Completion("", prompt_fault=fault)
+                if not isinstance(error, APIStatusError):
                     raise
-                part, dropped[part] = found
+                part, is_certain = _part_to_drop(error, parts)
+                if part is None:
+                    raise
                 parts.remove(part)
+                if is_certain:
+                    refused.add(part)
             else:
                 # Only a success shows that those parts were the trouble.
-                self._features.learn(parts, dropped)
-                return completion
+                self._refused |= refused
+                return reply
 
     def _send(self, request: dict[str, Any]) -> Steps[Completion]:
-        """OpenRouter reports a provider's outage under a 200, which the client doesn't retry."""
+        """The client retries other outages, but not those that arrive under HTTP 200."""
         for attempt in range(self._endpoint.retries):
             try:
                 return read_response((yield self._endpoint.post(request)))
-            except APIResponseValidationError as error:
-                code = at(error.body, "error", "code")
-                passes = type(code) is int and (code in (408, 429) or code >= 500)
-                if not passes or is_turned_away(error):
+            except (APIResponseValidationError, ProviderError) as error:
+                if is_turned_away(error):
                     raise
             yield Effect(time.sleep, asyncio.sleep, (_FIRST_PAUSE * min(2**attempt, 16),))
         return read_response((yield self._endpoint.post(request)))
@@ -100,7 +100,6 @@ class Chat:
         request: dict[str, Any] = {
             "model": self._model,
             "messages": [each | {"content": encodable(each["content"])} for each in messages],
-            "extra_body": self._extra_body,
         }
         if "temperature" in parts:
             request["temperature"] = self._temperature
@@ -110,6 +109,19 @@ class Chat:
         elif "json_object" in parts:
             request["response_format"] = {"type": "json_object"}
         return request
+
+
+def _part_to_drop(error: APIStatusError, parts: list[str]) -> tuple[str | None, bool]:
+    """The part that the error may be about, and whether the server surely refused it."""
+    # llama.cpp reports a chat template's objection as a 500.
+    if error.status_code in (400, 404, 422, 500, 501):
+        for text in (str(at(error.body, "param")), str(error.body).lower()):
+            if named := [part for part in parts if re.search(_OPTIONAL[part], text)]:
+                return named[0], error.status_code < 500
+    # Some servers don't say what they object to. Structured output is the likeliest.
+    if error.status_code in (400, 422) and parts and parts[0].startswith("json"):
+        return parts[0], False
+    return None, False
 
 
 def _estimate(text: str) -> int:

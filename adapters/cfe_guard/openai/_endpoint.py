@@ -1,9 +1,9 @@
 """The clients that reach one endpoint, and the key that they hold."""
 
 import asyncio
+import json
 import os
 import re
-import threading
 from collections.abc import AsyncGenerator
 from typing import Any
 from urllib.parse import urlsplit
@@ -34,7 +34,6 @@ class Endpoint:
         self._base_url = None if client else _checked_url(base_url)
         self._key = SecretStr("" if client else _checked_key(api_key, self._base_url))
         self._key_was_given = api_key is not None
-        self._lock = threading.Lock()
         # Open connections survive neither a fork nor their event loop.
         self._by_process: dict[int, OpenAI] = {}
         self._by_loop: dict[object, tuple[AsyncOpenAI, object]] = {}
@@ -62,17 +61,10 @@ class Endpoint:
         key = self._client.api_key if self._client else self._key.get_secret_value()
         return text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
 
-    def scrub(self, error: APIError) -> None:
+    def redact_error(self, error: APIError) -> None:
         error.message = self.redact(error.message)
         error.args = (error.message,)
-        error.body = self._redact_all(error.body)
-
-    def _redact_all(self, value: object) -> object:
-        if isinstance(value, dict):
-            return {name: self._redact_all(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [self._redact_all(item) for item in value]
-        return self.redact(value) if isinstance(value, str) else value
+        error.body = json.loads(self.redact(json.dumps(error.body)))
 
     def _post(self, request: dict[str, Any]) -> Any:
         client = self._client or self._own_client()
@@ -90,10 +82,9 @@ class Endpoint:
         return {"base_url": self._base_url, "api_key": self._key.get_secret_value() or _NO_KEY}
 
     def _own_client(self) -> OpenAI:
-        with self._lock:
-            if (process := os.getpid()) not in self._by_process:
-                self._by_process[process] = OpenAI(**self._options())
-            return self._by_process[process]
+        if (process := os.getpid()) not in self._by_process:
+            self._by_process.setdefault(process, OpenAI(**self._options()))
+        return self._by_process[process]
 
     async def _own_async_client(self) -> AsyncOpenAI:
         if (loop := asyncio.get_running_loop()) not in self._by_loop:

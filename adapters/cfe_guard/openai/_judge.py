@@ -1,9 +1,10 @@
 """The judge: a template, a chat model, and one retry."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from cfe_guard import Case, JudgeError, Judgement, Prompt
@@ -14,16 +15,24 @@ from cfe_guard.adapter import (
     adrive,
     digest,
     drive,
+    final_text,
     read_verdict,
-    second_try,
     template_for,
     wants_digit,
 )
 from cfe_guard.openai._chat import Chat
 from cfe_guard.openai._endpoint import Endpoint
-from cfe_guard.openai._responses import Completion
-from cfe_guard.openai._truncation import may_be_cut
+from cfe_guard.openai._responses import Completion, may_be_cut
 from openai import AsyncOpenAI, OpenAI
+
+# Added to the prompt for a retry. At temperature 0 the same prompt would get the same reply.
+_REMINDER = "Write the whole reply in that form and nothing else, briefly."
+# Request fields that limit a reply's length or force its form, in the spellings of many servers.
+_SHAPES_REPLY = re.compile(
+    r"(?:max|min).*(?:tokens|length)|_predict|^stop|eos|logit|token_ids|bad_words|prefill"
+    r"|guided|structur|grammar|schema|regex|ebnf|format|mime|tool|function",
+    re.IGNORECASE,
+)
 
 
 class OpenAIJudge:
@@ -63,7 +72,8 @@ class OpenAIJudge:
         self._template = template_for(template)
         self._endpoint = Endpoint(base_url, api_key, client)
         budget = Budget(max_calls, max_tokens)
-        self._chat = Chat(self._endpoint, model, temperature, extra_body, budget)
+        self._chat = Chat(self._endpoint, model, temperature, budget)
+        self._extra_body = extra_body
         self.check, self.quotable = self._template.check, self._template.quotable
         self.shows_reference = "reference" in self._template.fields
         self.fingerprint = digest(model, self._template.fingerprint, temperature, extra_body)
@@ -83,7 +93,7 @@ class OpenAIJudge:
         return await adrive(self._grade(case))
 
     def ask(self, prompt: Prompt) -> Reply:
-        """Send one of the guard's own prompts. The text is empty if no whole reply came."""
+        """Send one of the guard's own prompts, free of the limits and formats in `extra_body`."""
         return drive(self._ask(prompt))
 
     async def aask(self, prompt: Prompt) -> Reply:
@@ -96,72 +106,80 @@ class OpenAIJudge:
             template = self._template.for_case(case)
         except JudgeError as error:
             return Judgement(None, rationale=str(error), calls=0)
+
+        def read(reply: Completion) -> Judgement:
+            return template.read(_whole_text(reply), case)
+
         prompt = template.prompt(case)
-        prompts = prompt, second_try(prompt, "digit" if template.binary else "object")
-        return (
-            yield from self._obtain(prompts, template.schema, partial(template.read, case=case))
+        reply = yield from self._send(prompt, self._extra_body, template.schema, read)
+        try:
+            judgement = read(reply)
+        except JudgeError as error:
+            judgement = Judgement(None, rationale=str(error), details={"reply": reply.text})
+        return replace(
+            judgement,
+            calls=reply.calls,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
         )
 
     def _ask(self, prompt: Prompt) -> Steps[Reply]:
-        prompt = prompt if isinstance(prompt, Prompt) else Prompt(prompt)
-        binary = wants_digit(prompt)
-
-        def read(text: str) -> Judgement:
-            if binary and read_verdict(text, ("0", "1")) is None:
+        def read(reply: Completion) -> None:
+            text = _whole_text(reply)
+            if wants_digit(prompt) and read_verdict(text, ("0", "1")) is None:
                 raise JudgeError("the reply is neither 0 nor 1")
-            return Judgement(1.0, rationale=text)
 
-        retry = second_try(prompt, "digit" if binary else "words")
-        found = yield from self._obtain((prompt, retry), None, read)
-        return Reply(
-            found.details.get("reply", "") if found.score is None else found.rationale,
-            calls=found.calls,
-            input_tokens=found.input_tokens,
-            output_tokens=found.output_tokens,
-        )
+        prompt = prompt if isinstance(prompt, Prompt) else Prompt(prompt)
+        reply = yield from self._send(prompt, _without_limits(self._extra_body), None, read)
+        if reply.prompt_fault:
+            raise JudgeError(reply.prompt_fault)
+        return reply
 
-    def _obtain(
+    def _send(
         self,
-        prompts: tuple[Prompt, Prompt],
+        prompt: Prompt,
+        extra_body: dict[str, Any],
         schema: dict[str, Any] | None,
-        read: Callable[[str], Judgement],
-    ) -> Steps[Judgement]:
-        """Send the first prompt, and the second if that gives no verdict or may have been cut."""
-        completions: list[Completion] = []
-        for prompt in prompts:
-            try:
-                completions.append((yield from self._chat.complete(prompt, schema)))
-            except JudgeError as error:
-                completions.append(Completion(""))
-                judgement = Judgement.failed(str(error))
-                break
-            judgement, counts = (
-                _verdict(completions[-1], read),
-                [c.input_tokens for c in completions],
-            )
-            if not may_be_cut(prompt, counts[-1]):
-                if judgement.score is not None:
-                    break
-            elif counts[:-1] == counts[-1:]:
-                # The second prompt is longer, so only a cut can give both the same length.
-                judgement = Judgement.failed(
-                    f"the server cut the prompt to {counts[0]:,} tokens. Raise its context length"
-                )
+        read: Callable[[Completion], object],
+    ) -> Steps[Completion]:
+        """Send the prompt, and once more if `read` raises or the prompt may have been cut."""
+        first = yield from self._chat.complete(prompt, extra_body, schema)
+        if first.prompt_fault:
+            return first
+        if not (is_doubtful := may_be_cut(prompt, first.input_tokens)):
+            with suppress(JudgeError):
+                read(first)
+                return first
+        longer = Prompt(f"{prompt.user} {_REMINDER}", prompt.system)
+        second = yield from self._chat.complete(longer, extra_body, schema)
+        # Only a cut can give the longer prompt the same length.
+        if is_doubtful and second.input_tokens == first.input_tokens:
+            cut = f"the server cut the prompt to {first.input_tokens:,} tokens"
+            second = replace(second, prompt_fault=f"{cut}. Raise its context length")
         return replace(
-            judgement,
-            calls=len(completions),
-            input_tokens=sum(each.input_tokens for each in completions),
-            output_tokens=sum(each.output_tokens for each in completions),
+            second,
+            calls=2,
+            input_tokens=first.input_tokens + second.input_tokens,
+            output_tokens=first.output_tokens + second.output_tokens,
         )
 
 
-def _verdict(completion: Completion, read: Callable[[str], Judgement]) -> Judgement:
-    if completion.fault:
-        return Judgement.failed(completion.fault)
-    try:
-        return read(completion.text)
-    except JudgeError as error:
-        return Judgement(None, rationale=str(error), details={"reply": completion.text})
+def _whole_text(reply: Completion) -> str:
+    """Raises `JudgeError` unless the model read the whole prompt and finished its reply."""
+    if reply.prompt_fault:
+        raise JudgeError(reply.prompt_fault)
+    if not final_text(reply.text, reply.stop_reason):
+        raise JudgeError("the reply is empty")
+    return reply.text
+
+
+def _without_limits(body: dict[str, Any]) -> dict[str, Any]:
+    """A grader's one-token limit or forced format would turn a quotation into nonsense."""
+    return {
+        name: _without_limits(value) if isinstance(value, dict) else value
+        for name, value in body.items()
+        if not _SHAPES_REPLY.search(name)
+    }
 
 
 def _checked_temperature(value: object) -> float | None:

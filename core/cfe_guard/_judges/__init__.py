@@ -7,7 +7,6 @@ from cfe_guard._judges._panel import panel
 from cfe_guard._judges._templates import (
     TEMPLATES,
     is_hardened,
-    second_try,
     template_for,
     wants_digit,
 )
@@ -19,7 +18,6 @@ __all__ = [
     "is_hardened",
     "pairwise",
     "panel",
-    "second_try",
     "template_for",
     "wants_digit",
 ]

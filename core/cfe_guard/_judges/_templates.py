@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from string import Formatter
-from typing import Any, Literal
+from typing import Any
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect
 from cfe_guard._base import JudgeError, digest, excerpt
@@ -22,11 +22,6 @@ _CONTRACT = (
     '- "score": a number from 0 to 1'
 )
 _CLOSING = "Now give your own grade, as the JSON object that was described."
-_SECOND_TRY = {
-    "object": "Write the whole JSON object and nothing else, briefly and in your own words.",
-    "digit": "Write the digit and nothing else.",
-    "words": "Write that and nothing else.",
-}
 COMPARISON_CUE = "Write 1 if the first answer is better than the second. Otherwise write 0."
 _PAPER_OPENING = PAPER_COUNTERFACTUAL.partition("{")[0]
 
@@ -68,7 +63,7 @@ class Template:
     def fingerprint(self) -> str:
         """Covers every template that `for_case` may choose instead."""
         used = [self, _ANY_OF, ACCURACY, PAPER] if self in (CORRECTNESS, PAPER) else [self]
-        return digest([vars(each) for each in used], _CONTRACT, _CLOSING, _SECOND_TRY)
+        return digest([vars(each) for each in used], _CONTRACT, _CLOSING)
 
     def for_case(self, case: Case) -> "Template":
         """The template to use. Raises `JudgeError` if the case lacks what it grades against."""
@@ -125,11 +120,6 @@ def wants_digit(prompt: str) -> bool:
 def is_hardened(prompt: str) -> bool:
     """Whether a prompt carries hardening's notice."""
     return NOTICE in prompt or QUOTATION_NOTICE in prompt
-
-
-def second_try(prompt: Prompt, wanted: Literal["object", "digit", "words"]) -> Prompt:
-    """The prompt for a retry. At temperature 0 the same one would get the same reply."""
-    return Prompt(f"{prompt.user} {_SECOND_TRY[wanted]}", prompt.system)
 
 
 CORRECTNESS = Template(
