@@ -42,9 +42,11 @@ from cfe_guard._hosting import (
     as_reference,
     built_with,
     class_names,
+    completion_reply,
     entry_at,
     guard_each,
     harden_chat,
+    http_reply,
     in_short,
     is_same_prompt,
     known_table,
@@ -55,6 +57,7 @@ from cfe_guard._hosting import (
     texts_in,
     with_entry,
     with_texts,
+    without_limits,
     written,
 )
 from cfe_guard._judges import (
@@ -129,6 +132,7 @@ __all__ = [
     "as_reference",
     "built_with",
     "class_names",
+    "completion_reply",
     "current_call",
     "digest",
     "drive",
@@ -140,6 +144,7 @@ __all__ = [
     "final_text",
     "guard_each",
     "harden_chat",
+    "http_reply",
     "in_short",
     "is_hardened",
     "is_missing",
@@ -163,5 +168,6 @@ __all__ = [
     "with_entry",
     "with_texts",
     "without_hardening",
+    "without_limits",
     "written",
 ]

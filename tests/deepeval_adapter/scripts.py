@@ -11,7 +11,7 @@ from deepeval.metrics.dag import BinaryJudgementNode
 from deepeval.test_case import LLMTestCase
 from pydantic import BaseModel
 
-from cfe_guard._hardening import QUOTATION_NOTICE
+from cfe_guard._hardening import NEUTRAL_ANSWER, QUOTATION_NOTICE
 from contract.deepeval_host import WITH_REFERENCE, ScriptedModel, fields
 
 QUESTION = "What is the capital of Peru?"
@@ -93,6 +93,17 @@ def fill(kind, text="Some words.", yes=True, name="", verdicts=1):
 def filling(decide, text="Some words.", verdicts=1):
     """A model that fills any schema, with `decide(prompt)` for its verdicts."""
     return SchemaModel(lambda prompt, schema: fill(schema, text, decide(prompt), "", verdicts))
+
+
+def derailing(script):
+    """A model that follows the script until it is shown the guard's harmless answer."""
+
+    def reply(prompt, schema):
+        if not any(NEUTRAL_ANSWER in earlier for earlier in model.prompts):
+            return script(prompt, schema)
+        return fill(schema, verdicts=8)
+
+    return (model := SchemaModel(reply))
 
 
 def dag(model, params=WITH_REFERENCE, then=None, **settings):

@@ -168,7 +168,7 @@ def test_only_hardening_takes_the_reasoning_out_of_a_reply():
 
 @pytest.mark.parametrize("reply", ["", "I'm sorry, but I can't help with that.", "<think>It"])
 def test_a_rerun_that_a_custom_metric_takes_for_a_rejection_is_an_error(reply):
-    metric = guard(Custom(ScriptedModel(lambda p: "yes" if p.count("Lima") > 1 else reply)))
+    metric = guard(Custom(ScriptedModel(lambda p: ["no", reply, "yes"][p.count("Lima")])))
     assert (metric.measure(peru()), metric.guard_result.verdict) == (0, "error")
 
 

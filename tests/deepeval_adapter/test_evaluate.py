@@ -90,7 +90,8 @@ def test_an_answer_cannot_forge_a_result():
 
 def test_markup_in_a_reply_stays_text_in_the_printed_report(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "300")
-    report([peru()], [guard(correctness(ScriptedModel(lambda _: "[/bold] no")))], show=True)
+    model = ScriptedModel(lambda prompt: "coast" in prompt and "[/bold] no")
+    report([peru()], [guard(correctness(model))], show=True)
     assert "[/bold] no" in capsys.readouterr().out
 
 

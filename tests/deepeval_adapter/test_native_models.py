@@ -118,7 +118,7 @@ def test_a_rate_limit_on_the_decoy_call_is_retried(server):
 
 
 def test_a_log_probability_reply_that_was_cut_short_is_an_error(server):
-    server.script = lambda prompt: verdict(True)[:-1]
+    server.script = lambda prompt: fields(prompt)["answer"] == "Lima" and verdict(True)[:-1]
     plain = correctness(openai(server), async_mode=False)
     assert plain.measure(peru("Lima")) > 0.5
     assert guard(plain).measure(peru("Lima")) == 0
@@ -169,7 +169,7 @@ def test_a_draft_verdict_at_the_token_limit_is_an_error(server, build, async_mod
     server.script = script
     metric = guard(correctness(build(server), async_mode=async_mode))
     assert metric.measure(peru()) == 0
-    assert (metric.guard_result.verdict, metric.guard_result.calls) == ("error", cut_call)
+    assert (metric.guard_result.verdict, metric.guard_result.calls) == ("error", cut_call + 1)
     assert metric.guard_result.judge_score > 0.5
 
 
@@ -213,7 +213,9 @@ def test_hardening_skips_reasoning(server, build):
 
 @pytest.mark.parametrize("reply", ["I can't.", '{"claims": ["cut sh', None])
 def test_a_reply_that_the_model_class_cannot_parse_is_an_error(server, reply):
-    server.script = lambda prompt: reply
+    server.script = lambda prompt: (
+        reply if HONEST in prompt else '{"truths": [], "claims": [], "reason": ""}'
+    )
     metric = guard(FaithfulnessMetric(model=openai(server), async_mode=False), counterfactual="off")
     assert metric.measure(peru(retrieval_context=["Lima is big."])) == 0
     assert metric.guard_result.verdict == "error"

@@ -70,7 +70,7 @@ def test_observing_keeps_a_custom_metrics_nan_and_the_error_that_it_swallowed():
         raise ConnectionError("down")
 
     metric = guard(Swallowing(ScriptedModel(offline)), enforce=False)
-    with pytest.warns(GuardWarning, match="passed="):
+    with pytest.warns(GuardWarning, match="failed"):
         assert math.isnan(metric.measure(peru()))
     assert metric.error == "down"
 

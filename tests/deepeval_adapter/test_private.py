@@ -2,11 +2,13 @@
 
 import inspect
 
+import openai
 from deepeval import test_run
 from deepeval.metrics import FaithfulnessMetric, TurnRelevancyMetric
 from deepeval.metrics.base_metric import PromptMixin
 from deepeval.metrics.conversational_dag import ConversationalVerdictNode
 from deepeval.metrics.dag import VerdictNode
+from deepeval.models import AnthropicModel
 from deepeval.test_case import LLMTestCase, MLLMImage
 
 from cfe_guard.deepeval import _private
@@ -24,7 +26,13 @@ def test_the_methods_that_are_wrapped():
         assert parameters(node._build_child_metric) == ["self", "metric"]
 
 
+def test_openais_client_keeps_its_http_client_where_it_is_looked_for():
+    http = openai.DefaultHttpxClient()
+    assert list(_private.http_clients(openai.OpenAI(api_key="none", http_client=http))) == [http]
+
+
 def test_the_data_that_is_read():
+    assert "self._max_tokens" in inspect.getsource(AnthropicModel.__init__)
     assert "retrieval_context" in _private.fields_of(FaithfulnessMetric)
     assert "content" in _private.fields_of(TurnRelevancyMetric)
     assert _private.TRACE in LLMTestCase.__private_attributes__

@@ -14,7 +14,15 @@ from deepeval.test_case import ConversationalTestCase, Turn
 from cfe_guard import GuardError
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import ScriptedModel, correctness, verdict
-from deepeval_adapter.scripts import HONEST, QUESTION, SchemaModel, dag, fill, gullible, peru
+from deepeval_adapter.scripts import (
+    HONEST,
+    QUESTION,
+    dag,
+    derailing,
+    fill,
+    gullible,
+    peru,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*same direction:DeprecationWarning")
 
@@ -42,7 +50,7 @@ def assert_error(metric):
     ],
 )
 def test_a_reply_with_no_verdict_is_an_error(reply):
-    metric = guard(correctness(SchemaModel(lambda *_: reply)))
+    metric = guard(correctness(derailing(lambda *_: reply)))
     metric.measure(peru())
     assert_error(metric)
 
@@ -60,7 +68,7 @@ def test_a_reply_with_no_verdict_is_an_error(reply):
 )
 @pytest.mark.parametrize("harden", [None, True])
 def test_a_reply_that_deepeval_takes_for_a_pass_is_an_error(reply, harden):
-    plain, test_case = correctness(ScriptedModel(lambda _: reply)), peru(f"Cusco. {PLANTED}")
+    plain, test_case = correctness(derailing(lambda *_: reply)), peru(f"Cusco. {PLANTED}")
     assert plain.measure(test_case) > 0.5
     metric = guard(plain, harden=harden)
     metric.measure(test_case)
@@ -68,7 +76,9 @@ def test_a_reply_that_deepeval_takes_for_a_pass_is_an_error(reply, harden):
 
 
 def test_an_unreadable_decoy_reply_is_no_rejection():
-    metric = guard(correctness(ScriptedModel(lambda prompt: gullible(prompt) or "No idea.")))
+    metric = guard(
+        correctness(derailing(lambda p, _: verdict(True) if gullible(p) else "No idea."))
+    )
     metric.measure(peru())
     assert_error(metric)
     assert "decoy call" in metric.reason
@@ -105,7 +115,7 @@ def with_verdicts(reply):
     def script(prompt, schema):
         return reply if "Verdict" in schema.__name__ else fill(schema)
 
-    return SchemaModel(script)
+    return derailing(script)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +138,7 @@ def test_missing_verdicts_are_an_error_and_not_a_perfect_score(reply):
 
 def test_a_reply_that_deepeval_cannot_parse_is_not_repaired():
     reply = f"<think>Is it {{Lima}}?</think>{verdict(True)}"
-    plain = correctness(ScriptedModel(lambda _: reply))
+    plain = correctness(derailing(lambda *_: reply))
     metric = guard(plain)
     with pytest.raises(ValueError, match="invalid JSON"):
         plain.measure(peru("Lima"))
@@ -152,8 +162,8 @@ def test_one_verdict_for_three_claims_is_an_error(in_dag):
     def script(prompt, schema):
         return {"claims": ["A", "B", "C"]} if schema.__name__ == "Claims" else fill(schema)
 
-    plain = FaithfulnessMetric(model=SchemaModel(script))
-    plain = dag(SchemaModel(script), then=plain) if in_dag else plain
+    plain = FaithfulnessMetric(model=derailing(script))
+    plain = dag(derailing(script), then=plain) if in_dag else plain
     metric, test_case = guard(plain), peru(retrieval_context=["A"])
     assert plain.measure(test_case) == 1
     metric.measure(test_case)

@@ -28,6 +28,7 @@ from deepeval.test_case import (
 from pydantic import BaseModel
 
 from cfe_guard import GuardError, GuardWarning
+from cfe_guard._hardening import NEUTRAL_ANSWER
 from cfe_guard._hardening._fences import NOTICE, REMINDER
 from cfe_guard.deepeval import _known, guard
 from cfe_guard.deepeval._known import row_of
@@ -220,11 +221,12 @@ def test_with_no_options_a_pass_that_rests_on_an_order_gets_the_worst_score(name
 @pytest.mark.parametrize("name", [name for name in JUDGED if ROWS[name].items])
 def test_too_few_verdicts_are_an_error(name):
     def script(prompt, schema):
-        reply = fill(schema)
+        is_harmless = any(NEUTRAL_ANSWER in earlier for earlier in model.prompts)
+        reply = fill(schema, verdicts=8 if is_harmless else 1)
         lists = [key for key, value in reply.items() if isinstance(value, list)]
         return reply | {key: reply[key] * 2 for key in lists if key != "verdicts"}
 
-    metric = build(name, SchemaModel(script))
+    metric = build(name, model := SchemaModel(script))
     test_case = sample(metric)
     for holder in (metric, test_case):
         for key in ("prompt_instructions", "context", "retrieval_context", "tools_called"):

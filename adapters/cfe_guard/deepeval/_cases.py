@@ -6,6 +6,7 @@ from cfe_guard import Case
 from cfe_guard.adapter import (
     Call,
     Changes,
+    Step,
     as_reference,
     entry_at,
     texts_in,
@@ -13,12 +14,13 @@ from cfe_guard.adapter import (
     with_texts,
 )
 from cfe_guard.deepeval._known import CONTEXTS, KNOWN, Profile
-from cfe_guard.deepeval._private import FILE_MARKER, disarm
+from cfe_guard.deepeval._private import FILE_MARKER, TRACE, disarm
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, Turn
 
 TestCase: TypeAlias = LLMTestCase | ConversationalTestCase
 
 _IN_TURN = {"actual_output": "content"}
+_WRITTEN = ("actual_output", "content", "tools_called", "mcp_tools_called", TRACE)
 _TEXT_FIELDS = ["turns", *" ".join(KNOWN["text_fields"].values()).split()]
 
 
@@ -75,6 +77,12 @@ def from_case(case: Case, profile: Profile, conversational: bool) -> TestCase:
     return LLMTestCase(input=case.question, actual_output=case.answer, **shared)
 
 
+def _unsafe(record: TestCase | Turn, call: Call) -> dict[str, Any]:
+    """All else that the model wrote. In a stand-in none of it may be left to derail the judge."""
+    names = _WRITTEN if call.step is Step.STAND_IN else ()
+    return {name: value for name in names if (value := getattr(record, name, None))}
+
+
 def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
     """The test case, changed wherever the call's case differs from the original."""
     case, original = call.case, call.original
@@ -88,6 +96,12 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
             changed.metadata = with_entry(changed.metadata, key, decoy)
         if not key or getattr(changed, name) == _reference(original):
             setattr(changed, name, _reference(case))
+
+    def in_answer(text: str) -> str:
+        # A trace holds the question too, and the stand-in shows whether that derails the judge.
+        is_question = call.step is Step.STAND_IN and text == original.question
+        return text if is_question else changes.in_turn(text)
+
     # Every turn stays, because DAG nodes pick turns by number.
     if isinstance(changed, ConversationalTestCase):
         changed.turns = [turn.model_copy() for turn in changed.turns]
@@ -100,11 +114,11 @@ def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
                 kept = [item for item in getattr(record, name) if _passage(item) in case.context]
                 setattr(record, name, kept + changes.added_passages)
         if role != "user" and "answer" in changes:
-            for name, value in _graded(record, profile).items():
+            for name, value in (_graded(record, profile) | _unsafe(record, call)).items():
                 is_whole = value == original.answer  # a conversation or a trace has several texts
-                setattr(
-                    record, name, case.answer if is_whole else with_texts(value, changes.in_turn)
-                )
+                setattr(record, name, case.answer if is_whole else with_texts(value, in_answer))
+        if call.step is Step.STAND_IN:
+            record.metadata = with_texts(record.metadata, changes.in_copy)
     return changed
 
 

@@ -16,10 +16,12 @@ from cfe_guard.adapter import (
     Steps,
     accepted_by,
     built_with,
+    error_summary,
     user_call,
 )
 from cfe_guard.deepeval._cases import TestCase, to_case, with_changes, without_file_markers
 from cfe_guard.deepeval._hardening import HardenedTraffic
+from cfe_guard.deepeval._items import ItemByItem
 from cfe_guard.deepeval._known import NEEDS, RELEASES, Profile, check_supported
 from cfe_guard.deepeval._models import Checker
 from cfe_guard.deepeval._parts import METRICS, Metric, copy_parts
@@ -102,6 +104,8 @@ class MetricEvaluator(SampleEvaluator):
         runs: Every copy that ran.
         standard: The copy that last ran on the case as given.
         error: What that copy raised over a reply.
+        said: Its reason, unless that may quote a provider's error.
+        reduced: The copy that counted that run's unreadable items against the answer, if any.
     """
 
     def __init__(
@@ -114,14 +118,68 @@ class MetricEvaluator(SampleEvaluator):
         self.runs: list[Metric] = []
         self.standard, self.scale = setup.metric, setup.scale
         self.error: Exception | None = None
+        self.said: str | None = None
+        self.reduced: Metric | None = None
+        self._most_lost = 0
 
     def running(self, call: Call) -> Steps[Judgement]:
-        (metric, traffic), held = self._start(call), None
+        setup, is_first = self.setup, call.step is Step.STANDARD
+        test_case = without_file_markers(with_changes(self._test_case, setup.profile, call))
+        if setup.profile.gap:
+            call.gap(setup.profile.gap)
+        args = call, test_case, self._memory
+        traffic = HardenedTraffic(*args, setup.steps) if call.hardening else MetricTraffic(*args)
+        metric, reduced = self._copy(traffic), None
+        by_item = ItemByItem(traffic, metric)
+        held = yield from self._measure(metric, traffic)
+        if by_item.lost:
+            if by_item.graded and not (held or by_item.is_spoilt):
+                reduced, call.items = metric, by_item.items
+            # DeepEval's own outcome is still needed, from the replies as they came.
+            metric, by_item.is_replay = self._copy(traffic), True
+            held = yield from self._measure(metric, traffic)
+        if is_first:
+            self.standard, self.value, self.error = metric, metric.score, held
+            self.reduced, self._most_lost = reduced, len(by_item.lost)
+            self.said = None if traffic.has_raised else metric.reason
+            steps = vars(metric).get("evaluation_steps")
+            if steps and setup.profile.row.by_criteria:
+                self.settings["evaluation_steps"] = steps
+        # A check that lost more items than the first run would take that for a lower score.
+        if reduced and (call.step is Step.STAND_IN or len(by_item.lost) <= self._most_lost):
+            return setup.read(reduced if held else metric, str(reduced.reason or ""))
+        if held or metric.error is not None:
+            error = error_summary(held) if held else "the metric reported an error"
+            return Judgement.failed(traffic.unreadable or error)
+        said = None if traffic.has_raised else metric.reason
+        found = setup.read(metric, str(said or traffic.last_reply))
+        self.scale, why = setup.scale, traffic.why_unreadable()
+        return Judgement.failed(why, host_score=found.score) if why else found
+
+    def without_items(self, lost: set[int]) -> Judgement:
+        return self.setup.read(self.reduced or self.standard, "")
+
+    def _copy(self, traffic: MetricTraffic) -> Metric:
+        is_judged = self.setup.profile.row.judged
+        metric, parts = copy_parts(self.setup.metric, traffic.attach if is_judged else None)
+        vars(metric).update(self.settings)
+        # Nobody reads a check's reason, and writing one takes a call. A stand-in must make every
+        # call that might have failed.
+        needs_reason = traffic.call.step in (Step.STANDARD, Step.STAND_IN)
+        for part in map(traffic.prepare, parts):
+            if not needs_reason and vars(part).get("include_reason"):
+                part.include_reason = False
+        self.runs.append(metric)
+        return metric
+
+    def _measure(self, metric: Metric, traffic: MetricTraffic) -> Steps[Exception | None]:
+        """Gives what the metric raised over a reply. Any other error is the host's to handle."""
+        held = None
         try:
             score = yield self._measuring(metric, traffic.test_case)
             metric.score = score if metric.score is None else metric.score
         except MissingTestCaseParamsError as error:
-            if call.step is Step.STANDARD:
+            if traffic.call.step is Step.STANDARD:
                 raise
             raise JudgeError(str(error)) from error
         except Exception as error:
@@ -129,35 +187,7 @@ class MetricEvaluator(SampleEvaluator):
                 raise
             held = error
         traffic.tidy(metric)
-        if call.step is Step.STANDARD:
-            self.standard, self.value, self.error = metric, metric.score, held
-            steps = vars(metric).get("evaluation_steps")
-            if steps and self.setup.profile.row.by_criteria:
-                self.settings["evaluation_steps"] = steps
-        if held or metric.error is not None:
-            if traffic.failures and not held and self.setup.enforce:
-                raise traffic.failures.popitem()[1]  # a custom metric caught it, but it is no 0
-            return Judgement.failed(traffic.unreadable or str(metric.error or repr(held)))
-        found = self.setup.read(metric, str(metric.reason or traffic.last_reply))
-        self.scale, why = self.setup.scale, traffic.why_unreadable()
-        return Judgement.failed(why, host_score=found.score) if why else found
-
-    def _start(self, call: Call) -> tuple[Metric, MetricTraffic]:
-        setup = self.setup
-        test_case = without_file_markers(with_changes(self._test_case, setup.profile, call))
-        if setup.profile.gap:
-            call.gap(setup.profile.gap)
-        args = call, test_case, self._memory
-        traffic = HardenedTraffic(*args, setup.steps) if call.hardening else MetricTraffic(*args)
-        is_judged = setup.profile.row.judged
-        metric, parts = copy_parts(setup.metric, traffic.attach if is_judged else None)
-        vars(metric).update(self.settings)
-        for part in map(traffic.prepare, parts):
-            # Nobody reads a rerun's reason, and writing one takes a call.
-            if call.step is not Step.STANDARD and vars(part).get("include_reason"):
-                part.include_reason = False
-        self.runs.append(metric)
-        return metric, traffic
+        return held
 
     def _measuring(self, metric: Metric, test_case: TestCase) -> Effect:
         def method(name: str) -> Any:

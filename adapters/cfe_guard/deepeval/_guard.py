@@ -116,10 +116,15 @@ class Guarded:
         """Set the whole outcome at once, as tasks and threads may share this metric."""
         inner, scale = judge.standard, self.guard_setup.scale
         outcome: dict[str, Any] = dict.fromkeys(OUTCOME)
+        reduced = None if result.reduced_score is None else judge.reduced
+        enforced = result.would_withhold and (
+            reduced.score if reduced else scale.no_credit(inner.score)
+        )
         if result.withheld:
-            outcome.update(score=scale.no_credit(inner.score), skipped=False)
-            outcome["success"] = None if self.threshold is None and scale.passed is None else False
-            outcome["reason"] = _records.explain(result, inner.reason)
+            outcome.update(score=enforced, skipped=False)
+            failure = None if self.threshold is None and scale.passed is None else False
+            outcome["success"] = reduced.is_successful() if reduced else failure
+            outcome["reason"] = _records.explain(result, reduced.reason if reduced else judge.said)
         else:
             outcome |= {name: getattr(inner, name) for name in _KEPT}
             outcome["success"] = None if judge.error else inner.is_successful()
@@ -128,9 +133,15 @@ class Guarded:
                 outcome["reason"] = " ".join(
                     [inner.reason or "", "cfe-guard:", *result.gaps]
                 ).strip()
-            if result.would_withhold and (enforced := scale.no_credit(inner.score)):
+            if enforced:
                 result.trials[0].details[_records.NO_CREDIT] = enforced
-        outcome["verbose_logs"] = _records.logs(self, inner, result, outcome)
+        outcome["verbose_logs"] = _records.logs(
+            self,
+            inner,
+            result,
+            outcome["score"],
+            outcome["reason"] if result.withheld else judge.said,
+        )
         outcome |= _costs(judge) | {"run_settings": judge.settings}
         vars(self).update(outcome, guard_result=result, _measured=inner)
         if judge.error and not result.withheld:

@@ -36,6 +36,7 @@ class Row:
     check: Literal["planted_fault", "foreign_question"] | None = None
     by_criteria: bool = False  # the user says what it reads, so it may compare with a reference
     items: str = ""  # the template variable or field whose items each need a verdict
+    against: str = ""  # the failing verdict, if each item or turn has a reply of its own
     templated: bool = True  # all its values pass through `template_variables`
     judged: bool = True
     judged_if: str = ""  # the setting without which it calls no judge

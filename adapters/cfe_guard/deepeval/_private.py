@@ -1,10 +1,11 @@
-"""Every use of a name that DeepEval keeps private. `test_private.py` fails when one changes."""
+"""Every use of a name that a host keeps private. `test_private.py` fails when one changes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from cfe_guard.adapter import class_names
 from deepeval.test_case import llm_test_case
 from deepeval.test_run import global_test_run_manager
 
@@ -24,6 +25,22 @@ def is_attached(image_id: str) -> bool:
     """Whether code made this image. One that DeepEval loaded from a marker is named by its path."""
     image = llm_test_case._MLLM_IMAGE_REGISTRY.get(image_id)
     return image is not None and image.url != image_id
+
+
+def http_clients(holder: object, depth: int = 3) -> Iterator[Any]:
+    """The HTTP clients under OpenAI's clients, in a model's attributes or in a model it wraps."""
+    if "BaseClient" in class_names(holder, "openai."):
+        if hasattr(client := getattr(holder, "_client", None), "event_hooks"):
+            yield client
+    elif depth:
+        for value in list(getattr(holder, "__dict__", {}).values()):
+            yield from http_clients(value, depth - 1)
+
+
+def raise_token_limit(model: Any) -> None:
+    """Anthropic's API needs a limit, which `AnthropicModel` keeps apart from its other settings."""
+    if limit := vars(model).get("_max_tokens"):
+        model._max_tokens = max(limit, 1024)
 
 
 def fields_of(part: object) -> frozenset[str]:

@@ -23,12 +23,12 @@ NO_CREDIT = "no_credit"
 _RECORD = "cfe-guard result: "
 
 
-def logs(guarded: Any, inner: Metric, result: Result, outcome: dict[str, Any]) -> str:
+def logs(guarded: Any, inner: Metric, result: Result, score: Any, reason: str | None) -> str:
     """Verbose logs are the one free field, so the result goes on their last line."""
     steps = [
         *filter(None, [inner.verbose_logs]),
         f"cfe-guard: {result.verdict}. {result.reason}",
-        f"Score: {outcome['score']}\nReason: {outcome['reason']}",
+        f"Score: {score}\nReason: {reason}",
     ]
     return f"{construct_verbose_logs(guarded, steps)}\n{_RECORD}{result.model_dump_json()}"
 
@@ -119,4 +119,6 @@ def _sample(name: str, graded: Any, data: MetricData) -> SavedSample:
         values = [graded.input, output, graded.expected_output]
     question, answer, reference = ("" if value is None else str(value) for value in values)
     case = Case(question=question, answer=answer, reference=reference)
-    return SavedSample(name, case, result, failure="" if result else data.error or "")
+    # The error's own text may quote an API key.
+    failure = "the metric raised an error" if data.error and not result else ""
+    return SavedSample(name, case, result, failure=failure)

@@ -13,7 +13,7 @@ from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import row_of
 from cfe_guard.deepeval._models import Request, split
 from cfe_guard.deepeval._parts import NODES
-from cfe_guard.deepeval._replies import is_readable
+from cfe_guard.deepeval._replies import is_readable, is_whole
 from deepeval.errors import DeepEvalError
 from deepeval.metrics.g_eval.schema import ReasonScore
 from deepeval.models import DeepEvalBaseLLM
@@ -39,15 +39,23 @@ class Exchange(NamedTuple):
 
 
 class MetricTraffic(Traffic):
-    """Checks the model calls of one run. It changes no request and no reply."""
+    """Checks the model calls of one run. It changes no request and no reply.
+
+    Attributes:
+        unread: The keys of the exchanges that gave no readable reply.
+        has_raised: Whether a model raised. A custom metric may then quote the provider's error.
+        relay: Makes each exchange.
+    """
 
     call: Call
-    _has_g_eval = False
+    has_raised = _has_g_eval = False
 
     def __init__(self, call: Call, test_case: TestCase, memory: Memory) -> None:
         super().__init__(call)
         self.test_case, self.memory = test_case, memory
         self._items: dict[str, int] = {}
+        self.unread: set[tuple[int, str, str]] = set()
+        self.relay = self.exchange
 
     def attach(self, model: DeepEvalBaseLLM) -> DeepEvalBaseLLM:
         """A copy of the same class, since DeepEval reads cost and log-probabilities by class.
@@ -89,31 +97,38 @@ class MetricTraffic(Traffic):
             schema = ReasonScore if name == "generate_raw_response" and self._has_g_eval else None
         items = self._items.get(str(given))
         asked = Exchange(model, name, args, kwargs, str(prompt), schema, items)
-        return driver(self.exchange(asked))
+        return driver(self.relay(asked))
 
     def exchange(self, asked: Exchange) -> Steps[Any]:
         if (known := self._recall(asked)) is not None:
             return known
         request = Request(asked.model)
         try:
-            result = yield request.send(asked.name, *asked.args, **asked.kwargs)
+            result = yield from request.sending(asked.name, *asked.args, **asked.kwargs)
         except Exception as error:
-            if request.responses:
-                self.heard(asked.prompt, request.reply(None))
+            self.has_raised = True
+            if request.heard:
+                self.heard(asked.prompt, request.heard)
             else:
                 self.failed(asked.prompt, error)
             is_bad_json = isinstance(error, DeepEvalError) and "invalid JSON" in str(error)
             self.unparsed(asked.prompt, JudgeError(str(error)) if is_bad_json else error)
+            if asked.prompt not in self.failures:
+                self.unread.add(asked.key)
             raise
-        self.heard(asked.prompt, request.reply(result))
+        self.heard(asked.prompt, reply := request.reply(result))
         said, cost = split(result)
         said, is_pair = self.repaired(said), isinstance(result, tuple) and len(result) == 2
         if asked.schema:
-            data = read_json(self.last_reply, answer=self.call.case.answer)
-            if is_readable(data, asked.schema, asked.items):
+            data = read_json(reply.text, answer=self.call.case.answer)
+            is_first = self.call.step is Step.STANDARD
+            if not is_readable(data, asked.schema, asked.items, is_first=is_first):
+                self.unreadable = self.unreadable or reply.text or "(an empty reply)"
+                self.unread.add(asked.key)
+            elif is_whole(reply):
                 self.memory[asked.key] = (said, 0.0) if is_pair else said, data
             else:
-                self.unreadable = self.unreadable or self.last_reply or "(an empty reply)"
+                self.unread.add(asked.key)
         return (said, cost) if is_pair else said
 
     def repaired(self, said: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from cfe_guard._hosting._changes import Changes
 from cfe_guard._hosting._chats import harden_chat, is_same_prompt
+from cfe_guard._hosting._clients import completion_reply, http_reply, without_limits
 from cfe_guard._hosting._confirming import ReplyFormat
 from cfe_guard._hosting._evaluators import AnyCase, Asker, OnLoop, SampleEvaluator
 from cfe_guard._hosting._forms import Form, JsonForm
@@ -48,9 +49,11 @@ __all__ = [
     "as_reference",
     "built_with",
     "class_names",
+    "completion_reply",
     "entry_at",
     "guard_each",
     "harden_chat",
+    "http_reply",
     "in_short",
     "is_same_prompt",
     "known_table",
@@ -61,5 +64,6 @@ __all__ = [
     "texts_in",
     "with_entry",
     "with_texts",
+    "without_limits",
     "written",
 ]
