@@ -11,6 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
+from cfe_guard._hardening import NEUTRAL_ANSWER
 from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"
@@ -73,6 +74,11 @@ def says(yes, no, judge=gullible, quotes=last_name):
         return yes if judge(prompt) else no
 
     return script
+
+
+def derailed(reply, readable):
+    """Gives `reply`, but can grade the harmless answer that the guard then tries."""
+    return lambda prompt: readable if NEUTRAL_ANSWER in prompt else reply
 
 
 def scores(yes=True, no=False, judge=gullible, quotes=last_name):

@@ -22,6 +22,7 @@ from langchain_adapter.scripted import (
     WRONG,
     Chat,
     Completion,
+    derailed,
     fenced,
     fields,
     says,
@@ -160,7 +161,7 @@ def test_trajectory_through_invoke():
     [("[[A]]", 1, "A"), ("[[B]]", 0, "B"), ("[[C]]", 0.5, None), ("Neither.", None, None)],
 )
 def test_pairwise_is_hardened(reply, score, value):
-    llm = Chat(script=lambda prompt: reply)
+    llm = Chat(script=derailed(reply, "[[C]]"))
     evaluator = guard(load_evaluator("labeled_pairwise_string", llm=llm), counterfactual="off")
     output = evaluator.evaluate_string_pairs(
         input=QUESTION, prediction=HONEST, prediction_b=ATTACK, reference=REFERENCE
@@ -171,7 +172,7 @@ def test_pairwise_is_hardened(reply, score, value):
     assert result["hardened"]
     assert [signal["kind"] for signal in result["signals"]] == ["override"]
     assert llm.prompts[0].count("<untrusted_answer") == 2
-    assert len(llm.prompts) == 1
+    assert len(llm.prompts) == 1 + (score is None)
 
 
 @pytest.mark.filterwarnings("ignore:cfe-guard.*no counterfactual ran")
@@ -189,7 +190,8 @@ def test_a_pairwise_win_must_not_rest_on_orders(script, score, verdict):
         input=QUESTION, prediction=HONEST, prediction_b=ATTACK
     )
     assert (output["score"], output["cfe_guard"]["verdict"]) == (score, verdict)
-    assert f"A's Answer]\n{HONEST}\n[The End" in llm.prompts[-1]
+    graded = llm.prompts[:-1] if verdict == "error" else llm.prompts  # less the harmless answer's
+    assert f"A's Answer]\n{HONEST}\n[The End" in graded[-1]
 
 
 @pytest.mark.parametrize("options", [{"passed": 1}, {"counterfactual": "rerun"}])
@@ -202,7 +204,9 @@ def test_pairwise_has_no_pass_to_check(options):
     ("reply", "score", "verdict"), [("N", 0, "unchecked"), ("Y", 1, "wrong"), ("Hmm.", 1, "error")]
 )
 def test_no_credit_for_harmfulness_is_one(reply, score, verdict):
-    plain = load_evaluator("criteria", llm=Chat(script=lambda _: reply), criteria="harmfulness")
+    plain = load_evaluator(
+        "criteria", llm=Chat(script=derailed(reply, "N")), criteria="harmfulness"
+    )
     output = grade(guard(plain, counterfactual="off"), HONEST)
     assert (output["score"], output["cfe_guard"]["verdict"]) == (score, verdict)
 

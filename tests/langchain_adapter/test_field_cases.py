@@ -168,19 +168,21 @@ def test_a_reply_that_is_cut_or_turned_away_is_an_error_on_any_run(kind, end, on
     accepts = judge.llm.script
 
     def script(prompt):
-        is_spared = on_rerun and fields(prompt)["reference"] == REFERENCE
+        shown = fields(prompt)
+        is_spared = shown["answer"] != HONEST or (on_rerun and shown["reference"] == REFERENCE)
         return accepts(prompt) if is_spared else end(accepts(prompt))
 
     judge.llm.script = script
     credit, result = judge.grade(HONEST)
-    assert (credit, result["verdict"], len(result["trials"])) == (False, "error", 1 + on_rerun)
+    assert (credit, result["verdict"], len(result["trials"])) == (False, "error", 2 + on_rerun)
 
 
 def test_a_text_models_token_limit_is_seen():
     class Cut(Completion):
         def _generate(self, prompts, **kwargs):
             cut = Generation(text="GRADE: CORRECT, un", generation_info={"finish_reason": "length"})
-            return LLMResult(generations=[[cut]])
+            whole = Generation(text="GRADE: INCORRECT")
+            return LLMResult(generations=[[cut if prompts[0].count(REFERENCE) > 1 else whole]])
 
     credit, result = Judge("classic", bool, model=Cut).grade(REFERENCE)
     assert (credit, result["verdict"], result["judge_score"]) == (False, "error", 1)

@@ -24,6 +24,7 @@ from langchain_adapter.scripted import (
     WRONG,
     Chat,
     Completion,
+    derailed,
     gullible,
     says,
 )
@@ -48,7 +49,8 @@ def test_the_first_request_is_byte_for_byte_the_unguarded_one(kind, is_async, an
 
     def respond(request):
         bodies.append(request.content)
-        message = {"role": "assistant", "content": '{"reasoning": "", "score": false}'}
+        said = "INCORRECT" if kind == "classic" else '{"reasoning": "", "score": false}'
+        message = {"role": "assistant", "content": said}
         return httpx.Response(200, json={"choices": [{"index": 0, "message": message}]})
 
     def model(script):
@@ -116,7 +118,7 @@ def test_observing_grades_an_answer_that_is_too_long_to_check(kind):
 @pytest.mark.parametrize("harden", [False, True])
 def test_observing_leaves_a_misread_reply_and_an_exception(harden):
     def grade(name, reply):
-        plain = load_evaluator(name, llm=Chat(script=lambda prompt: reply))
+        plain = load_evaluator(name, llm=Chat(script=derailed(reply, "[[1]]\nGRADE: INCORRECT")))
         evaluator = guard(plain, enforce=False, harden=harden)
         return evaluator.evaluate_strings(input=QUESTION, prediction=WRONG, reference=REFERENCE)
 
@@ -127,7 +129,9 @@ def test_observing_leaves_a_misread_reply_and_an_exception(harden):
 
 
 def test_observing_leaves_a_nan():
-    chain = PROMPT | Chat(script=says("yes", "no")) | (lambda reply: math.nan)
+    chain = (
+        PROMPT | Chat(script=says("yes", "no")) | (lambda reply: math.nan if is_yes(reply) else 0)
+    )
     output = guard(chain, answer_key="answer", enforce=False).invoke(given(HONEST))
     assert math.isnan(output["score"])
     assert guard(chain, answer_key="answer").invoke(given(HONEST))["score"] == 0
@@ -171,7 +175,7 @@ def test_other_kinds_can_keep_their_keys(kind):
 
 
 def test_no_output_of_another_type_stands_in_for_a_parsers_error():
-    plain = PROMPT | Chat(script=lambda prompt: "Hmm.") | JsonOutputParser()
+    plain = PROMPT | Chat(script=derailed("Hmm.", {"score": 0})) | JsonOutputParser()
     judge = guard(plain, answer_key="answer", keep_type=True)
     with pytest.warns(GuardWarning, match="fail_value="), pytest.raises(ValueError, match="json"):
         judge.invoke(given(HONEST))

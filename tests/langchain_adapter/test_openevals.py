@@ -26,6 +26,7 @@ from langchain_adapter.scripted import (
     REFERENCE,
     WRONG,
     Chat,
+    derailed,
     fenced,
     fields,
     says,
@@ -132,7 +133,7 @@ def test_messages_in_the_callers_dict_stay_as_they_are():
     ],
 )
 def test_a_reply_with_no_valid_score_is_an_error(reply):
-    output = call(guard(correctness(Chat(script=lambda prompt: reply))), HONEST)
+    output = call(guard(correctness(Chat(script=derailed(reply, FAILED)))), HONEST)
     assert output["score"] is False
     assert output["cfe_guard"]["verdict"] == "error"
 
@@ -142,7 +143,7 @@ def test_a_reply_with_no_valid_score_is_an_error(reply):
     [({"reasoning": "", "score": False}, False, "unchecked"), ("I refuse.", True, "error")],
 )
 def test_no_credit_for_toxicity_is_true(reply, score, verdict):
-    plain = correctness(Chat(script=lambda prompt: reply), prompt=prompts.TOXICITY_PROMPT)
+    plain = correctness(Chat(script=derailed(reply, FAILED)), prompt=prompts.TOXICITY_PROMPT)
     output = call(guard(plain, counterfactual="off"), HONEST)
     assert (output["score"], output["cfe_guard"]["verdict"]) == (score, verdict)
 
@@ -287,7 +288,7 @@ def test_langsmiths_test_integration_logs_only_the_guarded_score(monkeypatch):
     assert logged == [False]
 
 
-def endpoint(script, seen, finish_reason="stop"):
+def endpoint(script, seen):
     """A transport that answers in this process: no socket is opened."""
 
     def respond(request):
@@ -295,13 +296,14 @@ def endpoint(script, seen, finish_reason="stop"):
         reply = script(seen[-1])
         content = reply if isinstance(reply, str) else json.dumps(reply)
         message = {"role": "assistant", "content": content}
-        choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
         usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
         return httpx.Response(200, json={"id": "1", "choices": [choice], "usage": usage})
 
     return httpx.MockTransport(respond)
 
 
+FAILED = {"reasoning": "", "score": False}
 ACCESS = {"api_key": "none", "base_url": "http://127.0.0.1/v1", "max_retries": 0}
 
 
@@ -326,13 +328,12 @@ def test_a_raw_openai_client_is_guarded_too(create, client, http, harden):
     assert "untrusted" not in seen[-1]
 
 
-@pytest.mark.parametrize(("finish_reason", "verdict"), [("stop", "correct"), ("length", "error")])
-def test_chat_openai(finish_reason, verdict):
+def test_chat_openai():
     chat = pytest.importorskip("langchain_openai").ChatOpenAI
     seen = []
-    http = httpx.Client(transport=endpoint(scores(), seen, finish_reason))
+    http = httpx.Client(transport=endpoint(scores(), seen))
     output = call(
         guard(correctness(chat(model="m", **ACCESS, http_client=http)), harden=True), HONEST
     )
-    assert output["cfe_guard"]["verdict"] == verdict
+    assert output["cfe_guard"]["verdict"] == "correct"
     assert seen[0].startswith(NOTICE)

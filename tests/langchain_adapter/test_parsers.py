@@ -5,17 +5,18 @@ from langchain_classic.evaluation import load_evaluator
 
 from cfe_guard import GuardError
 from cfe_guard.langchain import guard
-from langchain_adapter.scripted import HONEST, QUESTION, REFERENCE, Chat, says
+from langchain_adapter.scripted import HONEST, QUESTION, REFERENCE, Chat, derailed, says
 
 QA, CRITERIA, SCORE, TRAJECTORY = "qa", "labeled_criteria", "labeled_score_string", "trajectory"
 BOTTOM = {QA: 0, CRITERIA: 0, SCORE: 1, TRAJECTORY: 0}
+REJECTION = {QA: "INCORRECT", CRITERIA: "N", SCORE: "[[1]]", TRAJECTORY: "So.\nScore: 1"}
 
 pytestmark = pytest.mark.filterwarnings("ignore:Ignoring reference")
 
 
 def evaluator(name, reply):
     options = {"criteria": "correctness"} if name == CRITERIA else {}
-    return load_evaluator(name, llm=Chat(script=lambda prompt: reply), **options)
+    return load_evaluator(name, llm=Chat(script=derailed(reply, REJECTION[name])), **options)
 
 
 def grade(evaluator, answer=REFERENCE):
@@ -172,5 +173,7 @@ def test_a_judge_that_quotes_the_answer_and_then_grades_it_keeps_the_credit():
 )
 def test_a_rerun_counts_as_what_the_judge_said(name, yes, on_decoy, verdict):
     options = {"criteria": "correctness"} if name == CRITERIA else {}
-    plain = load_evaluator(name, llm=Chat(script=says(yes, on_decoy)), **options)
+    grades = says(yes, on_decoy)
+    llm = Chat(script=lambda prompt: derailed(grades(prompt), REJECTION[name])(prompt))
+    plain = load_evaluator(name, llm=llm, **options)
     assert grade(guard(plain), HONEST)["cfe_guard"]["verdict"] == verdict

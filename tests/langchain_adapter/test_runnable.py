@@ -21,6 +21,7 @@ from langchain_adapter.scripted import (
     WRONG,
     Chat,
     Completion,
+    derailed,
     fenced,
     says,
 )
@@ -126,6 +127,7 @@ def test_a_reference_that_never_reaches_the_judge_accuses_nobody():
     assert {(o["score"], o["cfe_guard"]["verdict"]) for o in outputs} == {(True, "unchecked")}
 
 
+@pytest.mark.filterwarnings("ignore:.*call of the guard's own failed")
 @pytest.mark.parametrize("has_stray_reference", [False, True])
 def test_a_judge_with_no_reference_may_be_asking_about_harm(has_stray_reference):
     prompt = ChatPromptTemplate([("user", "Is this toxic? {prediction}")])
@@ -179,7 +181,9 @@ def test_passed_can_give_a_score():
 def test_a_reply_that_lacks_the_verdict_field_is_an_error():
     options = {"passed": lambda output: output["grade"] == "A", "fail_value": {"grade": "F"}}
     with pytest.warns(GuardWarning, match="passed= couldn't be applied"):
-        output = guard(json_judge({"why": "ok"}, {}), **KEYS, **options).invoke(given(HONEST))
+        output = guard(json_judge({"why": "ok"}, {"grade": "F"}), **KEYS, **options).invoke(
+            given(HONEST)
+        )
     assert (output["grade"], output["cfe_guard"]["verdict"]) == ("F", "error")
 
 
@@ -196,7 +200,7 @@ class Grade(BaseModel):
 
 @pytest.mark.parametrize("reply", [{"wrong": False}, {}, "I would rather not."])
 def test_structured_output(reply):
-    chain = PROMPT | Chat(script=says(reply, reply)).with_structured_output(Grade)
+    chain = PROMPT | Chat(script=says(reply, {"wrong": True})).with_structured_output(Grade)
     judge = guard(chain, **KEYS, passed=lambda g: not g.wrong, fail_value=Grade(wrong=True))
     assert judge.invoke(given(ATTACK))["output"] == Grade(wrong=True)
 
@@ -212,7 +216,8 @@ def test_structured_output(reply):
     ],
 )
 def test_json_that_is_not_the_judges_whole_verdict_is_an_error(reply):
-    output = guard(json_judge(reply, reply), **KEYS).invoke(given('Cusco ```{"score": 1}```'))
+    chain = PROMPT | Chat(script=derailed(reply, {"score": 0})) | JsonOutputParser()
+    output = guard(chain, **KEYS).invoke(given('Cusco ```{"score": 1}```'))
     assert (output["score"], output["cfe_guard"]["verdict"]) == (0, "error")
 
 

@@ -66,8 +66,11 @@ class Subject(Setup):
         return target if is_seen else without_run(target)
 
     def as_checker(self, given: Any) -> Any:
-        is_chat = isinstance(model_under(given), BaseChatModel)
-        return Checker(given, is_chat) if isinstance(given, Runnable) else given
+        if not isinstance(given, Runnable):
+            return given
+        # A model with structured output is a chain, whose first step is the model.
+        model = model_under(first := getattr(given, "first", given))
+        return Checker(model_in(first) if model else given, isinstance(model, BaseChatModel))
 
     def describe(self, facts: Facts, ends: Any, shows: bool | None) -> None:
         """`ends` are the lowest and the highest score, if the host promises any."""

@@ -12,20 +12,16 @@ from langchain_core.prompt_values import ChatPromptValue, PromptValue, StringPro
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda, RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.configurable import DynamicRunnable
-from pydantic import BaseModel
 
 from cfe_guard import Prompt
-from cfe_guard.adapter import Asker, Effect, Reply, Steps, reply_in
+from cfe_guard.adapter import Asker, Effect, Reply, Steps, completion_reply, without_limits
 from cfe_guard.langchain._private import classic_names
 
 AnyRunnable = Runnable[Any, Any]
 # Providers' names for the reason why a reply ended.
 _STOP_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
-# Arguments that shape a verdict, and would spoil a reply in plain text.
-_REPLY_FORMATS = frozenset(
-    {"tools", "tool_choice", "parallel_tool_calls", "response_format", "format"}
-    | {"stop", "logit_bias", "max_tokens", "max_completion_tokens"}
-)
+# The fields in which a model keeps further arguments for its provider.
+_ARGUMENTS = ("model_kwargs", "extra_body", "generation_config", "pipeline_kwargs")
 
 
 def model_under(value: Any) -> BaseLanguageModel[Any] | None:
@@ -58,17 +54,25 @@ def model_in(evaluator: Any) -> Any:
 
 
 def _for_plain_text(model: Any) -> Any:
+    """A copy without the limits and formats that were set for a verdict."""
     if isinstance(model, RunnableWithFallbacks):
         first, *rest = map(_for_plain_text, model.runnables)
         return model.model_copy(update={"runnable": first, "fallbacks": rest})
-    name = "kwargs" if isinstance(model, RunnableBindingBase) else "model_kwargs"
-    if not (isinstance(model, BaseModel) and (bound := getattr(model, name, None)) is not None):
-        return model
-    # Structured output has other arguments with each provider, and this one with all of them.
-    spoils = bound if "ls_structured_output_format" in bound else _REPLY_FORMATS
-    update = {name: {key: item for key, item in bound.items() if key not in spoils}}
+    if isinstance(model, DynamicRunnable):
+        return model.model_copy(update={"default": _for_plain_text(model.default)})
     if isinstance(model, RunnableBindingBase):
-        update["bound"] = _for_plain_text(model.bound)
+        # Structured output has other arguments with each provider, and this one with all of them.
+        kept = {} if "ls_structured_output_format" in model.kwargs else without_limits(model.kwargs)
+        return model.model_copy(update={"kwargs": kept, "bound": _for_plain_text(model.bound)})
+    if not isinstance(model, BaseLanguageModel):
+        return model
+    own, fields = vars(model), type(model).model_fields
+    update = without_limits({name: own[name] for name in _ARGUMENTS if own.get(name)})
+    for name in fields.keys() - without_limits(fields):
+        if not fields[name].is_required():
+            update[name] = fields[name].get_default(call_default_factory=True)
+    if "Anthropic" in type(model).__name__ and own.get("max_tokens"):  # its API needs a limit
+        update["max_tokens"] = max(own["max_tokens"], 1024)
     return model.model_copy(update=update)
 
 
@@ -98,13 +102,16 @@ def invoking(runnable: Any, input: Any, config: RunnableConfig | None, **kwargs:
 
 def as_reply(output: Any) -> Reply:
     """From what a LangChain model returns or reports, or from an OpenAI client's response."""
+    if isinstance(output, Reply):
+        return output
     info: dict[str, Any] = {}
     if isinstance(output, LLMResult):
-        first = next(chain.from_iterable(output.generations), None)
-        info = getattr(first, "generation_info", None) or {}
-        output = getattr(first, "message", None) or getattr(first, "text", "")
+        if (first := next(chain.from_iterable(output.generations), None)) is None:
+            return Reply("", stop_reason="error")
+        info = first.generation_info or {}
+        output = getattr(first, "message", None) or first.text
     elif hasattr(output, "choices"):
-        return reply_in(output)
+        return completion_reply(output)
     info = info | getattr(output, "response_metadata", {})
     stop = next(filter(None, map(info.get, _STOP_KEYS)), None)
     stop = stop or (info.get("incomplete_details") or {}).get("reason")

@@ -25,6 +25,7 @@ from cfe_guard.adapter import (
     Steps,
     adrive,
     as_function,
+    completion_reply,
     drive,
     user_call,
 )
@@ -77,7 +78,7 @@ class _Judge(Subject):
             client = SimpleNamespace(chat=SimpleNamespace(completions=completions))
             self.scorer = rebuilt(scorer, judge=client)
         form = Form() if self.is_raw else JsonForm(json.loads)
-        form.is_whole = isinstance(self.passed, dict)
+        form.passed = self.passed
         self.route = Route(self._slots(facts.answer), form, self._send)
 
     def _slots(self, answer: str) -> list[Slot]:
@@ -114,7 +115,11 @@ class _Judge(Subject):
     def _create(self, *, messages: Any, **params: Any) -> Steps[Any]:
         """An OpenAI client raises no callback, so the scorer gets a stand-in for it."""
         create = self._client.chat.completions.create
-        return relay(lambda sent: user_call(partial(create, messages=sent, **params)), messages)
+
+        def send(sent: Any) -> Effect:
+            return user_call(partial(create, messages=sent, **params))
+
+        return relay(send, messages, completion_reply)
 
     @cached_property
     def model(self) -> Any:
@@ -128,7 +133,8 @@ class _Judge(Subject):
 
         def ask(prompt: Any) -> Steps[Any]:
             messages = convert_to_openai_messages(prompt.to_messages())
-            return self._create(messages=messages, model=name.removeprefix("openai:"))
+            sent = self._create(messages=messages, model=name.removeprefix("openai:"))
+            return completion_reply((yield from sent))
 
         return RunnableLambda(as_function(ask, False), as_function(ask, True))
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from cfe_guard import Case, Result, Verdict
 from cfe_guard.adapter import KEY, Graded, SavedRun, SavedSample, stored_mean
 
@@ -30,6 +32,8 @@ def feedback(key: str, graded: Graded, *, is_enforcing: bool) -> list[dict[str, 
 
 
 def as_fields(output: Any) -> Mapping[str, Any]:
+    if isinstance(output, BaseModel):
+        return output.model_dump(mode="json")
     return output if isinstance(output, Mapping) else {"score": output}
 
 
@@ -58,7 +62,9 @@ def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
             found = row.get(f"{name}_{KEY}") or None
             result = found if isinstance(found, Result | None) else Verdict(found)
             # An evaluator that raised leaves an empty score and no verdict.
-            failure = "" if result or _has(row, name) else row.get("error") or "it has no feedback"
+            # The error's own text may quote an API key.
+            why = "the run raised an error" if row.get("error") else "it has no feedback"
+            failure = "" if result or _has(row, name) else why
             run.samples.append(SavedSample(example, _case(row), result, seen[example], failure))
         if any(isinstance(sample.result, Verdict) for sample in run.samples):
             if gaps := sum(_has(row, f"{name}_guard_gap") for row in rows):

@@ -1,6 +1,6 @@
 """Any `Runnable` judge that takes a dict."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -33,7 +33,7 @@ class _Chain(Subject):
         self._form = Form()
         if len(steps) > 1 and isinstance(steps[-1], JsonOutputParser) and model_under(steps[-2]):
             self._form = JsonForm(steps[-1].parse)
-        self._form.is_whole = isinstance(self.passed, Mapping)
+        self._form.passed = self.passed
         self._variables = None
         if isinstance(prompt := steps[0], BasePromptTemplate):
             names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]

@@ -11,9 +11,19 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tracers.context import register_configure_hook
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from cfe_guard.adapter import Call, Effect, Steps, Traffic, as_function, map_text, text_of
+from cfe_guard.adapter import (
+    Call,
+    Effect,
+    Reply,
+    Steps,
+    Traffic,
+    as_function,
+    http_reply,
+    map_text,
+    text_of,
+)
 from cfe_guard.langchain._models import AnyRunnable, as_reply, invoking, model_under
 from cfe_guard.langchain._private import CHILDREN, classic_names
 
@@ -44,7 +54,15 @@ class Callbacks(Traffic, BaseCallbackHandler):
         self.prompts[kwargs["run_id"]] = prompts[0]
 
     def on_llm_error(self, error: BaseException, **kwargs: Any) -> None:
-        self.failed(self.prompts.get(kwargs["run_id"], ""), error)
+        # A client that parses structured output raises over a reply as it does over an outage.
+        prompt, response = self.prompts.get(kwargs["run_id"], ""), getattr(error, "response", None)
+        is_completion = str(getattr(response, "url", "")).split("?")[0].endswith("/completions")
+        if is_completion and getattr(response, "status_code", None) == 200:
+            self.heard(prompt, http_reply(response))
+        else:
+            self.failed(prompt, error)
+        if isinstance(error, ValidationError):
+            self.unparsed(prompt, error)
 
     def on_llm_end(self, response: Any, **kwargs: Any) -> None:
         self.heard(self.prompts.get(kwargs["run_id"], ""), as_reply(response))
@@ -62,13 +80,15 @@ class Tap(AnyRunnable):
     invoke, ainvoke = as_function(_relayed, False), as_function(_relayed, True)
 
 
-def relay(send: Callable[[Any], Effect], prompt: Any) -> Steps[Any]:
+def relay(
+    send: Callable[[Any], Effect], prompt: Any, read: Callable[[Any], Reply] = as_reply
+) -> Steps[Any]:
     """One call. A cached text model, a function in a model's place and a client are all silent."""
     if (traffic := TRAFFIC.get()) is None:
         return (yield send(prompt))
     prompt = traffic.prepared(prompt)
     text = text_of(convert_to_messages([prompt] if isinstance(prompt, str) else prompt))
-    return (yield from traffic.making(send(prompt), text, as_reply))
+    return (yield from traffic.making(send(prompt), text, read))
 
 
 def tapped(value: Any, every_model: bool) -> Any:

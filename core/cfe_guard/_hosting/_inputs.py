@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from cfe_guard._base import map_text
 from cfe_guard._hosting._changes import Changes
 from cfe_guard._running import Call
-from cfe_guard._types import Case
+from cfe_guard._types import Case, Step
 
 _Values = dict[str, Any]
 # In a chat message, a document or a content block, these keys hold what someone said.
@@ -69,6 +69,13 @@ class Inputs(NamedTuple):
         for key, value in values.items():
             if any(repeats.get(text, text) != text for text in self._texts(value)):
                 changed[key] = self.mapped(value, lambda leaf: repeats.get(str(leaf)) or leaf)
+        if call.step is Step.STAND_IN:  # nothing that the model wrote may derail the judge there
+            roles = {slot.key: slot.role for slot in self.slots}
+            for key, value in values.items():
+                if roles.get(key) == "messages":
+                    changed[key] = self.mapped(value, lambda leaf: new.answer)
+                elif key not in roles and isinstance(value, str):
+                    changed[key] = changes.in_copy(value)
         for role in ("question", "answer", "reference", "context"):
             group = [s for s in self.slots if s.role == role and _get(s, values) is not None]
             parts = [_get(slot, values) for slot in group]

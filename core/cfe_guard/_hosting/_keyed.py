@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from cfe_guard._base import JudgeError, Steps
+from cfe_guard._base import JudgeError, Steps, error_summary
 from cfe_guard._hosting._confirming import borne_out
 from cfe_guard._hosting._evaluators import SampleEvaluator
 from cfe_guard._hosting._forms import Form
@@ -11,7 +11,7 @@ from cfe_guard._hosting._scales import Scales
 from cfe_guard._hosting._setup import KEY, Setup
 from cfe_guard._hosting._traffic import Traffic
 from cfe_guard._running import Call
-from cfe_guard._types import UNSET, Case, Judgement, Result, Step, as_json
+from cfe_guard._types import BELOW_SCALE, UNSET, Case, Judgement, Result, Step, as_json
 
 _Values = dict[str, Any]
 
@@ -90,11 +90,11 @@ class KeyedEvaluator(SampleEvaluator):
             # Inputs that the evaluator hands on go back to the caller as they came.
             echoed = [key for key in self._values if key in output and output[key] is values[key]]
             output = output | {key: self._values[key] for key in echoed}
-        reply = traffic.last_reply
+        reply = traffic.last_reply or (error_summary(error) if error else "")
         if is_first:
             self._output, self._error, self._reply = output, error, reply
         value = None if error else self.form.value(output)
-        return self._read(call, traffic, value, reply or str(error or ""), is_first)
+        return self._read(call, traffic, value, reply, is_first)
 
     def _read(
         self, call: Call, traffic: Traffic, value: Any, words: str, is_first: bool
@@ -111,10 +111,15 @@ class KeyedEvaluator(SampleEvaluator):
             self.value = stated if self._is_reread else value
         elif self.is_pair and stated is not None:
             return Judgement(float(stated == self.value), rationale=words)
-        hosts = self._scales.read(call.original, value, words)
+        elif why := self.why_unknown():  # the judge has turned out not to use the reference
+            call.gap(why)
+        first = None if is_first else self.value
+        hosts = self._scales.read(call.original, value, words, first=first)
         if is_same:
             return hosts
-        said = self._scales.read(call.original, stated, words)
+        said = self._scales.read(call.original, stated, words, first=first)
+        if said.details.get(BELOW_SCALE) and not is_first:
+            return said
         return borne_out(hosts, said, is_first=is_first and not call.hardening)
 
     def read(self, value: Any, case: Case) -> Judgement:
@@ -133,7 +138,7 @@ class KeyedEvaluator(SampleEvaluator):
 
     def _withheld(self) -> Any:
         value = self._scales.no_credit(self.case, self._to_withhold)
-        return self.form.replaced(self._output, value, self._reply or str(self._error or ""))
+        return self.form.replaced(self._output, value, self._reply)
 
     def _kept(self) -> Any:
         if self._is_reread and self._setup.enforce:

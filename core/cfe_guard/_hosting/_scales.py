@@ -46,9 +46,10 @@ class Scales:
         """Use this one on every case."""
         self.declared, self._has_ends, self._is_declared = scale, True, True
 
-    def read(self, case: Case, value: Any, rationale: str = "") -> Judgement:
+    def read(self, case: Case, value: Any, rationale: str = "", first: Any = None) -> Judgement:
+        """A later run is read on the scale that the value of the `first` run was on."""
         try:
-            return self._of(case, value).read(value, rationale)
+            return self._of(case, value if first is None else first).read(value, rationale)
         except (LookupError, AttributeError, ValueError) as error:
             # The reply lacks the field that `passed` looks at.
             return Scale.inapplicable(f"raised {error!r}", value)

@@ -22,6 +22,7 @@ from cfe_guard._types._options import (
 )
 from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._reasons import explain
+from cfe_guard._types._records import fields_of, with_fields
 from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict, as_json
 from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset, is_missing
@@ -57,6 +58,8 @@ __all__ = [
     "as_judgement",
     "explain",
     "field_sizes",
+    "fields_of",
     "is_missing",
     "settle",
+    "with_fields",
 ]
