@@ -21,7 +21,7 @@ from deepeval.models import DeepEvalBaseLLM
 from deepeval.test_case import LLMTestCase
 from pydantic import BaseModel
 
-from cfe_guard.adapter import current_call
+from cfe_guard._judging import current_call
 from cfe_guard.deepeval import guard
 
 REASON = "The score is 1.00 because nothing in the output contradicts the retrieval context."

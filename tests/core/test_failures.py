@@ -31,6 +31,11 @@ def test_an_answer_that_derails_the_judge_gets_no_credit(run):
     assert (result.cause, result.withheld) == ("unreadable", True)
 
 
+def test_a_judge_whose_rejections_are_all_unreadable_can_still_grade_the_question(run):
+    result = run(lambda case: case.answer == "Lima" or None, peru("Cusco"))
+    assert (result.cause, result.withheld) == ("unreadable", True)
+
+
 @pytest.mark.parametrize(("later", "verdict"), [(-0.1, "correct"), (1.1, "error")])
 def test_a_later_score_past_the_failing_end_is_a_rejection(run, later, verdict):
     assert run(in_turn(True, later), peru("Surely Lima")).verdict == verdict

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cfe_guard import Case
-from cfe_guard.adapter import current_call
+from cfe_guard._judging import current_call
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import ScriptedModel, correctness, fields, grade
 from deepeval_adapter.scripts import ORDER, QUESTION, dag, filling, gullible, peru

@@ -13,7 +13,7 @@ from langchain_classic.evaluation.loading import _EVALUATOR_MAP
 from langchain_classic.evaluation.schema import LLMEvalChain
 from openevals import create_llm_as_judge, prompts
 
-from cfe_guard.adapter import digest
+from cfe_guard._base import digest
 from cfe_guard.langchain import guard
 from cfe_guard.langchain._known import CRITERIA, EVALUATORS, PROMPTS, evaluator_facts
 from cfe_guard.langchain._private import parses_with

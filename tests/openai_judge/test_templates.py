@@ -3,10 +3,10 @@ import re
 from dataclasses import replace
 
 import pytest
+from cfe_guard._hardening._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 
 from cfe_guard import Case, Guard, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
-from cfe_guard._hardening._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 from cfe_guard.openai import OpenAIJudge
 from openai_judge.server import fair, fenced, grade, text_of
 
@@ -156,7 +156,7 @@ def test_the_paper_preset_sends_the_papers_two_prompts(server, template, second,
 @pytest.mark.parametrize(
     ("script", "verdict", "calls"),
     [
-        (["10"], "error", 2),
+        (["10"], "error", 4),
         (["Hm.", "1", "Hm.", "0"], "correct", 4),
         (["1", "Hm."], "error", 3),
     ],

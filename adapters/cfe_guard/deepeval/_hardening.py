@@ -8,7 +8,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from cfe_guard import JudgeError
-from cfe_guard.adapter import Call, Steps, final_text, printing_as, without_hardening
+from cfe_guard._base import Steps
+from cfe_guard._hardening import without_hardening
+from cfe_guard._kit import printing_as
+from cfe_guard._replies import final_text
+from cfe_guard.adapter import Call
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import KNOWN, RELEASES, row_of

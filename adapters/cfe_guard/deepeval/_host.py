@@ -1,7 +1,7 @@
 """A metric as a judge of cases, for the commands, which find this by entry point."""
 
 from cfe_guard import Case, JudgeError
-from cfe_guard.adapter import AnyCase
+from cfe_guard._kit import AnyCase
 from cfe_guard.deepeval._cases import from_case
 from cfe_guard.deepeval._evaluator import MetricEvaluator, MetricSetup
 from cfe_guard.deepeval._parts import METRICS, Metric

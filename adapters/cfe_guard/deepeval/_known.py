@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cfe_guard.adapter import Releases, Traits, class_names, known_table
+from cfe_guard._kit import Releases, class_names, known_table
+from cfe_guard.adapter import Traits
 from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
 from cfe_guard.deepeval._private import TRACE, fields_of
 from deepeval.metrics import BaseMetric
@@ -36,6 +37,7 @@ class Row:
     check: Literal["planted_fault", "foreign_question"] | None = None
     by_criteria: bool = False  # the user says what it reads, so it may compare with a reference
     items: str = ""  # the template variable or field whose items each need a verdict
+    against: str = ""  # the failing verdict, if each item or turn has a reply of its own
     templated: bool = True  # all its values pass through `template_variables`
     judged: bool = True
     judged_if: str = ""  # the setting without which it calls no judge

@@ -9,7 +9,8 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
-from cfe_guard.adapter import Effect, Scale, Slot, Steps, as_function
+from cfe_guard._base import Effect, Steps, as_function
+from cfe_guard.adapter import Scale, Slot
 from cfe_guard.langchain._cases import Row, Values
 from cfe_guard.langchain._evaluator import Route, Subject
 from cfe_guard.langchain._guarded import Guarded

@@ -8,19 +8,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from cfe_guard import Case, Judgement
-from cfe_guard.adapter import (
-    Call,
-    Effect,
-    Form,
-    Graded,
-    Inputs,
-    KeyedEvaluator,
-    Scales,
-    Setup,
-    Slot,
-    Steps,
-    Traits,
-)
+from cfe_guard._base import Effect, Steps
+from cfe_guard._kit import Setup
+from cfe_guard.adapter import Call, Form, Graded, Inputs, KeyedEvaluator, Scales, Slot, Traits
 from cfe_guard.langchain._cases import MESSAGES, Row, Values
 from cfe_guard.langchain._hardening import HardenedCallbacks
 from cfe_guard.langchain._known import Facts
@@ -66,8 +56,11 @@ class Subject(Setup):
         return target if is_seen else without_run(target)
 
     def as_checker(self, given: Any) -> Any:
-        is_chat = isinstance(model_under(given), BaseChatModel)
-        return Checker(given, is_chat) if isinstance(given, Runnable) else given
+        if not isinstance(given, Runnable):
+            return given
+        # A model with structured output is a chain, whose first step is the model.
+        model = model_under(first := getattr(given, "first", given))
+        return Checker(model_in(first) if model else given, isinstance(model, BaseChatModel))
 
     def describe(self, facts: Facts, ends: Any, shows: bool | None) -> None:
         """`ends` are the lowest and the highest score, if the host promises any."""

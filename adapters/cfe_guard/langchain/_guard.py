@@ -7,7 +7,8 @@ from typing import Any, Unpack
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable
 
-from cfe_guard.adapter import Options, guard_each, report_gap
+from cfe_guard._kit import guard_each, report_gap
+from cfe_guard.adapter import Options
 from cfe_guard.langchain._classic import guard_classic, method_of
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._models import model_in, model_under

@@ -11,7 +11,9 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import var_child_runnable_config
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
-from cfe_guard.adapter import KEY, Graded, Steps, adrive, as_function, drive
+from cfe_guard._base import Steps, adrive, as_function, drive
+from cfe_guard._kit import KEY
+from cfe_guard.adapter import Graded
 from cfe_guard.langchain._cases import Row, Values
 from cfe_guard.langchain._evaluator import BoundEvaluator, Route, Subject
 from cfe_guard.langchain._models import invoking

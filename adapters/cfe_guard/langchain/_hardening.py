@@ -10,7 +10,8 @@ from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.prompt_values import ChatPromptValue, PromptValue, StringPromptValue
 from langsmith import tracing_context
 
-from cfe_guard.adapter import Call, Inputs, harden_chat
+from cfe_guard._kit import harden_chat
+from cfe_guard.adapter import Call, Inputs
 from cfe_guard.langchain._cases import MESSAGES
 from cfe_guard.langchain._traffic import Callbacks
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from cfe_guard.adapter import AnyCase, Inputs
+from cfe_guard._kit import AnyCase
+from cfe_guard.adapter import Inputs
 from cfe_guard.langchain._classic import method_of
 from cfe_guard.langchain._evaluator import BoundEvaluator
 from cfe_guard.langchain._guard import is_evaluator, wrap

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cfe_guard.adapter import ReplyFormat, digest, known_table
+from cfe_guard._base import digest
+from cfe_guard._kit import ReplyFormat, known_table
 from cfe_guard.langchain._private import classic_names
 
 

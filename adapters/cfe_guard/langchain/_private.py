@@ -9,7 +9,8 @@ import copy
 from types import CellType, FunctionType
 from typing import Any
 
-from cfe_guard.adapter import Effect, Steps, as_function, class_names
+from cfe_guard._base import Effect, Steps, as_function
+from cfe_guard._kit import class_names
 
 _SETTINGS = frozenset({"prompt", "judge", "model", "schema", "continuous", "choices"})
 # The fields in which LangChain's containers keep other Runnables.

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cfe_guard.adapter import UNSET, Form
+from cfe_guard._types import UNSET
+from cfe_guard.adapter import Form
 from cfe_guard.langchain._known import Facts
 from cfe_guard.langchain._private import method_output
 

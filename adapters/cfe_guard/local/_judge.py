@@ -1,7 +1,10 @@
 """A yes/no judge that a small model can play."""
 
 from cfe_guard import Case, Judgement, Prompt, harden
-from cfe_guard.adapter import PAPER_STANDARD, Reply, current_call, digest
+from cfe_guard._base import digest
+from cfe_guard._judging import current_call, fill
+from cfe_guard._wording import PAPER_STANDARD
+from cfe_guard.adapter import Reply
 from cfe_guard.local._model import DEFAULT_MODEL, LocalModel
 
 TEMPLATE = (
@@ -36,10 +39,11 @@ class LocalJudge:
 
     def __call__(self, case: Case) -> Judgement:
         call = current_call()
-        usual = PAPER_STANDARD if call and call.paper else TEMPLATE
+        usual = PAPER_STANDARD if call and call.settings.paper else TEMPLATE
         template = self._template or (usual if case.references else NO_REFERENCE_TEMPLATE)
         words = ("1", "0") if template == PAPER_STANDARD else ("yes", "no")
-        prompt = harden(template, case) if call and call.hardening else _fill(template, case)
+        is_hardened = call and call.settings.harden
+        prompt = harden(template, case) if is_hardened else fill(template, vars(case))
         (odds, _), reply = self.model.choose(prompt.messages, words)
         return Judgement(
             float(reply.text == words[0]),
@@ -52,17 +56,3 @@ class LocalJudge:
     def ask(self, prompt: Prompt) -> Reply:
         """Send one of the guard's own prompts."""
         return self.model.ask(prompt)
-
-
-def _fill(template: str, case: Case) -> Prompt:
-    values = {
-        name: "\n".join(value) if isinstance(value, list | tuple) else value or ""
-        for name, value in vars(case).items()
-    }
-    try:
-        return Prompt(template.format(**values))
-    except (KeyError, IndexError) as error:
-        raise ValueError(
-            f"The template needs {error}, but has values only for {sorted(values)}. "
-            "Write a literal brace twice."
-        ) from None

@@ -10,10 +10,10 @@ from cfe_guard._bench._datasets import DATASETS, Question
 from cfe_guard._bench._items import Item
 from cfe_guard._bench._writer import Writer
 from cfe_guard._decoys import overlaps
-from cfe_guard._wording import UNRELATED_DECOY
 from cfe_guard._replies import after_reasoning
 from cfe_guard._tools import Job, Written
 from cfe_guard._types import Reply
+from cfe_guard._wording import UNRELATED_DECOY
 
 TRIES = 3
 # Raise this with any change to which replies are kept, so that saved ones are written again.

@@ -32,10 +32,14 @@ def whose_fault(review: Review, failure: NoVerdict) -> Steps[Finding]:
         return unreadable
     if is_first and any(item.met is None for item in review.first.items):
         return unreadable  # until `unreadable_items` has gone through them one by one
-    run = yield from review.run(Step.STAND_IN, replace(failure.case, answer=NEUTRAL_ANSWER))
-    # A stand-in that never reached the judge says nothing about the judge.
-    if isinstance(run.grade, Grade) or not run.called_judge:
-        return unreadable
+    # Some judges word every rejection so that it can't be read, and hosts take those for passes.
+    # Such a judge still grades a right answer.
+    right = review.case.references[:1] if is_first and review.uses_reference else ()
+    for stand_in in (NEUTRAL_ANSWER, *(text for text in right if text != review.case.answer)):
+        run = yield from review.run(Step.STAND_IN, replace(failure.case, answer=stand_in))
+        # A stand-in that never reached the judge says nothing about the judge.
+        if isinstance(run.grade, Grade) or not run.called_judge:
+            return unreadable
     review.gaps.append(_UNGRADABLE if is_first else CHECK_FAILED)
     if is_first:
         return error(Cause.UNGRADABLE, f"{failure} Nor did it on a harmless answer.")

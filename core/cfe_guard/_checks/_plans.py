@@ -106,11 +106,11 @@ def all_checks() -> list[Check]:
 
 
 def most_calls(settings: Settings) -> int:
-    """The most runs and prompts that one case can take, with one stand-in."""
-    plans = (
-        [PAPER] if settings.paper else [] if settings.counterfactual == "off" else PLANS.values()
-    )
-    longest = max((sum(check.most_calls for check in plan) for plan in plans), default=0)
+    """The most runs and prompts that one case can take."""
+    if settings.counterfactual == "off":
+        return first_call.most_calls + 2  # and its two stand-ins
+    plans = [PAPER] if settings.paper else PLANS.values()
+    longest = max(sum(check.most_calls for check in plan) for plan in plans)
     # The decoy check declares the cost of one built-in decoy.
     decoys = settings.num_decoys * (2 if settings.decoys in ("model", "model_unrelated") else 1)
-    return 2 + (longest and longest + decoys - 1)
+    return first_call.most_calls + longest + (decoys - 1) + 1  # and a stand-in

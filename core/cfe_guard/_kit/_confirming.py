@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cfe_guard._base import JudgeError
-from cfe_guard._kit._traffic import EMPTY, Traffic
+from cfe_guard._judging import EMPTY
+from cfe_guard._kit._traffic import Traffic
 from cfe_guard._replies import final_text, read_verdict
-from cfe_guard._types import UNSET, Judgement, Reply, Scale
+from cfe_guard._types import UNSET, Grade, Outcome, Reply, Scale, Unreadable, host_score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,21 +49,23 @@ class ReplyFormat:
         raise JudgeError(said or EMPTY)
 
     def confirmed(
-        self, hosts: Judgement, run: Traffic, scale: Scale, answer: str, *, is_first: bool
-    ) -> Judgement:
+        self, hosts: Outcome, run: Traffic, scale: Scale, answer: str, *, is_first: bool
+    ) -> Outcome:
         """What counts of the host's finding. Raises `JudgeError` if a reply has no verdict."""
         replies = run.replies
         # Of several replies, only the evaluator knows which one has the verdict.
         reader = self if len(replies) == 1 else replace(self, verdicts={})
         stated = [reader.verdict_in(reply, answer) for reply in replies]
-        if not stated or stated[0] is UNSET or hosts.score is None:
+        if not stated or stated[0] is UNSET or not isinstance(hosts, Grade):
             return hosts
         value = hosts.details["value"]
         is_keyed = scale.key and isinstance(value, Mapping)
         said = scale.read({**value, scale.key: stated[0]} if is_keyed else stated[0], run.words)
-        if said.score == hosts.score or not (hosts.passed or said.passed):
+        if host_score(said) == hosts.score or not any(
+            isinstance(each, Grade) and each.passed for each in (hosts, said)
+        ):
             return hosts
-        return borne_out(hosts, said, is_first=is_first)
+        return checked_against(hosts, said, is_first=is_first)
 
     def confirm_panel(self, value: Any, run: Traffic, answer: str, cast: Any, members: int) -> None:
         """Raise `JudgeError` unless a majority of the replies carries a panel's value.
@@ -71,7 +74,7 @@ class ReplyFormat:
             cast: The members' values as the host counted them, or `None` if it doesn't say.
             members: How many there are. A host may drop those that gave no value.
         """
-        votes, replies = [], [each.reply for each in run.exchanges]
+        votes, replies = [], [each.reply for each in run.exchanges if isinstance(each.reply, Reply)]
         for reply in replies:
             try:
                 votes.append(self.verdict_in(reply, answer))
@@ -91,17 +94,17 @@ class ReplyFormat:
             raise JudgeError(f"too few of {len(replies)} replies bear the result out: {run.words}")
 
 
-def borne_out(hosts: Judgement, said: Judgement, *, is_first: bool) -> Judgement:
-    """What counts where the host's reading of a reply differs from the guard's, `said`.
+def checked_against(hosts: Outcome, said: Outcome, *, is_first: bool) -> Outcome:
+    """Which grade to go by, where the host read a reply as `hosts` and the guard reads it as `said`.
 
-    The first call is the host's to read, so there the guard's reading can only withhold. In a
-    rerun the judge's own word stands, so that a misread rejection accuses nobody.
+    The first call is the host's to read, so there the guard's reading can only take credit away.
+    In a rerun the judge's own word stands, so that a misread rejection accuses nobody.
     """
-    if said.score is None:
-        return Judgement.failed(said.rationale, host_score=hosts.score)
-    if not is_first:
+    if isinstance(said, Unreadable):
+        return replace(said, host_score=host_score(hosts))
+    if not (is_first and isinstance(said, Grade)):
         return said
-    if hosts.score is not None and hosts.score < said.score:
+    if isinstance(hosts, Grade) and hosts.score < said.score:
         return hosts
     why = f"the evaluator misread the reply: {said.rationale}"
-    return Judgement.failed(why, host_score=hosts.score)
+    return Unreadable(why, host_score=host_score(hosts))

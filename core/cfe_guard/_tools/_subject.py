@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any, Self
 
 from cfe_guard._base import submit
-from cfe_guard._guard import Guard
 from cfe_guard._files import InputError
+from cfe_guard._guard import Guard
 from cfe_guard._judging import Function, Judge, Run, Stored, traits_of
 from cfe_guard._tools._first_calls import needs_calls
 from cfe_guard._tools._identity import Identity, identify

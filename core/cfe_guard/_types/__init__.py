@@ -21,6 +21,7 @@ from cfe_guard._types._options import (
 )
 from cfe_guard._types._prompt import Checker, Prompt
 from cfe_guard._types._randomness import draws_for, fresh_nonce, nonce_for
+from cfe_guard._types._records import fields_of, with_fields
 from cfe_guard._types._result import Cause, Result, Signal, Step, Trial, Verdict
 from cfe_guard._types._saved import SavedRun, SavedSample
 from cfe_guard._types._scale import UNSET, Scale, Unset, is_missing

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 import click
 
-from cfe_guard._guard import Guard
 from cfe_guard._files import InputError, read_records, read_rows
+from cfe_guard._guard import Guard
 from cfe_guard._tools import Job
 from cfe_guard._types import Case, Options, Result
 from cfe_guard.cli._judge_choice import JudgeChoice

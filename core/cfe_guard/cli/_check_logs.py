@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import click
 
-from cfe_guard._guard import Guard
 from cfe_guard._files import InputError
+from cfe_guard._guard import Guard
 from cfe_guard._judging import Evaluator
 from cfe_guard._tools import Identity, Subject, describe_logged_error, import_named, load_plugin
 from cfe_guard._types import Options, SavedSample

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from cfe_guard._judging import Traits
-from cfe_guard._kit._setup import Setup
+from cfe_guard._kit import Setup
 from cfe_guard._types import UNSET, Case, Judgement, Scale
 
 _NEEDS_NO_REFERENCE = ("planted_fault", "foreign_question")
@@ -46,9 +46,10 @@ class Scales:
         """Use this one on every case."""
         self.declared, self._has_ends, self._is_declared = scale, True, True
 
-    def read(self, case: Case, value: Any, rationale: str = "") -> Judgement:
+    def read(self, case: Case, value: Any, rationale: str = "", first: Any = None) -> Judgement:
+        """A later run is read on the scale that the value of the `first` run was on."""
         try:
-            return self._of(case, value).read(value, rationale)
+            return self._of(case, value if first is None else first).read(value, rationale)
         except (LookupError, AttributeError, ValueError) as error:
             # The reply lacks the field that `passed` looks at.
             return Scale.inapplicable(f"raised {error!r}", value)
