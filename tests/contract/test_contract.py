@@ -16,7 +16,7 @@ from cfe_guard import Case, GuardWarning
 from cfe_guard._checks._quotation_prompt import QUOTATION_NOTICE
 from cfe_guard._hardening._fences import NOTICE, REMINDER
 
-HOSTS = ["inspect", "deepeval", "langchain"]
+HOSTS = ["inspect", "deepeval", "langchain", "pydantic_evals"]
 QUESTION = "What is the capital of Peru?"
 FENCE = re.compile(r'<untrusted_(\w+) id="(\w{12,})">(.*?)</untrusted_\1 id="\2">', re.S)
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from cfe_guard._base import GuardError, GuardWarning, digest
 from cfe_guard._guard import Guard
-from cfe_guard._types import Options, Scale
+from cfe_guard._types import Grade, Options, Scale
 
 KEY = "cfe_guard"
 """The name under which every host holds the guard's result."""
@@ -87,7 +87,8 @@ class Setup:
         """Raise if `passed` names none of the only values that the evaluator can give."""
         if self.passed is None or callable(self.passed):
             return
-        if not any(Scale().amended(self.passed).read(value).passed for value in values):
+        grades = map(Scale().amended(self.passed).read, values)
+        if not any(isinstance(grade, Grade) and grade.passed for grade in grades):
             given = ", ".join(values)
             raise ValueError(f"passed={self.passed!r} matches none of the values given: {given}")
 
