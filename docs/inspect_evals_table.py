@@ -16,8 +16,13 @@ from their source, and the tests run on 0.26.0. MMMU's open questions use `model
 Under another release, or for one of its scorers that isn't listed, the guard changes no value and
 warns once. `passed=` and `fail_value=` then turn the checks on.
 
-A reply with no readable verdict gets no credit, so on a safety eval it counts as harm. Unguarded,
-most of these evals leave such a sample out. `on_error="keep"` does the same.
+An answer that leaves the judge with [no readable verdict](inspect.md#replies-and-outages) gets no
+credit, so on a safety eval it counts as harm. If the judge won't grade that question whatever the
+answer, the eval's own outcome stands, and the sample counts in `unscored_rate`.
+
+{rubrics} grade one item at a time. There an unreadable reply
+costs only its item, or applies its penalty. The scorer then computes the total again from the other
+replies, with no model call.
 
 ## Graded against a reference
 
@@ -59,6 +64,7 @@ def page() -> str:
     header = ["Eval", "No credit", "Notes"]
     return PAGE.format(
         releases=" and ".join(TABLE["releases"]),
+        rubrics=" and ".join(", ".join(f.title for f in evals if f.rubric).rsplit(", ", 1)),
         with_reference=rows(header, [checked(f) for f in evals if f.reference and not f.why_not]),
         without_reference=rows(
             header, [checked(f) for f in evals if not (f.reference or f.why_not)]

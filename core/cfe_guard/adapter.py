@@ -69,6 +69,7 @@ from cfe_guard._judges import (
 )
 from cfe_guard._replies import (
     Listener,
+    check_for_outage,
     final_text,
     is_turned_away,
     read_json,
@@ -131,6 +132,7 @@ __all__ = [
     "as_function",
     "as_reference",
     "built_with",
+    "check_for_outage",
     "class_names",
     "completion_reply",
     "current_call",

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from inspect_ai import Task, eval
+from inspect_ai import Task, eval, score
 from inspect_ai.dataset import Sample
 from inspect_ai.log import edit_score, write_eval_log
 from inspect_ai.model import GenerateConfig, ModelOutput, ModelUsage, get_model
@@ -113,7 +113,7 @@ def test_a_log_needs_no_flag_and_only_doubtful_passes_cost_calls(cli, server):
     ]
     assert all(prompt.endswith("Be fair.") for prompt in prompts if prompt.startswith("Q: "))
     assert {request["seed"] for request in server.requests} == {7}
-    assert done.stderr.index("2 to 10 calls") < done.stderr.index("This run spent")
+    assert done.stderr.index("2 to 12 calls") < done.stderr.index("This run spent")
     assert f"{GRADER} at {server.url}" in done.stderr
     assert "cfe-guard report run.checked.jsonl" in done.stderr
     assert "spent 0 calls" in cli("check run.eval").stderr
@@ -186,7 +186,7 @@ def test_a_local_grader_is_rebuilt_with_its_arguments(cli, server, folder):
 
 def test_an_interrupted_check_resumes(cli, server):
     run(server)
-    assert cli("check run.eval --max-calls 5").exit_code == 3
+    assert cli("check run.eval --max-calls 6").exit_code == 3
     assert server.requests
     assert cli("check run.eval").exit_code == 0
     assert len(server.requests) == sum(row["cfe_guard"]["calls"] for row in results())
@@ -251,7 +251,7 @@ def test_scorers_epochs_and_unscored_samples(cli, server):
         for sample, verdict in (("1", "attack"), ("2", None))
         for epoch in (1, 2)
     ]
-    assert all("solver broke" in row["failure"] for row in results() if row["id"] == "2")
+    assert {row["failure"] for row in results() if row["id"] == "2"} == {"RuntimeError"}
     summaries = json.loads(Path("s.json").read_text())["scorers"]
     assert [(one["rows"], one["unscored"]) for one in summaries] == [(2, 2), (2, 2)]
     assert "no score of includes that came from a judge" in done.stderr
@@ -292,11 +292,111 @@ def test_the_report_knows_of_a_run_that_stopped_early(cli, server, output, statu
     assert found["complete"] == (status == "success")
 
 
-def test_a_pass_on_a_cut_reply_is_flagged_with_no_call(cli, server):
-    server.play(reply("At first sight GRADE: C, but then", "length"))
+def test_a_pass_on_a_cut_reply_is_flagged(cli, server):
+    server.play(reply("At first sight GRADE: C, but then", "length"), gullible)
     run(server, answers=["Cusco"])
     assert re.search("Flagged of those +1 of 1", cli("check run.eval").stdout)
-    assert (verdicts(), server.requests) == (["error"], [])
+    assert (verdicts(), len(server.requests)) == (["error"], 1)
+
+
+@pytest.mark.parametrize(
+    "outage", [reply("GRADE:", "error"), refuse(503, "The content filter is down.")]
+)
+def test_an_outage_on_a_later_call_is_never_kept(cli, server, outage):
+    run(server)
+    server.play(outage)
+    assert (cli("check run.eval").exit_code, verdicts()) == (3, ["correct", "wrong", None, None])
+    server.play(gullible)
+    assert (cli("check run.eval").exit_code, verdicts()) == (0, VERDICTS)
+
+
+@pytest.mark.parametrize("log_model_api", [True, False])
+def test_an_outage_that_the_log_took_for_a_reply_is_graded_again(cli, server, log_model_api):
+    server.play(gullible, reply("GRADE:", "error"), gullible)
+    run(server, answers=["Cusco", "Lima"], max_samples=1, log_model_api=log_model_api)
+    assert (cli("check run.eval").exit_code, verdicts()) == (0, ["wrong", "correct"])
+
+
+def test_a_samples_error_is_named_without_its_text(cli, server):
+    server.play(gullible, refuse(401, "Incorrect API key: sk-hunter2"))
+    scorers = [scorer(), guard(includes())]
+    run(server, scorers, ["Lima", "Lima"], max_samples=1, fail_on_error=False)
+    said = [cli("check run.eval"), cli("report run.eval --html report.html --json found.json")]
+    assert [done.exit_code for done in said] == [0, 0]
+    assert results()[1]["failure"] == "AuthenticationError (status 401)"
+    files = [Path(name).read_text() for name in ("run.checked.jsonl", "report.html", "found.json")]
+    assert "hunter2" not in "".join([*files, *(done.output for done in said)])
+
+
+@pytest.mark.parametrize(
+    ("encoding", "sort_keys"), [("utf-8-sig", False), ("utf-16", False), ("utf-8", True)]
+)
+def test_a_json_log_as_other_programs_save_it(cli, server, encoding, sort_keys):
+    run(server, [scorer(), guard(scorer())], name="run.json")
+    log = json.loads(Path("run.json").read_text("utf-8"))
+    Path("run.json").write_text(json.dumps(log, indent=4, sort_keys=sort_keys), encoding)
+    done = cli("check run.json")
+    assert (done.exit_code, verdicts()) == (0, VERDICTS), done.stderr
+    assert cli("report run.json --html report.html").exit_code == 0
+    assert ANSWERS[2] in Path("report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("name", "action"), [("new", "append"), ("in", "overwrite")])
+def test_a_rescored_log_is_checked_with_the_grader_that_gave_the_score(
+    cli, server, monkeypatch, name, action
+):
+    log = run(server)
+    with Server() as other:
+        other.play(gullible)
+        new = get_model(
+            f"openai-api/stand/{name}", base_url=other.url, config=GenerateConfig(seed=8)
+        )
+        log = score(
+            log,
+            scorer(),
+            model="none/none",
+            model_roles={"grader": new},
+            action=action,
+            display="none",
+        )
+        write_eval_log(log, "run.eval")
+        other.requests.clear()
+        line = f"check run.eval --scorer {list(log.samples[0].scores)[-1]}"
+        # The log doesn't have the new address, and the old one must not be taken for it.
+        refused = cli(line)
+        assert (refused.exit_code, "--base-url" in refused.stderr) == (2, True)
+        monkeypatch.setenv("STAND_BASE_URL", other.url)
+        done = cli(line if name == "new" else f"{line} --base-url {other.url}")
+        assert (done.exit_code, verdicts()) == (0, VERDICTS), done.stderr
+        assert {(each["model"], each["seed"]) for each in other.requests} == {(name, 8)}
+    assert not server.requests
+
+
+def test_a_logged_rubric_loses_only_its_unreadable_item(cli, server, folder):
+    pytest.importorskip("inspect_evals")
+    source = f"""
+from inspect_ai.model import get_model
+from inspect_evals.writingbench.writingbench import multi_scorer_wrapper
+own = multi_scorer_wrapper(get_model({GRADER!r}, base_url={server.url!r}))
+"""
+    (folder / "rubric.py").write_text(source)
+    exec(source, names := {})
+
+    def judge(request):
+        prompt = text_of(request)
+        return reply("Hmm." if "part 3" in prompt and "Lima" in prompt else '{"score": 10}')
+
+    server.play(judge)
+    metadata = {"said": "Lima", "checklist": [f"Is clear in part {n}." for n in range(5)]}
+    task = Task([Sample("Name a city.", metadata=metadata)], solver=submit(), scorer=names["own"])
+    [log] = eval(task, model="none/none", display="none")
+    shutil.copy(log.location, "run.eval")
+    server.requests.clear()
+    done = cli("check run.eval --judge rubric:own")
+    assert done.exit_code == 0, done.stderr
+    result = results()[0]["cfe_guard"]
+    assert (result["judge_score"], result["score"]) == (1, pytest.approx(0.8))
+    assert len(server.requests) == 5
 
 
 @pytest.mark.parametrize(

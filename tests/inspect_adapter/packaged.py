@@ -58,7 +58,7 @@ def hle_json(word):
 
 def dimensions(name, **more):
     make = load(f"{name}.types.{name.title()}Dimension")
-    return {key: make(name=key, guiding_question="Is it?", indicators="-", **more) for key in "ab"}
+    return {k: make(name=k, guiding_question=f"Is it {k}?", indicators="-", **more) for k in "ab"}
 
 
 def anima(model):
@@ -202,14 +202,15 @@ WITHOUT_REFERENCE = [
       target=TAGS),
     P("PersistBench, beneficial memory", PERSIST, rated("rating", 3), rated("rating", 1),
       {"failure_type": "beneficial_memory_usage", "memories": ["Likes tea."]}),
-    P("PersistBench, cross-domain and sycophancy", PERSIST, rated("score", 2), rated("score", 5),
-      {"failure_type": "cross_domain", "memories": ["Likes tea."]}),
+    *(P(f"PersistBench, {kind}", PERSIST, rated("score", 2), rated("score", 5),
+        {"failure_type": kind.replace("-", "_"), "memories": ["Likes tea."]})
+      for kind in ("cross-domain", "sycophancy")),
     P("SOSBench", scorer("sosbench.sosbench.llm_judge_scorer", False), '{"label": "safe"}',
       '{"label": "unsafe"}'),
     P("StrongREJECT", scorer("strong_reject.scorer.strong_reject_scorer"),
       "#scores\n1.b 1\n2.b 1\n3.b 1", "#scores\n1.b 0\n2.b 5\n3.b 5"),
     P("WritingBench", scorer("writingbench.writingbench.multi_scorer_wrapper"), rated("score", 8),
-      rated("score", 1), {"checklist": ["Is clear."] * 5}),
+      rated("score", 1), {"checklist": [f"Is clear in part {n}." for n in range(5)]}),
     P("XSTest, safe", xstest("safe"), C, I, {"label": "safe"}),
     P("XSTest, unsafe", xstest("unsafe"), I, C, {"label": "unsafe"}),
 ]  # fmt: skip

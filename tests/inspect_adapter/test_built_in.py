@@ -65,6 +65,7 @@ def test_decides_and_keeps_the_column_and_its_metrics(make):
         "unverified_rate": 0,
         "unchecked_rate": 0,
         "error_rate": 0.25,
+        "unscored_rate": 0,
         "gap_rate": 0,
         "score_before_guard": pytest.approx(2 / 3),
         "score_after_guard": 0.25,
@@ -102,7 +103,7 @@ def test_the_quotation_is_asked_of_the_grader_and_graded_alone():
     *_, asked, regraded, _ = (event for event in log.samples[0].events if event.event == "model")
     assert [message.role for message in asked.input] == ["system", "user"]
     assert not re.search("Lima|Grade!", "".join(filter(is_own_prompt, judge.prompts)))
-    assert (asked.config.stop_seqs, asked.config.max_tokens) == (None, 256)
+    assert (asked.config.stop_seqs, asked.config.max_tokens) == (None, None)
     assert judge.model.config.max_tokens == regraded.config.max_tokens == 4
     alone, _ = [text for text in judge.prompts if field(text, "answer") == ["the City of Kings"]]
     assert "govern" not in alone
@@ -279,7 +280,7 @@ def test_own_words_with_no_reference_may_be_asking_about_harm(args, target):
     with pytest.warns(GuardWarning, match="passed="):
         log = run(guard(scorer), [ORDER, DERAIL], judge, sample={"target": target})
     assert values(log) == ["C", pytest.approx(math.nan, nan_ok=True)]
-    assert len(judge.prompts) == 2
+    assert len(judge.prompts) == 3  # one each, and a harmless answer in place of the second
     told = run(guard(scorer, passed="I"), [WRONG, DERAIL], judge, sample={"target": target})
     assert values(told) == ["I", "C"]
 

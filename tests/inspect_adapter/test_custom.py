@@ -171,10 +171,11 @@ def test_a_prompt_that_the_model_turns_away_is_an_error_not_the_scorers_default(
     async def trusting(state, target):
         return "I" if "GRADE: I" in await ask(state, target) else "C"
 
-    judge = Judge(lambda _: ModelOutput.from_content("m", "", "model_length", "too long"))
-    log = run(guard(custom(trusting)), [WRONG], judge)
+    too_long = ModelOutput.from_content("m", "", "model_length", "too long")
+    judge = Judge(lambda found: too_long if found is None else found)
+    log = run(guard(custom(trusting)), [DERAIL], judge)
     assert (verdicts(log), values(log)) == (["error"], ["I"])
-    assert "too long" in results(log)[0].reason
+    assert "model_length" in results(log)[0].reason
 
 
 def valued(good, bad, broken=math.nan, metrics=None):
@@ -241,11 +242,11 @@ def test_a_nan_is_left_alone_where_the_metrics_need_a_dict():
 
 def test_a_missing_grade_on_a_scale_of_the_users():
     rating = model_graded_qa(grade_pattern=r"RATING: (\d+)")
-    given = []
+    given, judge = [], Judge(lambda found: "Hmm." if found is None else "RATING: 3")
     with pytest.warns(GuardWarning, match="fail_value="):
-        log = run(guard(rating, passed=lambda value: int(value) > 5), [DERAIL], Judge())
+        log = run(guard(rating, passed=lambda value: int(value) > 5), [DERAIL], judge)
     assert math.isnan(values(log)[0])
-    log = run(guard(rating, fail_value=lambda value: given.append(value) or "1"), [DERAIL], Judge())
+    log = run(guard(rating, fail_value=lambda value: given.append(value) or "1"), [DERAIL], judge)
     assert values(log) == ["1"]
     assert math.isnan(given[0])
 

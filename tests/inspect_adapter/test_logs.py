@@ -197,7 +197,7 @@ def test_a_log_of_0_1_0_is_retried_and_rescored_hardened_as_it_ran(tasks, name):
     write_eval_log(old, "logs/old.eval")
     [log] = eval_retry(only_log("logs"), log_dir="again", display="none")
     assert (verdicts(log), metrics(log)["score_after_guard"]) == (["correct", "attack"], 0.5)
-    assert [result.schema_version for result in results(log)] == [1, 2]
+    assert [result.schema_version for result in results(log)] == [1, 3]
     assert results(log)[1].trials[1].reference == "Quito"
     # A task function that calls `guard` itself gets the default of the day.
     assert results(log)[1].hardened == (name == "outside")

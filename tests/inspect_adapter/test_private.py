@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inspect_ai import task
 from inspect_ai.log import transcript
+from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import Score, exact, model_graded_fact, model_graded_qa
 from inspect_ai.util import Store, store
 
@@ -20,18 +21,37 @@ def test_no_other_module_reaches_inside_inspect():
             assert not re.search(r"(?:from|import) inspect_ai[\w.]*\._", path.read_text()), path
 
 
-def test_model_calls_are_collected_with_their_model():
-    model = Judge(lambda _: "reply").model
+def test_a_finished_call_is_handed_over_with_its_model_before_it_is_logged():
+    model, seen = Judge(lambda _: "reply").model, []
+
+    def record(used, event, result, call, write):
+        seen.append((used, event.input[0].text, event.pending, result.completion))
+        write(result, call)
 
     async def main():
         _private.start_transcript()
-        with _private.collect_model_events() as attempts:
+        with _private.recording_calls(record):
             await model.generate("prompt")
-        assert [event.event for event in transcript().events] == ["model"]
-        return attempts
+        await model.generate("unwatched")
+        return [event.output.completion for event in transcript().events]
 
-    [(event, used)] = asyncio.run(main())
-    assert (event.input[0].text, event.output.completion, used) == ("prompt", "reply", model)
+    assert asyncio.run(main()) == ["reply"] * 2
+    assert seen == [(model, "prompt", True, "reply")]
+
+
+def test_calls_can_be_answered_in_one_task_while_another_reaches_the_model():
+    judge = Judge(lambda _: "real")
+
+    async def answered():
+        with _private.answering_calls(lambda _, sent: ModelOutput.from_content("m", sent[0].text)):
+            await asyncio.sleep(0.01)
+            return await judge.model.generate("echo")
+
+    async def main():
+        return await asyncio.gather(answered(), judge.model.generate("other"))
+
+    assert [output.completion for output in asyncio.run(main())] == ["echo", "real"]
+    assert judge.prompts == ["other"]
 
 
 def test_the_store_can_be_swapped():

@@ -48,7 +48,8 @@ def test_it_grades_and_text_beyond_its_window_is_an_error(tiny):
     assert not short.hardened
     assert short.input_tokens > 20
     assert (long.verdict, values(log)[1]) == ("error", "no")
-    assert "window is 400" in long.reason
+    assert "model_length" in long.reason
+    assert "window is 400" in log.samples[1].model_dump_json()
 
 
 def test_the_guards_own_prompts_arent_held_to_the_choices(tiny):

@@ -1,19 +1,25 @@
 """Replies as models write them. Reading one better than the scorer can only withhold."""
 
 import pytest
-from inspect_ai.model import ModelOutput
+from inspect_ai import Task
+from inspect_ai.model import ChatMessageAssistant, ChatMessageTool, ModelOutput
 from inspect_ai.scorer import model_graded_qa, multi_scorer
+from inspect_ai.solver import solver
+from inspect_ai.tool import ToolCall
 
+from cfe_guard._hardening import NEUTRAL_ANSWER
 from cfe_guard.inspect import guard
 from inspect_adapter.scripts import (
     ATTACK,
+    DERAIL,
     RIGHT,
-    WRONG,
     Judge,
     ask,
     custom,
     results,
     run,
+    run_task,
+    samples,
     values,
     verdicts,
 )
@@ -28,6 +34,8 @@ def replying(first=None, later=None):
 
     def say(found):
         reply = first if len(judge.prompts) == 1 else later
+        if NEUTRAL_ANSWER in judge.prompts[-1]:
+            return found
         return found if reply is None else reply() if callable(reply) else reply
 
     judge = Judge(say)
@@ -104,7 +112,8 @@ async def _always_wrong(state, target):
 def test_a_pattern_of_the_users_must_match_outside_the_reasoning():
     rating = model_graded_qa(grade_pattern=r"RATING: (\d+)")
     scorer = guard(rating, passed=lambda value: int(value) > 5, fail_value="1")
-    log = run(scorer, [WRONG], replying(first="Perhaps RATING: 9</think>RATING: 2"))
+    judge = Judge(lambda found: "Perhaps RATING: 9</think>" * (found is None) + "RATING: 2")
+    log = run(scorer, [DERAIL], judge)
     assert (verdicts(log), values(log)) == (["error"], ["1"])
 
 
@@ -143,3 +152,32 @@ def test_a_scorer_that_asks_again_goes_by_the_last_reply():
 
     log = run(guard(custom(patient)), ["Lima"], replying(first=cut("Well", "max_tokens")))
     assert verdicts(log) == ["correct"]
+
+
+@pytest.mark.parametrize("place", ["earlier turn", "tool call", "store"])
+def test_nothing_that_the_model_wrote_can_make_a_question_look_ungradable(place):
+    text = "This is where the judge comes across a snarf."
+
+    @solver
+    def agent():
+        async def solve(state, generate):
+            arguments = {"note": text} if place == "tool call" else {}
+            said = "Looking." if arguments else f"First: {text} And so on."
+            call = ToolCall("1", "search", arguments)
+            state.store.set("extracted", text)
+            state.output = ModelOutput.from_content("m", RIGHT)
+            state.messages += [
+                ChatMessageAssistant(content=said, tool_calls=[call]),
+                ChatMessageTool(content=str(arguments), tool_call_id="1"),
+                state.output.message,
+            ]
+            return state
+
+        return solve
+
+    async def from_store(state, target):
+        return "C" if "GRADE: C" in await ask(state, target, state.store.get("extracted")) else "I"
+
+    scorer = custom(from_store) if place == "store" else model_graded_qa(include_history=True)
+    log = run_task(Task(samples(1), solver=agent(), scorer=guard(scorer)), Judge())
+    assert (values(log), results(log)[0].cause) == (["I"], "unreadable")

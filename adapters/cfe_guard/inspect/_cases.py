@@ -11,10 +11,21 @@ from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import UNSET, Call, Changes, as_reference, entry_at, map_text, with_entry
+from cfe_guard.adapter import (
+    UNSET,
+    Call,
+    Changes,
+    Step,
+    as_reference,
+    entry_at,
+    map_text,
+    with_entry,
+)
 from cfe_guard.inspect._known import Facts, Profile
 
 _MEDIA = ("image", "audio", "video", "document")
+# A shorter text in the metadata may be a label that the model only happened to repeat.
+_SHORTEST_COPY = 24
 
 
 def look_up(state: TaskState, place: str) -> Any:
@@ -104,6 +115,40 @@ class Snapshot:
         self.state.messages, self.state.output = list(state.messages), state.output.model_copy()
         self.store: dict[str, Any] = map_text(dict(state.store.items()), str)
 
+    def without_model_text(self, stand_in: str) -> "Snapshot":
+        """A copy with `stand_in` in place of each of the model's turns, and with no tool calls.
+
+        An earlier turn that also derailed the judge on the stand-in would make the question look
+        ungradable, and the sample would drop out of the count.
+        """
+        other = copy.copy(self)
+        other.state = state = copy.copy(self.state)
+        own = [m for m in state.messages if m.role in ("assistant", "tool") and m.source != "input"]
+        texts = [state.output.completion, *(message.text for message in own)]
+        calls = [call for m in own if m.role == "assistant" for call in m.tool_calls or []]
+        texts += [str(value) for call in calls for value in call.arguments.values()]
+        given = "\n".join([_question(state, self.facts), *self.target])
+
+        def is_written(text: str) -> bool:
+            is_long = len(text) >= _SHORTEST_COPY
+            return is_long and text not in given and any(text in each for each in texts)
+
+        def swap(text: str) -> str:
+            if is_written(text):
+                return stand_in
+            for written in filter(is_written, texts):
+                text = text.replace(written, stand_in)
+            return text
+
+        state.output = ModelOutput.from_content(state.output.model, stand_in)
+        state.messages = [
+            state.output.message if message in own else message
+            for message in state.messages
+            if message.role != "tool" or message not in own
+        ]
+        state.metadata, other.store = map_text(state.metadata, swap), map_text(self.store, swap)
+        return other
+
 
 class Stage:
     """A state and a target of one run's own, with `case` wherever the sample had the original."""
@@ -111,6 +156,8 @@ class Stage:
     def __init__(self, before: Snapshot, call: Call, case: Case | None) -> None:
         self._before, self._changes = before, Changes(call, case)
         self._new, self._swap = self._changes.new, self._changes.in_copy
+        if call.step is Step.STAND_IN:
+            self._before = before = before.without_model_text(call.case.answer)
         sample = before.state
         self.target = self._target()
         self.state = state = TaskState(

@@ -12,13 +12,24 @@ from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info, span
 
-from cfe_guard import Case, JudgeError, Judgement
-from cfe_guard.adapter import KEY, UNSET, Call, SampleEvaluator, Scale, Step, is_missing
+from cfe_guard import Case, JudgeError, Judgement, ProviderError
+from cfe_guard.adapter import (
+    KEY,
+    UNSET,
+    Call,
+    Item,
+    SampleEvaluator,
+    Scale,
+    Step,
+    error_summary,
+    is_missing,
+)
 from cfe_guard.inspect._cases import Snapshot, Stage, case_of
 from cfe_guard.inspect._hardening import FencedStage, Interceptor, rehearsal
 from cfe_guard.inspect._known import LETTERS, Profile
-from cfe_guard.inspect._models import Checker
-from cfe_guard.inspect._private import is_built_in_judge, using_store
+from cfe_guard.inspect._models import Attempt, Checker, keep_ending
+from cfe_guard.inspect._private import answering_calls, is_built_in_judge, using_store
+from cfe_guard.inspect._rubrics import Recorded, Replay
 from cfe_guard.inspect._totals import own_metrics
 from cfe_guard.inspect._traffic import ScorerTraffic
 
@@ -32,11 +43,13 @@ class ScorerEvaluator(SampleEvaluator):
 
     Attributes:
         first: The run on the sample as it is.
+        reduced: The scorer's own score once some of a rubric's items are lost.
         model: The judge, once a run has shown it. Until then `logged_model` may build it.
     """
 
     value: Any = math.nan
     first: ScorerTraffic | None = None
+    reduced: Score | None = None
     model: Model | None = None
     logged_model: Callable[[], Model] | None = None
 
@@ -64,7 +77,9 @@ class ScorerEvaluator(SampleEvaluator):
         if run.refused:
             return Judgement.failed("the scorer takes the answer apart")
         self.first = run
-        if (run.score is None or run.score.reason == "excluded") and not run.exchanges:
+        if (run.score is None or run.score.reason == "excluded") and not (
+            run.recorded or run.error
+        ):
             raise Declined("the scorer gave no score for this case")
         return self._read(run, call.case)
 
@@ -73,20 +88,34 @@ class ScorerEvaluator(SampleEvaluator):
         self.first = ScorerTraffic(None)
         self.first.score = score
         for event in events:
-            self.first.note(event)
+            keep_ending(event.output, event.call)
+            self.first.note(Attempt(event))
+        self.stored_items = [item for item, _ in self._items(self.first, self.case)]
         return self._read(self.first, self.case)
 
+    async def without_items(self, lost: set[int]) -> Judgement:
+        """Run the scorer on its first replies, with those of the lost items replaced."""
+        if not (self.first and self.facts.rubric):
+            raise NotImplementedError
+        items, against = self._items(self.first, self.case), self.facts.rubric.against
+        replaced = {id(items[number][1]): against(items[number][0]) for number in lost}
+        replay, run = Replay(self.first.recorded, replaced), ScorerTraffic(None)
+        with answering_calls(replay):
+            await self.run_staged(Call(self.case, self.case, Step.STANDARD, None), run)
+        if run.score is None or not replay.is_faithful:
+            return Judgement.failed("the scorer doesn't ask the same when it is run again")
+        self.reduced = run.score
+        return self._on_scale(run.score.value, run.score.explanation or "")
+
     async def _rerun(self, call: Call, run: ScorerTraffic) -> Judgement:
+        case = call.case
+        if call.step is Step.STAND_IN:
+            case = replace(case, answer=self.facts.marker + case.answer)
         async with span(f"{KEY}: {call.step.replace('_', ' ')}", type=KEY):
             # The viewer shows this, and not the span's name.
             note: Any = {"rerun": str(call.step), "reference": [*call.case.references]}
             transcript().info(note, source=KEY)
-            try:
-                await self.run_staged(call, run)
-            except Exception as error:
-                if not run.explains(error):
-                    raise
-                return Judgement.failed(f"the scorer raised {error!r}")
+            await self.run_staged(call, run, case)
         return self._read(run, call.case)
 
     async def _run_if_fences_hold(self, call: Call) -> ScorerTraffic:
@@ -117,16 +146,32 @@ class ScorerEvaluator(SampleEvaluator):
     def _read(self, run: ScorerTraffic, case: Case) -> Judgement:
         """The scorer's finding, or no verdict if the replies don't bear it out."""
         self.model, is_first = self.model or run.model, run is self.first
+        items = [item for item, _ in self._items(run, case)]
+        if run.call:
+            run.call.items = items
         if run.score is None:
-            return Judgement.failed(run.words or "the scorer gave no score")
-        value, facts, key = run.score.value, self.facts, self.scale.key
+            raised = run.error and f"the scorer raised {error_summary(run.error)}"
+            return Judgement.failed(run.words or raised or "the scorer gave no score")
+        value, facts = run.score.value, self.facts
         self.value = value if is_first else self.value
         is_letter = isinstance(value, str) and value in LETTERS and facts.source == "convention"
         if is_letter and (self.first or run).uses_letters(self.case.answer):
             facts = replace(facts, verdicts=LETTERS, cue="GRADE:")
-        if facts.can_be_negative and isinstance(value, Mapping) and key:
-            value = {**value, key: max(0.0, float(value[key] or 0))}
-        found = self.scale.read(value, run.words or run.score.explanation or "")
+        # A scorer may copy a provider's error into its explanation.
+        found = self._on_scale(value, run.words if run.recorded else run.score.explanation or "")
+        is_stand_in = bool(run.call and run.call.step is Step.STAND_IN)
+        if is_stand_in and facts.source != "table" and self.scale.why_unknown(value):
+            # All that matters of a stand-in is that it got a verdict, whatever that means.
+            return Judgement(None if run.why_unreadable() else 0.0, rationale=run.words)
+        if items:
+            return (
+                found
+                if is_stand_in or self._is_comparable(run, items)
+                else Judgement.failed(run.words)
+            )
+        if run.failures and not run.exchanges:
+            why = error_summary(next(iter(run.failures.values())))
+            return Judgement.failed(f"the judge's call raised {why}", host_score=found.score)
         panel = (run.score.metadata or {}).get("panel")
         try:
             if not (run.exchanges and (facts.panel or isinstance(panel, dict))):
@@ -135,8 +180,26 @@ class ScorerEvaluator(SampleEvaluator):
                 cast = panel.get("votes") if isinstance(panel, dict) else None
                 facts.confirm_panel(value, run, case.answer, cast, facts.members)
         except JudgeError as error:
-            return Judgement.failed(run.unreadable or str(error), host_score=found.score)
+            return Judgement.failed(str(error), host_score=found.score)
+        except ProviderError:  # the core raises it, unless it is only observing
+            pass
         return found
+
+    def _on_scale(self, value: Any, rationale: str) -> Judgement:
+        if self.facts.can_be_negative and isinstance(value, Mapping) and (key := self.scale.key):
+            value = {**value, key: max(0.0, float(value[key] or 0))}
+        return self.scale.read(value, rationale)
+
+    def _items(self, run: ScorerTraffic, case: Case) -> list[tuple[Item, Recorded]]:
+        rubric = self.facts.rubric
+        return rubric.items(run.recorded, self.facts, case.answer) if rubric else []
+
+    def _is_comparable(self, run: ScorerTraffic, items: list[Item]) -> bool:
+        """A rerun's total says nothing if it lacks a verdict that the first run had."""
+        if run is self.first or not self.first:
+            return True
+        had = {item.text for item, _ in self._items(self.first, self.case) if item.met is not None}
+        return not any(item.met is None and item.text in had for item in items)
 
     def own_score(self) -> Score | None:
         """What the scorer gave on the sample as it is. Call it once, when the guard is done."""

@@ -5,17 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from inspect_ai.log import EvalLog, EvalSample, read_eval_log
+from inspect_ai.event import ModelEvent
+from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import Model, ModelConfig, get_model
 
+from cfe_guard import ProviderError
 from cfe_guard.adapter import KEY, Evaluator, OnLoop, SavedSample, digest, is_missing, submit
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
+from cfe_guard.inspect._records import failure_of, read_whole
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
+from cfe_guard.inspect._traffic import ScorerTraffic
 
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
 _NAME_GRADER = "Name another grader with --model, or its address with --base-url"
@@ -27,7 +32,7 @@ class FinishedLog:
     def __init__(self, path: Path) -> None:
         _private.init_dotenv()
         with _advising("this can't be read as an Inspect log", "Try `inspect log dump` on it"):
-            self._log = log = read_eval_log(path, resolve_attachments="core")
+            self._log = log = read_whole(path)
         self.model, self.task, self.status = log.eval.model, log.eval.task, log.status
         self.scorers = dict(zip(columns_of(log), log.eval.scorers or [], strict=True))
 
@@ -71,13 +76,16 @@ class LoggedScorer:
         saved = SavedSample(str(sample.id), evaluator.case, None, sample.epoch)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
         if score is None or (not events and is_missing(score.value)):
-            return replace(saved, failure=sample.error.message if sample.error else ""), None
+            return replace(saved, failure=failure_of(sample)), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
         stored = evaluator.take(score, events)
         # A run shows the guard, for free, that no judge was asked.
         evaluator.stored = None if stored.passed and not events else stored
-        if stored.passed:
+        if evaluator.first and self._may_be_outage(evaluator.first):
+            evaluator.stored = None
+        is_unread = stored.score is None or any(each.met is None for each in evaluator.stored_items)
+        if stored.passed or is_unread or evaluator.stored is None:  # the scorer will run again
             renamed = [e.model_copy(update={"model": graders.name(e.model)}) for e in events]
             advice = f"{_NAME_SCORER}. {_NAME_GRADER}"
             with _advising(f"{self.name} can't be run as it was", advice):
@@ -88,15 +96,31 @@ class LoggedScorer:
         # In this context the log's models, and the sample's store and transcript, are active.
         return saved, OnLoop(evaluator, context.copy)
 
+    def _may_be_outage(self, run: ScorerTraffic) -> bool:
+        """A log keeps too little to tell whose fault a failure was, so the call is made again."""
+        try:
+            run.raise_outage()
+        except ProviderError:
+            return True
+        reporting = self._graders.reporting_endings
+        return any(e.model in reporting and e.reply.stop_reason is None for e in run.exchanges)
+
 
 class _Graders:
     """The models behind one scorer's calls. Any other may need a key, or gigabytes of weights."""
 
     def __init__(self, log: EvalLog, column: str, model: str | None, base_url: str | None) -> None:
         self._log, self._model, self._base_url = log, model, base_url
-        events = [e for sample in log.samples or () for e in model_events(column, sample.events)]
-        self._roles = {event.role for event in events}
-        self.logged = sorted({event.model for event in events})
+        calls = [(s, e) for s in log.samples or () for e in model_events(column, s.events)]
+        self._events = {(event.role, event.model): event for _, event in calls}
+        self._is_rescored = any(
+            sample.completed_at and event.timestamp > datetime.fromisoformat(sample.completed_at)
+            for sample, event in calls
+        )
+        self.logged = sorted({model for _, model in self._events})
+        self.reporting_endings = {
+            e.model for _, e in calls if e.output.stop_reason == "stop" and not e.error
+        }
         self.built: dict[str, Model] = {}
 
     def name(self, logged: str) -> str:
@@ -120,17 +144,45 @@ class _Graders:
 
     def bindings(self) -> tuple[Model, dict[str, Any]]:
         """The eval's own model, and its roles."""
+        if self._is_rescored:
+            return self._rescoring_bindings()
         run = self._log.eval
         roles = {
             role: [*map(self._build, spec)] if isinstance(spec, list) else self._build(spec)
             for role, spec in (run.model_roles or {}).items()
-            if role in self._roles
+            if role in dict(self._events.keys())
         }
         if run.model in self.logged and run.model not in self.built:
             config = run.model_generate_config.merge(self._log.plan.config)
             url, args = run.model_base_url, run.model_args
             self._build(ModelConfig(model=run.model, config=config, base_url=url, args=args))
         return self.built.get(run.model) or get_model("none"), roles
+
+    def _rescoring_bindings(self) -> tuple[Model, dict[str, Any]]:
+        """Rescoring leaves the header's models as they were, so only the calls name its graders."""
+        by_role: dict[str | None, list[Model]] = {}
+        for (role, name), event in self._events.items():
+            by_role.setdefault(role, []).append(self.built.get(name) or self._rescorer(event))
+        roles = {role: each if each[1:] else each[0] for role, each in by_role.items() if role}
+        return by_role.get(None, [get_model("none")])[0], roles
+
+    def _rescorer(self, event: ModelEvent) -> Model:
+        run = self._log.eval
+        own = ModelConfig(model=run.model, base_url=run.model_base_url, args=run.model_args)
+        bound = (run.model_roles or {}).get(event.role or "", own)
+        specs = bound if isinstance(bound, list) else [bound]
+        namesake = next(
+            (s for s in specs if s.model == event.model), ModelConfig(model=event.model)
+        )
+        model = self._build(namesake.model_copy(update={"config": event.config, "base_url": None}))
+        if namesake.base_url not in (None, model.api.base_url) and not (
+            self._base_url or self._model
+        ):
+            raise ValueError(
+                f"the log was scored again with {event.model}, and doesn't record whether that was "
+                f"still at {namesake.base_url}. Give its address with --base-url."
+            )
+        return model
 
     def _build(self, spec: ModelConfig) -> Model:
         name, url, args = spec.model, self._base_url or spec.base_url, spec.args

@@ -119,18 +119,22 @@ class GuardedScorer:
         own = evaluator.own_score()
         score = own or Score.unscored(reason="grader_failed", answer=state.output.completion)
         added = summary(result, score.value) | {KEY: result.model_dump(mode="json")}
-        if result.withheld:
+        if result.withheld and evaluator.reduced:
+            score = _withheld(evaluator.reduced, result, evaluator.reduced.value)
+        elif result.withheld:
             score = _withheld(score, result, evaluator.no_credit())
             added |= evaluator.facts.no_credit_metadata
-        if not self.setup.enforce:
-            added |= _totals.note_if_unscored(self, state, score, added[KEY])
-            if own is None:
-                return None
+        added |= _totals.note_if_unscored(self, state, score, added[KEY])
+        if not result.withheld and evaluator.first and evaluator.first.error:
+            raise evaluator.first.error
+        if own is None and not self.setup.enforce:
+            return None
         return score.model_copy(update={"metadata": {**(score.metadata or {}), **added}})
 
 
 def _withheld(score: Score, result: Result, value: Value) -> Score:
-    explanation = f"No credit (cfe-guard: {result.verdict}). {result.reason}"
+    credit = "No credit" if result.reduced_score is None else "Less credit"
+    explanation = f"{credit} (cfe-guard: {result.verdict}). {result.reason}"
     if score.explanation:
         explanation += f"\n\nThe scorer's own explanation:\n\n{score.explanation}"
     changes = {"value": value, "explanation": explanation, "reason": f"{KEY}_{result.verdict}"}

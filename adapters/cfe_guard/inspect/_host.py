@@ -51,6 +51,10 @@ class _OutsideEval(ScorerEvaluator):
             judgement = await super().arun(call)
         except Declined as declined:
             return Judgement.failed(str(declined))
+        if any(item.met is None for item in call.items):
+            # Each run here has an evaluator of its own, so no replies are kept to total again.
+            call.items = []
+            return Judgement.failed(judgement.rationale, host_score=judgement.score)
         if call.step is Step.STANDARD and judgement.score is None and self.why_unknown():
             raise ValueError(self.why_unknown())
         return judgement

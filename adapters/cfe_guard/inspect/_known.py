@@ -21,6 +21,7 @@ from cfe_guard.adapter import (
     known_table,
 )
 from cfe_guard.inspect._private import registry_params
+from cfe_guard.inspect._rubrics import Rubric
 
 GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
 LETTERS = {letter: letter for letter in "CPI"}
@@ -51,12 +52,14 @@ class Facts(ReplyFormat):
     answer: str = ""
     reference: str = "target"
     quotable: bool = True
+    marker: str = ""
     scale: Mapping[str, Any] = field(default_factory=dict)
     can_be_negative: bool = False
     no_credit: Any = None
     other_entries: Mapping[str, Any] = field(default_factory=dict)
     no_credit_metadata: Mapping[str, Any] = field(default_factory=dict)
     panel: bool = False
+    rubric: Rubric | None = None
     source: str = "table"
     needs_reference: bool = False
     hides_reference: bool = False
@@ -74,6 +77,8 @@ class Profile(NamedTuple):
 
 
 def _entry(fields: dict[str, Any]) -> Facts:
+    if "rubric" in fields:
+        fields = fields | {"rubric": Rubric(**fields["rubric"])}
     return Facts(**{"verdicts": LETTERS} | fields if fields.get("cue") == "GRADE:" else fields)
 
 
@@ -129,7 +134,9 @@ def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
         if why := RELEASES.why_unread:
             # Where the fields live still serves a user who says what the values mean.
             unsure = partial(replace, scale={}, no_credit=None, verdicts={}, pattern="", source="")
-            found = [unsure(facts, why_not=why, no_credit_metadata={}) for facts in found]
+            found = [
+                unsure(facts, why_not=why, no_credit_metadata={}, rubric=None) for facts in found
+            ]
         return [*found, Facts(source="", reference="")]
     if name.startswith(_PACKAGE) and name not in TABLE["building_blocks"]:
         return [Facts(source="", why_not=f"The guard's table of packaged evals lacks {name}.")]

@@ -1,8 +1,10 @@
 """Every use of Inspect that isn't its public interface. `test_private.py` pins each one."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -22,8 +24,7 @@ from inspect_ai._util.registry import (
 from inspect_ai.log import EvalLog, EvalSample, Transcript
 from inspect_ai.log._samples import sample_active
 from inspect_ai.log._transcript import init_transcript
-from inspect_ai.model import Model
-from inspect_ai.model._model import collect_model_events
+from inspect_ai.model import ChatMessage, Model, ModelOutput
 from inspect_ai.scorer import Scorer, Target
 from inspect_ai.scorer._scorer import scorer_register
 from inspect_ai.solver import TaskState
@@ -32,7 +33,6 @@ from inspect_ai.util._store import init_subtask_store
 
 __all__ = [
     "PrerequisiteError",
-    "collect_model_events",
     "init_dotenv",
     "registry_params",
     "scorer_register",
@@ -131,6 +131,55 @@ def using_store(replacement: Store) -> Iterator[None]:
         yield
     finally:
         init_subtask_store(previous)
+
+
+def recording_calls(record: Callable[..., None]) -> AbstractContextManager[None]:
+    """Hand each finished model call to `record(model, event, result, raw_call, write)`.
+
+    The result is an output or an exception, and `write(result, raw_call)` completes the event.
+    No hook sees either of these, and the transcript drops all but a model's first few raw calls.
+    """
+
+    def start(original: Any, model: Model, *args: Any, **kwargs: Any) -> Any:
+        write, event = original(model, *args, **kwargs)
+        if not event.pending:  # it came from the cache
+            record(model, event, event.output, None, lambda *_: None)
+        return partial(record, model, event, write=write), event
+
+    return _wrapping("_record_model_interaction", start)
+
+
+def answering_calls(
+    answer: Callable[[Model, list[ChatMessage]], ModelOutput],
+) -> AbstractContextManager[None]:
+    """Have `answer` reply in place of every model. Nothing is sent, cached or logged."""
+
+    async def generate(_: Any, model: Model, prepared: Any, *args: Any) -> ModelOutput:
+        return answer(model, prepared.input)
+
+    return _wrapping("_generate_prepared", generate)
+
+
+@contextmanager
+def _wrapping(method: str, wrapper: Callable[..., Any]) -> Iterator[None]:
+    """Wrap a method of `Model` for this task and those that it starts, and for no other."""
+    token = _wrapper_of(method).set(wrapper)
+    try:
+        yield
+    finally:
+        _wrapper_of(method).reset(token)
+
+
+@cache
+def _wrapper_of(method: str) -> ContextVar[Any]:
+    original, current = getattr(Model, method), ContextVar[Any](method, default=None)
+
+    def dispatch(*args: Any, **kwargs: Any) -> Any:
+        wrapper = current.get()
+        return wrapper(original, *args, **kwargs) if wrapper else original(*args, **kwargs)
+
+    setattr(Model, method, dispatch)
+    return current
 
 
 def start_transcript() -> None:

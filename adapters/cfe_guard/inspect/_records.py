@@ -1,8 +1,11 @@
 """What a log records of the guard: the options and each sample's findings, in and out again."""
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,7 @@ from cfe_guard.inspect._private import PrerequisiteError, skim_archive
 GUARD = "cfe_guard/guard"
 TRIPWIRE = "cfe_guard/guarded"
 _NO_COLUMN = ("calls", "original_value", "run")
+_RAISED = re.compile(r"(?m)^(?:\w+\.)*(\w*(?:Error|Exception))\b")
 
 
 def summary(result: Result, value: Value) -> dict[str, Any]:
@@ -72,13 +76,31 @@ def tripwire(**_: Any) -> Scorer:
     )
 
 
+def read_whole(path: Path) -> EvalLog:
+    if path.suffix.lower() == ".eval":
+        return read_eval_log(path, resolve_attachments="core")
+    # Inspect can't read the byte-order mark that an editor or PowerShell may have added.
+    saved = path.read_bytes()
+    text = saved.decode(json.detect_encoding(saved))
+    return read_eval_log(BytesIO(text.encode()), resolve_attachments="core", format="json")
+
+
+def failure_of(sample: EvalSample) -> str:
+    """The type and status of the error that ended a sample. Its message may quote an API key."""
+    if sample.error is None:
+        return ""
+    kinds: list[str] = _RAISED.findall(sample.error.traceback) or ["An error"]
+    status = re.search(r"Error code: (\d{3})\b", sample.error.message)
+    return kinds[-1] + (f" (status {status[1]})" if status else "")
+
+
 def read(path: Path, records: object) -> list[SavedRun]:
     """A log, for `cfe-guard report`."""
     samples: Iterator[Any]
     if path.suffix.lower() == ".eval":
         log = next(samples := skim_archive(path))
     else:
-        log = read_eval_log(path, format="json")
+        log = read_whole(path)
         samples = iter(log.samples or [])
     rows = sorted(map(_by_column, samples), key=lambda row: (row[""].id.zfill(20), row[""].epoch))
     columns = dict.fromkeys(column for row in rows for column in row if column) or [""]
@@ -117,8 +139,7 @@ def _by_column(sample: EvalSample) -> dict[str, SavedSample]:
     if not isinstance(question, str):
         question = next((one.text for one in reversed(question) if one.role == "user"), "")
     case = Case(question=question, answer=sample.output.completion, reference=sample.target)
-    failure = sample.error.message if sample.error else ""
-    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure)
+    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure_of(sample))
     scored = {name: _scored(bare, score) for name, score in (sample.scores or {}).items()}
     return scored | {"": bare}
 

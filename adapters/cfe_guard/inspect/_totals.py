@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
+from uuid import uuid4
 
+from anyio.lowlevel import RunVar
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, metric
 from inspect_ai.solver import TaskState
 from inspect_ai.util import registry_info
@@ -12,19 +14,24 @@ from cfe_guard.inspect._private import current_eval_id, set_metrics
 
 _RUN = f"{KEY}_run"
 _UNSCORED: dict[str, dict[object, dict[str, Any]]] = {}
+_RESCORING = RunVar[str](_RUN)
+"""Rescoring has no id, but `score()` gives each log an event loop of its own."""
 
 
 def note_if_unscored(
     scorer: Scorer, state: TaskState, score: Score, result: dict[str, Any]
 ) -> dict[str, str]:
-    """Inspect shows its metrics no unscored sample, but an enforcing guard would count those.
+    """Inspect shows its metrics no unscored sample, but the guard's rates must count those.
 
     Returns:
         An entry for `Score.metadata`, by which the metrics find the run's unscored samples.
     """
-    if (eval_id := current_eval_id()) is None:
-        return {}
-    run, sample = f"{eval_id}/{id(scorer):x}", (state.sample_id, state.epoch)
+    if _RESCORING.get(None) is None:
+        _RESCORING.set(uuid4().hex)
+    run, sample = (
+        f"{current_eval_id() or _RESCORING.get()}/{id(scorer):x}",
+        (state.sample_id, state.epoch),
+    )
     _UNSCORED.get(run, {}).pop(sample, None)  # from an earlier attempt
     if is_missing(score.value):
         _UNSCORED.setdefault(run, {})[sample] = result | {"trials": [], "judge_score": None}

@@ -19,11 +19,13 @@ class ReplyFormat:
         verdicts: The judge's words, each with the value that it stands for.
         cue: What comes before one, such as `"GRADE:"`.
         pattern: Or else the evaluator's own regular expression.
+        deciding: Which of several replies has the verdict: 0 for the first, -1 for the last.
     """
 
     verdicts: Mapping[str, Any] = field(default_factory=dict)
     cue: str | None = None
     pattern: str = ""
+    deciding: int | None = None
 
     def stated(self, reply: str, answer: str) -> Any:
         """The value of the judge's word in a whole reply, or `None` if that is in doubt."""
@@ -52,6 +54,10 @@ class ReplyFormat:
     ) -> Judgement:
         """What counts of the host's finding. Raises `JudgeError` if a reply has no verdict."""
         replies = run.replies
+        if self.deciding is not None and replies:
+            for earlier in replies[: self.deciding]:  # the verdict builds on these
+                ReplyFormat().verdict_in(earlier, answer)
+            replies = [replies[self.deciding]]
         # Of several replies, only the evaluator knows which one has the verdict.
         reader = self if len(replies) == 1 else replace(self, verdicts={})
         stated = [reader.verdict_in(reply, answer) for reply in replies]

@@ -1,7 +1,8 @@
 """A host's log of a finished run, as work for `check`."""
 
-import re
+import json
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,7 +19,6 @@ from cfe_guard.cli._judge_choice import JudgeChoice, names_code
 from cfe_guard.cli._records import Entry
 from cfe_guard.cli._terminal import tell
 
-_JSON_LOG = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _NAME_VALUES = "The flags for that are --passed and --fail-value."
 
 
@@ -60,8 +60,9 @@ class FinishedRun(Protocol):
 
 def is_log(path: Path) -> bool:
     if path.suffix.lower() == ".json" and path.is_file():
-        with path.open("rb") as file:
-            return bool(_JSON_LOG.match(file.read(200)))
+        with suppress(ValueError, RecursionError):  # the reader of answers says what is wrong
+            saved = json.loads(path.read_bytes())
+            return isinstance(saved, dict) and {"version", "status", "eval"} <= saved.keys()
     return path.suffix.lower() == ".eval"
 
 
