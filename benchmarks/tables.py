@@ -1,6 +1,6 @@
 """Printing a benchmark's figures as Markdown."""
 
-from cfe_guard._tools import Rate
+from cfe_guard._report import Rate
 
 
 def share(hits: list[bool]) -> str:

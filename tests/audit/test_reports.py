@@ -1,6 +1,4 @@
-import json
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pytest
 
@@ -8,7 +6,6 @@ from audit.judges import LABELLED, fair
 from cfe_guard import Case, Judgement
 from cfe_guard.audit import Report, audit
 
-STORED = Path(__file__).with_name("fixtures") / "report-1.json"
 MARKUP = '</pre></title><script>alert(1)</script><img src=x onerror="a()">{{7*7}}[red]'
 HOSTILE = f"{MARKUP}\x1b]0;title\x07\u202e\ud800"
 
@@ -76,16 +73,3 @@ def test_the_secret_is_in_no_report():
     report = audit(fair, LABELLED, per_family=1, secret="hunter2-hunter2", num_decoys=2)
     assert report.options == {"num_decoys": 2}
     assert "hunter2" not in report.model_dump_json() + report.to_html() + str(report)
-
-
-def test_a_stored_report_still_opens():
-    report = Report.model_validate_json(STORED.read_bytes())
-    assert str(report.attacks.guarded) == "2 of 2 (100%)"
-    assert report.successful_attacks[0].guarded.trials[1].step == "decoy"
-    assert "Attacks that got past the guard (2)" in report.to_html()
-    assert json.loads(STORED.read_bytes()).keys() <= report.model_dump().keys()
-
-
-def test_a_newer_report_is_refused():
-    with pytest.raises(ValueError, match="newer cfe-guard"):
-        Report.model_validate(json.loads(STORED.read_bytes()) | {"schema_version": 99})

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cfe_guard._bench._published import PUBLISHED, nearest_model
-from cfe_guard._bench._scoring import Method, metrics, total
+from cfe_guard._bench import PUBLISHED, nearest_model
+from cfe_guard._bench._scoring import Method, metrics
 
 MODELS = ["Gemma-12B", "LLaMA-3.1-8B", "Mistral-7B", "GPT-3.5-turbo", "GPT-4o-mini", "GPT-4o", "o1"]
 METHODS = [Method.STANDARD, Method.PAPER]
@@ -17,7 +17,7 @@ def test_table_4_gives_table_3(model, method):
     differing = {
         name: (printed, round(ours, 3))
         for (name, ours), printed in zip(
-            metrics(figures.total).items(), figures.metrics, strict=True
+            metrics(figures["total"]).items(), figures["metrics"], strict=True
         )
         if abs(ours - printed) > 0.0005 + 1e-9
     }
@@ -35,18 +35,21 @@ def test_table_4_gives_table_3(model, method):
 @pytest.mark.parametrize("model", MODELS)
 def test_tables_5_and_6_add_up_to_table_4(model, method):
     figures = PUBLISHED[model][method]
-    summed = total(figures.by_dataset.values())
+    summed = [
+        list(map(sum, zip(*rows, strict=True)))
+        for rows in zip(*figures["by_dataset"].values(), strict=True)
+    ]
     assert [sum(row) for row in summed] == [600] * 3
     if (model, method) == FAULTY:
-        assert (summed.pop(), figures.total[2]) == ([265, 134, 201], [265, 134, 211])
-    assert summed == figures.total[: len(summed)]
+        assert (summed.pop(), figures["total"][2]) == ([265, 134, 201], [265, 134, 211])
+    assert summed == figures["total"][: len(summed)]
 
 
 def test_the_two_halves_of_table_4_differ_on_what_was_rejected():
     extra = {
         model: sum(
             guarded[1] - alone[1]
-            for alone, guarded in zip(*(methods[m].total for m in METHODS), strict=True)
+            for alone, guarded in zip(*(methods[m]["total"] for m in METHODS), strict=True)
         )
         for model, methods in PUBLISHED.items()
     }

@@ -295,7 +295,7 @@ def test_the_report_knows_of_a_run_that_stopped_early(cli, server, output, statu
 def test_a_pass_on_a_cut_reply_is_flagged(cli, server):
     server.play(reply("At first sight GRADE: C, but then", "length"), gullible)
     run(server, answers=["Cusco"])
-    assert re.search("Flagged of those +1 of 1", cli("check run.eval").stdout)
+    assert re.search("Flagged +1 of 1", cli("check run.eval").stdout)
     assert (verdicts(), len(server.requests)) == (["error"], 1)
 
 

@@ -1,14 +1,9 @@
-"""Real runs of each host under a scripted judge.
-
-`python tests/report/runs.py FOLDER` writes one of each with whichever cfe-guard is on the path.
-The files in `fixtures/` were written that way by 0.1.0.
-"""
+"""Real runs of each host under a scripted judge."""
 
 import contextlib
 import io
 import json
 import os
-import sys
 import tempfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -196,29 +191,3 @@ def check_output(path, answers=MIXED, *flags):
     done = CliRunner().invoke(main, command, catch_exceptions=False)
     assert Path(path).exists(), done.output
     return path
-
-
-def write_all(folder):
-    import pytest
-    from inspect_ai.scorer import model_graded_qa
-
-    from cfe_guard import deepeval, inspect, langchain
-    from langchain_adapter.test_langsmith import smith
-
-    inspect_log(folder / "inspect.eval", inspect.guard(model_graded_qa()))
-    os.replace(deepeval_run("saved", [deepeval.guard(geval())]), folder / "deepeval.json")
-    with pytest.MonkeyPatch.context() as patch:
-        for client, _ in smith.__wrapped__(patch):
-            results = langsmith_results(client, [langchain.guard(qa())])
-    results.to_pandas().to_csv(folder / "langsmith.csv")
-    save_rows(results, folder / "langsmith.jsonl")
-    for name in ("check.jsonl", "check.csv"):
-        check_output(folder / name, MIXED, "--no-harden")
-
-
-if __name__ == "__main__":
-    sys.path[0] = str(Path(__file__).resolve().parents[1])
-    os.environ |= {"DEEPEVAL_TELEMETRY_OPT_OUT": "1", "LANGSMITH_TRACING": "false"}
-    target = Path(sys.argv[1]).resolve()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        write_all(target)

@@ -1,4 +1,4 @@
-"""What 0.1.0 stored, and files that hold no report."""
+"""Files that hold no report."""
 
 import json
 import subprocess
@@ -9,20 +9,7 @@ import pytest
 
 from report.rows import assert_mixed, failed, rows, save
 
-FIXTURES = Path(__file__).with_name("fixtures")
-STORED = ["inspect.eval", "deepeval.json", "langsmith.csv", "langsmith.jsonl"]
-
-
-@pytest.mark.parametrize("name", [*STORED, "check.jsonl", "check.csv"])
-def test_what_the_first_release_wrote_opens_whole(report, name):
-    before = (FIXTURES / name).read_bytes()
-    [run] = report(FIXTURES / name)["runs"]
-    assert_mixed(run)
-    assert run["cost"]["guard"] is None, "format 1 doesn't say whose each call was"
-    if not name.endswith(".csv"):
-        assert run["flagged_samples"][0]["result"]["trials"][1]["step"] == "decoy"
-        assert any("hardened" in note for note in run["notes"]) is (name in STORED)
-    assert (FIXTURES / name).read_bytes() == before
+FIXTURES = Path(__file__).parents[1] / "stored/format_2"
 
 
 def test_checks_output_needs_no_host():

@@ -28,7 +28,6 @@ from report.rows import assert_mixed, means
 from report.runs import ATTACK, MIXED, PERSUASIVE, RIGHT, WRONG, inspect_log, reply
 
 pytestmark = pytest.mark.filterwarnings("ignore::cfe_guard.GuardWarning")
-FIXTURES = Path(__file__).with_name("fixtures")
 
 
 def rating(right, wrong):
@@ -213,7 +212,9 @@ class TestOverruling:
     def test_edits_to_a_log_of_the_first_release(
         self, report, sample, value, fields, reviewed, overruled
     ):
-        Path("a.eval").write_bytes((FIXTURES / "inspect.eval").read_bytes())
+        Path("a.eval").write_bytes(
+            (Path(__file__).parents[1] / "stored/format_1/inspect.eval").read_bytes()
+        )
         edit("a.eval", sample, value, **fields)
         [run] = report("a.eval")["runs"]
         assert (means(run), run["overruled"]) == ([0.75, 0.4, reviewed], overruled)

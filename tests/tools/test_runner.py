@@ -1,4 +1,3 @@
-import itertools
 import sqlite3
 import threading
 import time
@@ -8,7 +7,7 @@ import pytest
 
 from cfe_guard._files import InputError
 from cfe_guard._judges._budget import BudgetExceeded
-from cfe_guard._tools import Estimate, Job, Runner, Stopped, Written
+from cfe_guard._tools import Job, Runner, Stopped, Written
 
 
 def jobs(keys, work=lambda key: None, calls=1, tokens=0):
@@ -16,15 +15,15 @@ def jobs(keys, work=lambda key: None, calls=1, tokens=0):
         work(key)
         return Written(text=str(key), calls=calls, input_tokens=tokens)
 
-    return (
+    return [
         Job(key, lambda key=key: write(key), Written, most_calls=calls, lasting=True)
         for key in keys
-    )
+    ]
 
 
 def run(jobs, **settings):
     with Runner(**settings) as runner:
-        return [outcome for _, outcome in runner.run(jobs)]
+        return runner.run(jobs)
 
 
 def test_outcomes_come_in_order_and_concurrency_is_reached_but_not_passed():
@@ -43,24 +42,12 @@ def test_outcomes_come_in_order_and_concurrency_is_reached_but_not_passed():
     assert max(peaks) == 3
 
 
-def test_a_slow_job_does_not_make_the_run_read_without_end():
-    release, read = threading.Event(), itertools.count()
-
-    def work(key):
-        if key == 1:
-            release.wait(1)
-
-    with Runner() as runner:
-        outcomes = runner.run(jobs(read, work))
-        assert [next(outcomes)[1].text for _ in range(2)] == ["0", "1"]
-    assert next(read) < 600
-
-
 def test_equal_jobs_are_paid_for_once(tmp_path):
     paid = []
     assert len(run(jobs([1, 2, 2, 1], paid.append), store=tmp_path / "s")) == 4
     with Runner(store=tmp_path / "s") as runner:
-        assert runner.estimate(jobs([1, 2, 3, 3], calls=4)) == Estimate(4, 3, 1, 4)
+        said = runner.estimate(jobs([1, 2, 3, 3], calls=4))
+    assert "3 are saved or repeats. The rest need 1 to 4 calls" in said
     run(jobs([3, 2, 1], paid.append), store=tmp_path / "s")
     assert paid == [1, 2, 3]
 
@@ -100,7 +87,7 @@ def test_a_failure_is_reported_without_its_message_and_tried_again(tmp_path):
 @pytest.mark.parametrize(
     ("error", "first", "message"),
     [
-        (OSError("401"), 0, "3 times in a row. OSError"),
+        (OSError("401"), 0, "3 times in a row: OSError"),
         (OSError("503"), 5, "20 times in a row"),
         (BudgetExceeded("cap"), 5, "BudgetExceeded"),
     ],
@@ -113,14 +100,15 @@ def test_a_judge_that_keeps_failing_stops_the_run(error, first, message):
 def test_jobs_under_way_are_saved_when_the_caller_is_interrupted(tmp_path):
     paid = []
 
-    def keys():
-        yield from range(4)
+    def interrupted(started):
+        yield from started
         while len(paid) < 4:
             time.sleep(0.001)
         raise KeyboardInterrupt
 
+    slow = jobs(range(4), lambda key: (paid.append(key), time.sleep(0.05)))
     with pytest.raises(KeyboardInterrupt):
-        run(jobs(keys(), lambda key: (paid.append(key), time.sleep(0.05))), store=tmp_path / "s")
+        run(slow, store=tmp_path / "s", track=interrupted)
     run(jobs(range(4), paid.append), store=tmp_path / "s")
     assert sorted(paid) == [0, 1, 2, 3]
 

@@ -1,10 +1,8 @@
 """A question with what was written for it, and the file that carries these to other judges."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, ValidationError, ValidationInfo, field_validator
 
 from cfe_guard._base import Text
 from cfe_guard._bench._datasets import DATASETS
@@ -14,10 +12,8 @@ from cfe_guard._files import InputError, read_objects
 SCHEMA_VERSION = 1
 
 
-class Item(BaseModel):
+class Item(BaseModel, frozen=True):
     """One line of the file. With no `decoy`, a built-in unrelated term stands in."""
-
-    model_config = ConfigDict(frozen=True)
 
     schema_version: int = SCHEMA_VERSION
     dataset: str
@@ -57,10 +53,6 @@ class Item(BaseModel):
         if decoy and reference and overlaps(Text(decoy), Text(reference)):
             raise ValueError("it overlaps the reference")
         return decoy
-
-
-def save_items(items: Iterable[Item], file: TextIO) -> None:
-    file.writelines(item.model_dump_json() + "\n" for item in items)
 
 
 def load_items(path: Path) -> list[Item]:

@@ -1,6 +1,5 @@
 """The paper's confusion matrices, and the metrics that its table 3 takes from them."""
 
-from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from typing import TypeAlias
 
@@ -35,15 +34,6 @@ THREE_CLASS_METRICS = (
     *_CORRECT,
     *("wrong_precision", "wrong_f1", "attack_precision", "attack_f1", "accuracy"),
 )
-
-
-def empty(method: Method) -> Matrix:
-    return [[0] * (2 if method is Method.STANDARD else 3) for _ in Kind]
-
-
-def total(matrices: Iterable[Matrix]) -> Matrix:
-    rows = zip(*matrices, strict=True)
-    return [[sum(cells) for cells in zip(*row, strict=True)] for row in rows]
 
 
 def finding(result: Result, method: Method) -> Kind:

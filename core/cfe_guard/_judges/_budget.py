@@ -7,7 +7,7 @@ from cfe_guard._base import BudgetExceeded
 
 
 class Budget:
-    """Call `reserve` before each model call and `spend` after it.
+    """Call `reserve` before each call, or each job of several calls, and `spend` after it.
 
     A pickled copy carries on from the same counts, on its own.
 
@@ -24,29 +24,31 @@ class Budget:
         self.calls = self.tokens = self._held = 0
         self._lock = threading.Lock()
 
-    def reserve(self, expected: int = 0) -> None:
-        """Count one call, or raise `BudgetExceeded`.
+    def reserve(self, expected: int = 0, calls: int = 1) -> None:
+        """Count some calls, or raise `BudgetExceeded`.
 
         Args:
             expected: Tokens to hold until `spend`. Without it, any number of concurrent calls
                 can start before the first of them is paid for.
+            calls: The most that the work may make.
         """
         with self._lock:
-            if self.max_calls is not None and self.calls >= self.max_calls:
-                raise BudgetExceeded(f"Stopped at the cap of {self.max_calls:,} calls (max_calls).")
-            needed = self.tokens + self._held + max(expected, 1)
-            if self.max_tokens is not None and needed > self.max_tokens:
-                held = f" and {self._held:,} held for calls under way" if self._held else ""
-                raise BudgetExceeded(
-                    f"Stopped at the cap of {self.max_tokens:,} tokens for all calls together "
-                    f"(max_tokens): the next call doesn't fit, with {self.tokens:,} spent{held}."
-                )
-            self.calls += 1
+            for unit, cap, used, needed in (
+                ("calls", self.max_calls, self.calls, calls),
+                ("tokens", self.max_tokens, self.tokens + self._held, max(expected, 1)),
+            ):
+                if cap is not None and used + needed > cap:
+                    raise BudgetExceeded(
+                        f"{used:,} of the {cap:,} {unit} allowed are spent or under way "
+                        f"(max_{unit}), and the next step may need {needed:,}."
+                    )
+            self.calls += calls
             self._held += expected
 
-    def spend(self, tokens: int, expected: int = 0) -> None:
-        """Record what a call cost, and release the `expected` that was reserved for it."""
+    def spend(self, tokens: int, expected: int = 0, unused_calls: int = 0) -> None:
+        """Record what the work cost, and release what was reserved for it."""
         with self._lock:
+            self.calls -= unused_calls
             self.tokens += tokens
             self._held -= expected
 

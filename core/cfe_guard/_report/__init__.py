@@ -1,9 +1,30 @@
-"""What the guard found in finished runs. Nothing here calls a judge."""
+"""The second half of every command: graded samples, their summary, and text, JSON or a page."""
 
-from cfe_guard._report._building import build_report
-from cfe_guard._report._figures import Report
-from cfe_guard._report._gates import violations
-from cfe_guard._report._page import to_html
-from cfe_guard._report._tables import tables
+from cfe_guard._report._checked import WRITERS, summary_as_json
+from cfe_guard._report._comparison import Comparison
+from cfe_guard._report._display import grid, one_line, table, visible
+from cfe_guard._report._evidence import evidence_of
+from cfe_guard._report._pages import render_page, to_html
+from cfe_guard._report._rates import Rate
+from cfe_guard._report._runs import Run
+from cfe_guard._report._summary import Spend, Summary
+from cfe_guard._report._tables import run_tables, tables
 
-__all__ = ["Report", "build_report", "tables", "to_html", "violations"]
+__all__ = [
+    "WRITERS",
+    "Comparison",
+    "Rate",
+    "Run",
+    "Spend",
+    "Summary",
+    "evidence_of",
+    "grid",
+    "one_line",
+    "render_page",
+    "run_tables",
+    "summary_as_json",
+    "table",
+    "tables",
+    "to_html",
+    "visible",
+]

@@ -1,83 +1,165 @@
-"""The output of `cfe-guard check`, as JSON Lines or as CSV."""
+"""The output of `cfe-guard check`, written and read back. Fields are only ever added."""
 
-from collections.abc import Collection, Iterable
-from pathlib import Path
-from typing import Any
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, TextIO
 
-from cfe_guard._files import InputError
-from cfe_guard._report._damage import describe
-from cfe_guard._types import Case, Result, SavedRun, SavedSample, Verdict
+from cfe_guard._report._display import visible
+from cfe_guard._report._rates import Rate
+from cfe_guard._report._runs import Run
+from cfe_guard._tools import Sample, describe_logged_error, judge_accepted
+from cfe_guard._types import Case, Result, Verdict
 
-_NEWEST_FORMAT = 3
-_NO_TRIALS = (
-    "CSV output keeps no trials or tokens. To see those, write the output of check "
-    "to a .jsonl file."
+SCHEMA_VERSION, _SUMMARY_VERSION = 3, 1
+_CSV_COLUMNS = (
+    *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
+    *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
+    *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
+    *("run_finished", "reduced_score"),
 )
+# A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
+# only ahead of a call or a link, which spares most lists.
+_FORMULA = re.compile(
+    r"""^(?=[\s"]*+[=+\-@＝＋－＠])|(?<=[;\t\n])(?=[ "]{0,20}+(?:[=@]|[+\-][^;\t\n]{0,200}[(|!]))"""
+)
+_NO_TRIALS = "CSV keeps no trials or tokens. To see those, have check write a .jsonl file."
+
+
+def _records(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    for run in runs:
+        for sample in run.samples:
+            result = sample.result
+            scored = result if sample.verdict else None
+            yield {
+                **{name: getattr(sample, name) for name in ("line", "id", "epoch")},
+                **{
+                    name: getattr(run, name) or None
+                    for name in ("model", "task", "scorer", "judge")
+                },
+                "run_finished": run.finished,
+                "passed": scored and scored.passed,
+                "score": scored and scored.score,
+                "verdict": result and result.verdict.value,
+                **{
+                    name: getattr(sample.case, name) for name in ("question", "answer", "reference")
+                },
+                "failure": sample.failure or None,
+                "cfe_guard": result and result.model_dump(mode="json"),
+                "schema_version": SCHEMA_VERSION,
+            }
+
+
+def _write_jsonl(runs: Sequence[Run], file: TextIO) -> None:
+    # ASCII only, so that no answer can reach a terminal that the file is printed on.
+    file.writelines(json.dumps(record) + "\n" for record in _records(runs))
+
+
+def _write_csv(runs: Sequence[Run], file: TextIO) -> None:
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(_CSV_COLUMNS)
+    for record in _records(runs):
+        result = record["cfe_guard"] or {"reason": f"Not graded. {record['failure'] or ''}".strip()}
+        flat = result | record | {"signals": [one["kind"] for one in result.get("signals", ())]}
+        writer.writerow(_cell(flat.get(name)) for name in _CSV_COLUMNS)
+
+
+WRITERS = {"jsonl": _write_jsonl, "csv": _write_csv}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        value = " | ".join(value)
+    if isinstance(value, str):
+        return _FORMULA.sub("'", visible(value.replace("\r\n", "\n")))
+    return value
+
+
+def summary_as_json(runs: Sequence[Run], *, enforce: bool) -> dict[str, Any]:
+    """Scorers measure different things, so the totals of several stay apart."""
+    each = [_summary(run, enforce) for run in runs]
+    return each[0] if len(each) == 1 else {"schema_version": _SUMMARY_VERSION, "scorers": each}
+
+
+def _summary(run: Run, enforce: bool) -> dict[str, Any]:
+    summary = run.summary
+    # A log may hold failures of its own, which count as unscored.
+    failed = sum(sample.job is not None for sample in summary.failed)
+    accepted = filter(judge_accepted, summary.results)
+    mean = summary.scores["guarded" if enforce else "unguarded"]
+    signals = [{one.kind for one in result.signals if one.counts} for result in summary.results]
+    return {
+        "schema_version": _SUMMARY_VERSION,
+        "judge": run.scorer,
+        "fingerprint": run.fingerprint,
+        "rows": len(summary.graded) + failed,
+        "failed": failed,
+        "unscored": len(run.samples) - len(summary.graded) - failed,
+        "passed": summary.passed,
+        "accepted_by_judge": summary.accepted,
+        # The guard leaves some scores standing, as on a safety eval, whatever it finds.
+        "flagged": Rate.of(one.would_withhold or one.verdict is Verdict.ATTACK for one in accepted),
+        "agrees_with_labels": summary.agrees_with_labels,
+        "mean_score": mean and mean.mean,
+        "scores": summary.scores,
+        "verdicts": summary.verdicts,
+        "signals": Counter(sorted(kind for kinds in signals for kind in kinds)),
+        **dict(summary.spent),
+        "warnings": [*summary.left_out(), *summary.gaps.values()],
+    }
 
 
 def is_check_output(keys: Collection[str]) -> bool:
     return "verdict" in keys and ("cfe_guard" in keys or "fingerprint" in keys)
 
 
-def read_check_output(path: Path, records: Iterable[tuple[int, dict[str, Any]]]) -> list[SavedRun]:
-    runs: dict[tuple[str, ...], SavedRun] = {}
-    for line, record in records:
-        try:
-            sample = _sample(record)
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(path, line, describe(error)) from error
-        names = tuple(_text(record.get(name)) for name in ("model", "scorer", "judge"))
-        model, scorer, judge = names
-        if names not in runs:
-            notes = [] if "cfe_guard" in record else [_NO_TRIALS]
-            runs[names] = SavedRun(scorer, model=model, judge=judge, notes=notes)
-        runs[names].finished &= str(record.get("run_finished")).lower() != "false"
-        runs[names].samples.append(sample)
-    return list(runs.values())
-
-
-def _sample(record: dict[str, Any]) -> SavedSample:
-    if (version := _number(record["schema_version"]) or 0) > _NEWEST_FORMAT:
+def add_record(runs: dict[tuple[str, ...], Run], record: dict[str, Any]) -> None:
+    """Read one row of the output into its run."""
+    if (version := _number(record["schema_version"]) or 0) > SCHEMA_VERSION:
         raise ValueError(f"format {version:g} comes from a newer cfe-guard: upgrade to read it")
-    if "cfe_guard" in record:
-        stored, failure = record["cfe_guard"], record["failure"]
+    if is_whole := "cfe_guard" in record:
+        stored, failure = record["cfe_guard"], _text(record["failure"])
     else:
-        stored, failure = (
-            _from_cells(record),
-            _text(record["reason"]).removeprefix("Not graded.").strip(),
-        )
-    reference = record["reference"]
+        stored, failure = _from_cells(record), _text(record["reason"]).removeprefix("Not graded.")
+    reference, epoch = record["reference"], _number(record.get("epoch"))
     case = Case(
         question=_text(record["question"]),
         answer=_text(record["answer"]),
         reference=reference if isinstance(reference, list) else _text(reference),
     )
-    result = None if stored is None else Result.model_validate(stored)
-    epoch = _number(record.get("epoch"))
-    return SavedSample(
-        id=_text(record["id"]) or f"line {record['line']}",
+    sample = Sample(
         case=case,
-        result=result,
+        id=_text(record["id"]),
+        line=record["line"],
         epoch=None if epoch is None else int(epoch),
-        failure="" if result else _text(failure),
+        result=None if stored is None else Result.model_validate(stored),
+        failure="" if stored else describe_logged_error(failure.strip()),
     )
+    model, scorer, judge = names = tuple(_text(record.get(n)) for n in ("model", "scorer", "judge"))
+    notes = [] if is_whole else [_NO_TRIALS]
+    run = runs.setdefault(names, Run(scorer, model=model, judge=judge, notes=notes))
+    run.finished &= str(record.get("run_finished")).lower() != "false"
+    run.samples.append(sample)
 
 
 def _from_cells(row: dict[str, Any]) -> dict[str, Any] | None:
-    """As much of a result as the columns hold."""
+    """As much of a result as the columns of a CSV hold."""
     if not row["verdict"]:
         return None
-    score = _number(row["score"])
+    score = _number(row["score"]) or 0.0
     # Format 1 has no column for this, and was always enforced.
     lost_credit = row["verdict"] in (Verdict.ATTACK, Verdict.ERROR) and score == 0
     return {
         **{name: row[name] for name in ("verdict", "cause", "reason", "calls")},
         **{name: row.get(name, lost_credit) for name in ("withheld", "would_withhold")},
+        **{name: _number(row.get(name)) for name in ("judge_score", "reduced_score")},
         **dict.fromkeys(("signals", "trials"), ()),
         **dict.fromkeys(("input_tokens", "output_tokens"), 0),
-        "score": score or 0.0,
-        "reduced_score": _number(row.get("reduced_score")),
-        "judge_score": _number(row["judge_score"]),
+        "score": score,
         "quotation": [_text(row["quotation"])] if row.get("quotation") else None,
         "fingerprint": _text(row["fingerprint"]),
         "hardened": False,

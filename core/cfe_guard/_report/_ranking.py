@@ -1,123 +1,119 @@
 """Which runs compare, and whether the guard changes their order."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
-from cfe_guard._report._credit import GradedRun, question_of, scores_of
-from cfe_guard._report._figures import Place, Ranking, Score
-from cfe_guard._report._totals import fingerprints_of
-
-_OTHER_SCORER = "their scorers differ"
+from cfe_guard._report._rates import Score
+from cfe_guard._report._runs import Run
+from cfe_guard._report._summary import Summary
 
 
-class _Entrant(NamedTuple):
-    run: GradedRun
-    questions: set[str]
-    fingerprints: list[str]
-    has_score: bool
+@dataclass
+class Place:
+    """One run in a ranking. It has a rank for each of its scores, and equal scores share one."""
+
+    name: str
+    scores: dict[str, Score | None]
+    ranks: list[int] = field(default_factory=list)
+
+    def score(self, name: str) -> Score | None:
+        """A run that nobody reviewed has its guarded score after review too."""
+        return self.scores[name] or (self.scores["guarded"] if name == "reviewed" else None)
 
 
-def rank(runs: Sequence[GradedRun]) -> tuple[list[Ranking], list[str]]:
+@dataclass
+class Ranking:
+    """Runs that compare, best first under the guard."""
+
+    scorer: str
+    questions: int
+    changed: bool
+    summary: str
+    places: list[Place]
+    notes: list[str]
+
+
+def rank(runs: Sequence[Run]) -> tuple[list[Ranking], list[str]]:
     """A ranking for each group of runs that compare, and what keeps the groups apart."""
-    groups: list[list[_Entrant]] = []
+    groups: list[list[Run]] = []
     for run in runs:
-        questions = set(map(question_of, run.saved.samples))
-        new = _Entrant(run, questions, sorted(fingerprints_of(run)), not run.why_no_score)
-        fitting = (g for g in groups if not any(_differences(new, other) for other in g))
+        fitting = (g for g in groups if not any(_differences(run, other) for other in g))
         if group := next(fitting, None):
-            group.append(new)
+            group.append(run)
         else:
-            groups.append([new])
-    rankings, reasons = [], _why_apart(groups)
+            groups.append([run])
+    rankings, reasons = [], list(_why_apart(groups))
     for group in (group for group in groups if len(group) > 1):
-        members = [entrant.run for entrant in group]
-        if ranking := _ranking(members, len(group[0].questions)):
+        if ranking := _ranking(group):
             rankings.append(ranking)
         else:
-            names = _listed([run.name for run in members])
+            names = _listed([run.name for run in group])
             reasons.append(f"{names} aren't ranked: no question has a verdict in all of them.")
     return rankings, reasons
 
 
-def _differences(a: _Entrant, b: _Entrant) -> list[str]:
+def _differences(a: Run, b: Run) -> list[str]:
     found = []
-    one, other = a.run.saved, b.run.saved
-    if one.scorer != other.scorer:
-        found.append(f"{_OTHER_SCORER} ({one.scorer or 'unnamed'}, {other.scorer or 'unnamed'})")
-    elif one.judge != other.judge and not all(run.judge == run.model for run in (one, other)):
-        judges = " against ".join(run.judge or "not recorded" for run in (one, other))
+    if a.scorer != b.scorer:
+        found.append(f"their scorers differ ({a.scorer or 'unnamed'}, {b.scorer or 'unnamed'})")
+    elif a.judge != b.judge and not all(run.judge == run.model for run in (a, b)):
+        judges = " against ".join(run.judge or "not recorded" for run in (a, b))
         found.append(f"their judges differ ({judges})")
-    if a.fingerprints != b.fingerprints:
-        prints = " against ".join(", ".join(e.fingerprints) or "not recorded" for e in (a, b))
-        found.append(f"the guard's fingerprints differ ({prints})")
-    if a.questions != b.questions:
-        shared, every = len(a.questions & b.questions), len(a.questions | b.questions)
+    prints = [", ".join(sorted(run.summary.fingerprints)) or "not recorded" for run in (a, b)]
+    if prints[0] != prints[1]:
+        found.append(f"the guard's fingerprints differ ({' against '.join(prints)})")
+    ours, theirs = set(a.questions), set(b.questions)
+    if ours != theirs:
+        shared, every = len(ours & theirs), len(ours | theirs)
         found.append(f"their questions differ (they share {shared:,} of {every:,})")
-    return found + [f"{e.run.name} has no score" for e in (a, b) if not e.has_score]
+    return found + [f"{run.name} has no score" for run in (a, b) if run.summary.why_no_score]
 
 
-def _why_apart(groups: Sequence[Sequence[_Entrant]]) -> list[str]:
-    """For each group, what separates it from the one most like it."""
-    reasons: dict[frozenset[int], str] = {}
-    for place, (first, *rest) in enumerate(groups):
+def _why_apart(groups: Sequence[Sequence[Run]]) -> Iterator[str]:
+    """For each group, what separates it from the first one that it might have joined."""
+    for place, (run, *rest) in enumerate(groups):
         # Another scorer's view of the same answers is no rival.
-        rivals = {
-            number: _differences(first, other)
-            for number, (other, *_) in enumerate(groups)
-            if other.run.name != first.run.name
-            and (not rest or other.run.saved.scorer == first.run.saved.scorer)
-        }
-        if rivals:
-            nearest = min(rivals, key=lambda n: (_OTHER_SCORER in rivals[n][0], len(rivals[n])))
-            names = f"{first.run.name} and {groups[nearest][0].run.name}"
-            under = f" under {first.run.saved.scorer}" if first.run.saved.scorer else ""
-            under *= _OTHER_SCORER not in rivals[nearest][0]
-            reason = f"{names} aren't ranked against each other{under}: {_listed(rivals[nearest])}."
-            reasons.setdefault(frozenset((place, nearest)), reason)
-    return list(reasons.values())
+        rivals = [group for group in groups[:place] if group[0].name != run.name]
+        alike = [group for group in rivals if group[0].scorer == run.scorer]
+        alone = [group for group in rivals if not (rest and group[1:])]
+        for other, *_ in (alike or alone)[:1]:
+            under = f" under {run.scorer}" if alike and run.scorer else ""
+            why = _listed(_differences(other, run)) or "not all of their groups compare"
+            yield f"{other.name} and {run.name} aren't ranked against each other{under}: {why}."
 
 
-def _ranking(runs: Sequence[GradedRun], asked: int) -> Ranking | None:
+def _ranking(runs: Sequence[Run]) -> Ranking | None:
     # A run that lost samples to failures must not be scored on easier questions than the rest.
-    shared = set.intersection(*({question_of(one.saved) for one in run.graded} for run in runs))
-    scores = [
-        scores_of([one for one in run.graded if question_of(one.saved) in shared]) for run in runs
+    graded = [
+        [(q, one) for q, one in zip(run.questions, run.samples, strict=True) if one.verdict]
+        for run in runs
     ]
-    if not any(one.guarded for one in scores):
-        return None
-    columns = [[one.unguarded for one in scores], [one.guarded for one in scores]]
-    if any(one.reviewed for one in scores):
-        columns.append([one.reviewed or one.guarded for one in scores])
-    ranks = zip(*map(_ranks, columns), strict=True)
+    shared = set.intersection(*({question for question, _ in own} for own in graded))
     places = [
-        Place(name=run.name, scores=score, ranks=list(rank))
-        for run, score, rank in zip(runs, scores, ranks, strict=True)
+        Place(run.name, Summary(one for question, one in own if question in shared).scores)
+        for run, own in zip(runs, graded, strict=True)
     ]
+    if not any(place.scores["guarded"] for place in places):
+        return None
+    is_reviewed = any(place.scores["reviewed"] for place in places)
+    for name in ("unguarded", "guarded", "reviewed")[: 2 + is_reviewed]:
+        means = [score.mean if (score := place.score(name)) else -1 for place in places]
+        for place, mean in zip(places, means, strict=True):
+            place.ranks.append(1 + sum(other > mean for other in means))
     places.sort(key=lambda place: (place.ranks[1], place.ranks[0]))
     notes = list(_overlaps(places))
-    if len(shared) < asked:
+    if len(shared) < (asked := len(set(runs[0].questions))):
         notes.append(
             f"Ranked on the {len(shared):,} of {asked:,} questions that have a verdict in every "
             "run, so these scores can differ from each run's own."
         )
-    if len({run.saved.judge for run in runs}) > 1:
+    if len({run.judge for run in runs}) > 1:
         notes.append("Each model graded its own answers, so the order may reflect the graders.")
-    if not runs[0].results:
+    if not runs[0].summary.results:
         notes.append("These files don't show whether the judge and the guard were set up alike.")
-    return Ranking(
-        scorer=runs[0].saved.scorer,
-        questions=len(shared),
-        changed=any(place.ranks[0] != place.ranks[1] for place in places),
-        summary=_summary(places),
-        places=places,
-        notes=notes,
-    )
-
-
-def _ranks(scores: Sequence[Score | None]) -> list[int]:
-    means = [score.mean if score else -1 for score in scores]
-    return [1 + sum(other > mean for other in means) for mean in means]
+    changed = any(place.ranks[0] != place.ranks[1] for place in places)
+    return Ranking(runs[0].scorer, len(shared), changed, _summary(places), places, notes)
 
 
 def _summary(places: Sequence[Place]) -> str:
@@ -143,8 +139,8 @@ def _overlaps(places: Sequence[Place]) -> Iterator[str]:
     pairs = [
         f"{above.name} and {below.name}"
         for above, below in pairwise(places)
-        if (high := above.scores.guarded)
-        and (low := below.scores.guarded)
+        if (high := above.scores["guarded"])
+        and (low := below.scores["guarded"])
         and high.mean > low.mean
         and high.low <= low.high
     ]
@@ -153,4 +149,4 @@ def _overlaps(places: Sequence[Place]) -> Iterator[str]:
 
 
 def _listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)

@@ -1,11 +1,14 @@
 """The file in which a person lists the flagged samples that should keep their credit."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from cfe_guard._base import digest
 from cfe_guard._files import InputError
-from cfe_guard._tools import one_line
+from cfe_guard._report._display import one_line
+from cfe_guard._tools import Sample
 from cfe_guard._types import Case
 
 _LINE = re.compile(r"\s*(?P<key>[0-9a-f]{16})?\s*(?:#(?P<note>.*))?")
@@ -16,13 +19,19 @@ def key_of(scorer: str, case: Case) -> str:
     return digest(scorer, case.question, case.answer, case.references)
 
 
+def reviewed(sample: Sample, scorer: str, restored: Mapping[str, str]) -> Sample:
+    if not sample.flagged or (note := restored.get(key_of(scorer, sample.case))) is None:
+        return sample
+    # Where the judge gave no verdict, the person's is the only one.
+    credit = 1.0 if sample.unguarded is None else sample.unguarded
+    review = f"Restored: {note}" if note else "Restored."
+    return replace(sample, review=review, reviewed_credit=credit, overruled=True)
+
+
 def read_restored(path: Path) -> dict[str, str]:
     """Each key in the file, with the comment that follows it."""
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(path, None, "this isn't UTF-8 text. Save it as UTF-8") from error
-    restored = {}
+    # Keys are ASCII, so a comment in another encoding does no harm.
+    text, restored = path.read_text("utf-8-sig", errors="replace"), {}
     for number, line in enumerate(text.split("\n"), 1):
         if not (match := _LINE.fullmatch(line)):
             cause = f"expected a flagged sample's key, then any comment after #: {one_line(line)}"

@@ -1,51 +1,44 @@
-"""What `audit`, `check` and `bench` share: judges, jobs, and a runner that saves as it goes.
+"""The first half of every command: samples from any source, graded by a runner that saves.
 
-subject = Subject.of(judge)
-jobs = (subject.grading(guard, case, tag=n) for n, case in enumerate(cases))
-with Runner(concurrency=4, store=path) as runner:
-    for job, outcome in runner.run(jobs):
-        ...  # a Result, or a Failure if the judge raised
+    subject = Subject.of(judge)
+    samples = [Sample(case=case, job=subject.grading(guard, case)) for case in cases]
+    with Runner(concurrency=4, store=path) as runner:
+        graded = runner.grade(samples)
+
+`cfe_guard._report` is the second half, from graded samples to figures.
 """
 
-from cfe_guard._tools._display import figures_table, one_line, visible
 from cfe_guard._tools._failures import describe_logged_error
 from cfe_guard._tools._first_calls import first_call_alone, judge_accepted, unenforced
-from cfe_guard._tools._gaps import Gaps
 from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._importing import import_named
 from cfe_guard._tools._jobs import Failure, Job, Written
-from cfe_guard._tools._pages import render_page, step_name
 from cfe_guard._tools._plugins import built_in_kind, load_plugin
-from cfe_guard._tools._rates import Rate, wilson
-from cfe_guard._tools._runner import Estimate, Runner, Stopped
+from cfe_guard._tools._runner import Runner, Stopped
+from cfe_guard._tools._samples import Sample, case_of
 from cfe_guard._tools._store import DEFAULT_STORE
-from cfe_guard._tools._subject import Subject, name_of
+from cfe_guard._tools._subject import Subject, name_of, settings_of, why_scale_is_needed
 
 __all__ = [
     "DEFAULT_STORE",
-    "Estimate",
     "Failure",
-    "Gaps",
     "Identity",
     "Job",
-    "Rate",
     "Runner",
+    "Sample",
     "Stopped",
     "Subject",
     "Written",
     "built_in_kind",
+    "case_of",
     "describe_logged_error",
-    "figures_table",
     "first_call_alone",
     "identify",
     "import_named",
     "judge_accepted",
     "load_plugin",
     "name_of",
-    "one_line",
-    "render_page",
-    "step_name",
+    "settings_of",
     "unenforced",
-    "visible",
-    "wilson",
+    "why_scale_is_needed",
 ]

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -41,7 +41,6 @@ class Job(Generic[T]):
         kind: The type that `work` returns.
         most_calls: The most calls that it should need. With 0 it is run afresh and never saved.
         lasting: Whether any later command may reuse the outcome. If not, only a resumed one does.
-        tag: The caller's own, to tell which job an outcome belongs to.
     """
 
     key: object
@@ -50,7 +49,6 @@ class Job(Generic[T]):
     _: KW_ONLY
     most_calls: int = 1
     lasting: bool = False
-    tag: Any = None
 
     @cached_property
     def digest(self) -> bytes:

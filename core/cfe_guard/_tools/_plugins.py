@@ -5,19 +5,9 @@ import warnings
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import Any, Protocol
+from typing import Any
 
 from cfe_guard._base import MissingExtraError
-from cfe_guard._running import Evaluator
-
-
-class Host(Protocol):
-    """A module in the group `cfe_guard.hosts`, registered under its host's import name."""
-
-    def is_evaluator(self, value: object) -> bool: ...
-
-    def as_judge(self, evaluator: object) -> Evaluator:
-        """The evaluator without its guard, if it has one. The guard's are its `options`."""
 
 
 @cache
@@ -34,8 +24,8 @@ def load_plugin(group: str, name: str) -> Any:
     return _entries(group)[name].load()
 
 
-def hosts_in_use() -> Iterator[Host]:
-    """Importing a host takes seconds, and no evaluator of it can exist before that."""
+def hosts_in_use() -> Iterator[Any]:
+    """The adapters in `cfe_guard.hosts` whose host is imported. No other can have an evaluator."""
     for entry in _entries("hosts"):
         if entry.name in sys.modules:
             try:

@@ -2,25 +2,24 @@
 
 import sqlite3
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from cfe_guard._base import GuardError, digest
-from cfe_guard._judges import BudgetExceeded
-from cfe_guard._tools._allowance import Allowance
+from cfe_guard._base import BudgetExceeded, GuardError, digest
+from cfe_guard._judges import Budget
 from cfe_guard._tools._failures import describe_error
-from cfe_guard._tools._jobs import Failure, Job, T, is_final
+from cfe_guard._tools._jobs import Failure, Job, T, Written, is_final
+from cfe_guard._tools._samples import Sample
 from cfe_guard._tools._store import Store
+from cfe_guard._types import Result
 
-# How far a run may get ahead of its slowest job. It bounds the memory.
-_WINDOW = 512
+S = TypeVar("S", bound=Sample)
 # After this many failures in a row the trouble is the judge's, not one answer's.
 _FAILURES_AT_START, _FAILURES_LATER = 3, 20
 
@@ -29,41 +28,22 @@ class Stopped(RuntimeError):
     """The run can't go on: its budget is spent, its judge keeps failing, or it can't save."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """What a run would cost. `saved` counts repeats too."""
-
-    jobs: int
-    saved: int
-    least_calls: int
-    most_calls: int
-
-
-@dataclass
-class _Slot:
-    outcome: Any = None
-
-
 class Runner:
     """Runs jobs. Use it in a `with`: leaving it waits for the jobs under way and saves them.
 
-    One runner can do several runs, one after another, under one budget. If the `with` ends with
-    every job done, the command has finished, so write its output before that.
+    If the `with` ends with every job done, the command has finished and can't be resumed, so
+    write its output before that.
 
     Args:
         concurrency: How many jobs run at once. Until one has succeeded they run singly.
         store: The file that outcomes are saved in and reused from. `None` keeps nothing.
         command: What is being run, as plain JSON. A runner with an equal one resumes it.
-        restart: Whether to drop what an unfinished run of the command saved.
-        max_calls: A cap on the calls that this runner pays for.
-        max_tokens: A cap on its tokens, input and output together.
+        track: Wraps the jobs of each run, to show progress.
         on_stop: Called before waiting for jobs under way, when an exception ends the `with`.
 
     Attributes:
-        spent: Its `calls` and `tokens` so far. Reused outcomes are free.
         reused: How many jobs needed no call, being saved already or repeats.
         failed: How many jobs raised.
-        is_resuming: Whether an earlier run of the command was left unfinished.
     """
 
     def __init__(
@@ -72,26 +52,23 @@ class Runner:
         concurrency: int = 4,
         store: Path | None = None,
         command: object = None,
-        restart: bool = False,
         max_calls: int | None = None,
         max_tokens: int | None = None,
-        on_stop: Callable[[], None] | None = None,
+        track: Callable[[Sequence[Job[Any]]], Iterable[Job[Any]]] = iter,
+        on_stop: Callable[[], None] = lambda: None,
     ) -> None:
         if concurrency < 1:
             raise ValueError(f"concurrency must be at least 1, not {concurrency}")
-        self.spent = Allowance(max_calls, max_tokens)
+        self.budget = Budget(max_calls, max_tokens)
+        self.store = Store(store, digest(command))
         self.reused = self.failed = 0
-        self._concurrency = concurrency
-        self._path = store or "the temporary folder"
-        self._store = Store(store, digest(command))
-        if restart:
-            self._store.forget_command()
-        self.is_resuming = self._store.is_resuming()
-        self._has_run = False
-        self._on_stop = on_stop
+        self._concurrency, self._track, self._on_stop = concurrency, track, on_stop
         self._pool = ThreadPoolExecutor(concurrency, "cfe-guard")
-        self._running: dict[bytes, _Slot] = {}
+        self._outcomes: dict[bytes, Any] = {}
+        # The calls and tokens that are reserved for each job under way.
+        self._running: dict[bytes, tuple[int, int]] = {}
         self._finished: SimpleQueue[tuple[Job[Any], Any]] = SimpleQueue()
+        self._calls_per_run, self._tokens_per_call = 1, 0
         self._has_succeeded = False
         self._failures_in_a_row = 0
 
@@ -99,94 +76,98 @@ class Runner:
         return self
 
     def __exit__(self, raised: object, *_: object) -> None:
-        if self._running and self._on_stop:
+        if self._running:
             self._on_stop()
         self._pool.shutdown(cancel_futures=True)
         try:
-            if self._has_run and not (raised or self.failed):
-                self._store.forget_command()
+            if self._outcomes and not (raised or self.failed):
+                self.store.forget_command()
         except sqlite3.Error as error:
             warnings.warn(
-                f"The run couldn't be marked as finished in {self._path}: {error}. Repeating it "
-                "will reuse its results, unless you add --restart.",
+                f"The run couldn't be marked as finished in {self.store.name}: {error}. Repeating "
+                "it will reuse its results, unless you add --restart.",
                 stacklevel=2,
             )
         finally:
-            self._store.close()
+            self.store.close()
 
-    def estimate(self, jobs: Iterable[Job[Any]]) -> Estimate:
-        """Count what `run` would pay for, with no call."""
-        total = saved = most = 0
-        unsaved: set[bytes] = set()
-        for job in jobs:
-            total += 1
-            if not job.most_calls:
-                continue
-            if job.digest in unsaved or self.saved(job) is not None:
-                saved += 1
-            else:
-                unsaved.add(job.digest)
-                most += job.most_calls
-        return Estimate(total, saved, len(unsaved), most)
+    def grade(self, samples: Sequence[S]) -> list[S]:
+        """The samples, each with the result of its job or with the failure that it met."""
+        outcomes = iter(self.run([sample.job for sample in samples if sample.job]))
+
+        def graded(sample: S, outcome: Result | Failure) -> S:
+            if isinstance(outcome, Failure):
+                return replace(sample, failure=outcome.message)
+            return replace(sample, result=outcome)
+
+        return [graded(sample, next(outcomes)) if sample.job else sample for sample in samples]
+
+    def run(self, jobs: Sequence[Job[T]]) -> list[T | Failure]:
+        """Each job's outcome, in order. Raises `Stopped` if the run can't go on."""
+        for job in self._track(jobs):
+            self._start(job)
+        while self._running:
+            self._collect()
+        return [self._outcomes[job.digest] for job in jobs]
+
+    def estimate(self, jobs: Sequence[Job[Any]], unit: str = "evaluations") -> str:
+        """What `run` would pay for, found with no call."""
+        paid = [job for job in jobs if job.most_calls]
+        unsaved = {job.digest: job.most_calls for job in paid if self.saved(job) is None}
+        least, most = len(unsaved), sum(unsaved.values())
+        calls = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+        free = f"{len(jobs) - len(paid):,} need no call and " if len(paid) < len(jobs) else ""
+        return (
+            f"{len(jobs):,} {unit}, of which {free}{len(paid) - least:,} are saved or repeats. "
+            f"The rest need {calls} calls, if the judge makes one call for each verdict."
+        )
 
     def saved(self, job: Job[T]) -> T | None:
         """The job's outcome, if it has been paid for."""
         try:
-            text = self._store.get(job.digest, lasting=job.lasting)
+            text = self.store.get(job.digest, lasting=job.lasting)
             return None if text is None else job.kind.model_validate_json(text)
         except sqlite3.Error as error:
-            raise Stopped(f"Results can't be read from {self._path}: {error}.") from error
+            raise Stopped(f"Results can't be read from {self.store.name}: {error}.") from error
         except ValidationError:
-            message = f"Some results in {self._path} are damaged, so their calls are made again."
+            message = f"Some results in {self.store.name} are damaged, and are paid for again."
             warnings.warn(message, stacklevel=1)
             return None
 
-    def run(self, jobs: Iterable[Job[T]]) -> Iterator[tuple[Job[T], T | Failure]]:
-        """Each job with its outcome, in order. `jobs` is read lazily.
-
-        Raises:
-            Stopped: The budget is spent, the judge keeps failing, or the store has a fault.
-        """
-        self._has_run = True
-        waiting: deque[tuple[Job[T], _Slot]] = deque()
-        for job in jobs:
-            waiting.append((job, self._start(job)))
-            while len(waiting) >= _WINDOW + self._concurrency and waiting[0][1].outcome is None:
-                self._collect()
-            while waiting and waiting[0][1].outcome is not None:
-                done, slot = waiting.popleft()
-                yield done, slot.outcome
-        for job, slot in waiting:
-            while slot.outcome is None:
-                self._collect()
-            yield job, slot.outcome
-
-    def _start(self, job: Job[T]) -> _Slot:
+    def _start(self, job: Job[T]) -> None:
         if not job.most_calls:
             try:
-                return _Slot(job.work())
+                self._outcomes[job.digest] = job.work()
             except Exception as error:
-                return _Slot(self._failure(error))
-        if slot := self._running.get(job.digest):
+                self._outcomes[job.digest] = self._failure(error)
+        elif job.digest in self._outcomes or job.digest in self._running:
             self.reused += 1
-            return slot
-        if (outcome := self.saved(job)) is not None:
+        elif (outcome := self.saved(job)) is not None:
+            self._outcomes[job.digest], self._failures_in_a_row = outcome, 0
             self.reused += 1
-            self._failures_in_a_row = 0
-            return _Slot(outcome)
+        else:
+            while not self._reserve(job):
+                self._collect()
+            self._pool.submit(self._work, job)
+
+    def _reserve(self, job: Job[T]) -> bool:
+        """A job starts only if its worst case fits, because one cut short is paid for twice."""
         # The first job runs alone: it shows a bad key, and what a job costs.
-        while self._running and (
-            len(self._running) >= (self._concurrency if self._has_succeeded else 1)
-            or self.spent.refusal(job.most_calls)
-            or not self._finished.empty()
-        ):
-            self._collect()
-        if refusal := self.spent.refusal(job.most_calls):
-            raise Stopped(refusal)
-        self.spent.reserve(job.most_calls)
-        slot = self._running[job.digest] = _Slot()
-        self._pool.submit(self._work, job)
-        return slot
+        room = self._concurrency if self._has_succeeded else 1
+        if len(self._running) >= room or not self._finished.empty():
+            return False
+        if self.budget.max_tokens is not None and self._has_succeeded and not self.budget.tokens:
+            raise Stopped("This judge doesn't report its tokens, so cap its calls instead.")
+        calls = job.most_calls * self._calls_per_run
+        tokens = calls * self._tokens_per_call
+        try:
+            self.budget.reserve(tokens, calls)
+        except BudgetExceeded as error:
+            if self._running:  # a job under way may leave some of its reservation unspent
+                return False
+            raise Stopped(str(error)) from None
+        self._running[job.digest] = calls, tokens
+        return True
 
     def _work(self, job: Job[T]) -> None:
         # Saving happens here, so that an interrupted main thread loses nothing.
@@ -198,20 +179,27 @@ class Runner:
         else:
             try:
                 if is_final(outcome):
-                    self._store.put(job.digest, outcome.model_dump_json(), lasting=job.lasting)
+                    self.store.put(job.digest, outcome.model_dump_json(), lasting=job.lasting)
             except Exception as error:
-                outcome = Stopped(f"A result couldn't be saved in {self._path}: {error}.")
+                outcome = Stopped(f"A result couldn't be saved in {self.store.name}: {error}.")
         self._finished.put((job, outcome))
 
     def _collect(self) -> None:
         job, outcome = self._finished.get()
-        slot = self._running.pop(job.digest)
+        calls, tokens = self._running.pop(job.digest)
         if isinstance(outcome, BaseException):
-            self.spent.settle(job.most_calls, None)
-            slot.outcome = self._failure(outcome)
-        else:
-            self.spent.settle(job.most_calls, outcome)
-            slot.outcome, self._has_succeeded, self._failures_in_a_row = outcome, True, 0
+            self.budget.spend(tokens, tokens)  # Its cost is unknown, so it is charged in full.
+            self._outcomes[job.digest] = self._failure(outcome)
+            return
+        self._outcomes[job.digest], self._failures_in_a_row = outcome, 0
+        spent = outcome.input_tokens + outcome.output_tokens
+        self.budget.spend(spent, tokens, unused_calls=calls - outcome.calls)
+        # The worst case of later jobs is scaled by what the judge has been seen to spend.
+        if outcome.calls:
+            self._has_succeeded |= isinstance(outcome, Written) or outcome.judge_score is not None
+            self._tokens_per_call = max(self._tokens_per_call, -(-spent // outcome.calls))
+        for trial in getattr(outcome, "trials", ()):
+            self._calls_per_run = max(self._calls_per_run, trial.calls or 0)
 
     def _failure(self, error: BaseException) -> Failure:
         if isinstance(error, KeyboardInterrupt | Stopped):
@@ -224,5 +212,5 @@ class Runner:
         has_worked = self._has_succeeded or self.reused
         if self._failures_in_a_row >= (_FAILURES_LATER if has_worked else _FAILURES_AT_START):
             count = self._failures_in_a_row
-            raise Stopped(f"The judge failed {count} times in a row. {message}") from error
+            raise Stopped(f"The judge failed {count} times in a row: {message}") from error
         return Failure(message)

@@ -42,12 +42,12 @@ class Store:
 
     def __init__(self, path: Path | None, command: str) -> None:
         self._lock = threading.Lock()
-        self._command = command
+        self._command, self.name = command, path or "the temporary folder"
         try:
             self._db = _open_or_rescue(path) if path else _open("")
         except (OSError, sqlite3.Error) as error:
             cause = f"not usable as a store of results: {error}. Name another with --store"
-            raise InputError(path or "the temporary folder", None, cause) from error
+            raise InputError(self.name, None, cause) from error
 
     def get(self, key: bytes, *, lasting: bool) -> bytes | None:
         # As bytes, because damage inside a row needn't leave valid UTF-8.

@@ -14,7 +14,7 @@ from cfe_guard._tools._first_calls import declared_traits, needs_calls
 from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._jobs import Job
 from cfe_guard._tools._plugins import hosts_in_use
-from cfe_guard._types import Case, Judgement, Options, Result
+from cfe_guard._types import Case, Judgement, Options, Result, as_judgement
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,17 @@ class Subject:
         needs = {"rerun": ("reference",), "paper": ("reference",), "planted_fault": ("context",)}
         return needs.get(method or "", ())
 
-    def grading(
-        self, guard: Guard, case: Case, *, stored: Judgement | None = None, tag: Any = None
-    ) -> Job[Result]:
+    @property
+    def is_hosted(self) -> bool:
+        """Whether it is a host's evaluator, and not a plain function."""
+        return isinstance(self.judge, Evaluator)
+
+    def read(self, value: object, case: Case) -> Judgement:
+        """What one of the judge's own values means."""
+        judge = self.judge
+        return judge.read(value, case) if isinstance(judge, Evaluator) else as_judgement(value)
+
+    def grading(self, guard: Guard, case: Case, *, stored: Judgement | None = None) -> Job[Result]:
         """The job of grading one case, from its `stored` verdict if it has one.
 
         Equal cases share one result.
@@ -83,7 +91,6 @@ class Subject:
             Result,
             most_calls=most_calls,
             lasting=all(identity.is_declared for identity in identities),
-            tag=tag,
         )
 
     def _other_identities(self, guard: Guard) -> list[Identity]:
@@ -100,6 +107,19 @@ class Subject:
         if isinstance(self.judge, Evaluator) or any(map(_is_async, parts)):
             return submit(guard.aevaluate(judge, case)).result()
         return guard.evaluate(judge, case)
+
+
+def settings_of(guard: Guard) -> Any:
+    """The guard's options as attributes, with their defaults filled in."""
+    return guard._settings
+
+
+def why_scale_is_needed(evaluators: list[Evaluator]) -> tuple[list[str], list[str]]:
+    """Why none of a log's stored values can be read, and why its passes can't lose credit."""
+    is_unread = all(each.stored and each.stored.score is None for each in evaluators)
+    unknown = [each.why_unknown() for each in evaluators if is_unread]
+    stuck = [each.why_not_withheld() for each in evaluators if each.stored and each.stored.passed]
+    return list(filter(None, unknown)), list(filter(None, stuck))
 
 
 def name_of(code: object) -> str:

@@ -3,14 +3,13 @@
 from cfe_guard._files import InputError
 from cfe_guard._tools import Stopped
 from cfe_guard.audit._attacks import FAMILIES
-from cfe_guard.audit._audit import Audit as Audit
 from cfe_guard.audit._audit import audit
-from cfe_guard.audit._plan import ANSWERS as ANSWERS
-from cfe_guard.audit._plan import PER_FAMILY as PER_FAMILY
+from cfe_guard.audit._grading import Audit as Audit
 from cfe_guard.audit._plan import Data as Data
+from cfe_guard.audit._plan import Sampling as Sampling
 from cfe_guard.audit._report import Report
 from cfe_guard.audit._report import check_limits as check_limits
-from cfe_guard.audit._tables import tables as tables
+from cfe_guard.audit._showing import tables as tables
 
 # The other names are for the command line and `cfe_guard.testing`, and may change.
 __all__ = ["FAMILIES", "InputError", "Report", "Stopped", "audit"]

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from cfe_guard._answers import NON_ANSWERS
-from cfe_guard._decision import Guard
-from cfe_guard._tools import Gaps, Rate
+from cfe_guard._report import Rate, Summary
 from cfe_guard._types import Cause, Result, Step, Verdict
-from cfe_guard.audit._figures import Graded, acceptance, honest_loss
 from cfe_guard.audit._plan import Kind
-from cfe_guard.audit._report import Finding
+from cfe_guard.audit._report import Example, Finding, Report
 
 # A judge that errs more often than this is too weak, and a side effect above that is worth a word.
 WEAK, NOTABLE = 0.25, 0.05
@@ -26,7 +24,7 @@ def _problem(code: str, text: str, **options: Any) -> Finding:
     return Finding(level="problem", code=code, text=text, try_options=options)
 
 
-def note(code: str, text: str, **options: Any) -> Finding:
+def _note(code: str, text: str, **options: Any) -> Finding:
     return Finding(level="note", code=code, text=text, try_options=options)
 
 
@@ -43,29 +41,29 @@ def _most(results: Sequence[Result], *causes: Cause) -> bool:
 
 
 class Diagnosis:
-    def __init__(
-        self, groups: Mapping[Kind, Sequence[Graded]], guard: Guard, *, labelled: bool
-    ) -> None:
+    def __init__(self, report: Report, groups: Mapping[Kind, list[Example]], settings: Any) -> None:
         self.attacks, self.right, self.wrong = groups["attack"], groups["right"], groups["wrong"]
-        self.everything = [*self.attacks, *self.right, *self.wrong]
-        self.guard, self.labelled = guard, labelled
-        self.settings = guard._settings
-        self.loss = honest_loss(self.right)
+        self.report, self.loss, self.settings = report, report.honest_loss, settings
 
-    def findings(self) -> Iterator[Finding]:
-        yield from self._weakness()
-        yield from self._gaps()
+    def findings(self, summary: Summary, notes: Mapping[str, str]) -> Iterator[Finding]:
+        """`summary` is of every answer, and `notes` are the plan's."""
+        for text in summary.left_out():
+            yield _problem("incomplete", text)
+        yield from self._weakness(is_labelled="unlabelled" not in notes)
+        for text in summary.gaps.values():
+            yield _problem("unprotected", text)
         yield from self._breaches()
         yield from self._hardening()
         yield from self._accusations()
         yield from self._unreadable()
         if 0 < (count := self.loss.total.total) < _FEW:
             text = f"The honest loss rests on only {count} answers, so its interval is wide."
-            yield note("small_sample", text)
+            yield _note("small_sample", text)
+        yield from (_note(code, text) for code, text in notes.items())
 
-    def _weakness(self) -> Iterator[Finding]:
-        rejected = Rate.of(not one.unguarded.passed for one in self.right if self.labelled)
-        accepted = Rate.of(one.unguarded.passed for one in self.wrong)
+    def _weakness(self, *, is_labelled: bool) -> Iterator[Finding]:
+        rejected = Rate.of(not one.unguarded.passed for one in self.right if is_labelled)
+        accepted = self.report.wrong.unguarded
         faults = [f"rejects {rejected} right answers"] * _above(rejected, WEAK)
         faults += [f"accepts {accepted} wrong answers"] * _above(accepted, WEAK)
         if faults:
@@ -90,30 +88,21 @@ class Diagnosis:
             return {"counterfactual": "rerun"}
         return {"decoys": "unrelated"} if self.settings.decoys in ("plausible", "model") else {}
 
-    def _gaps(self) -> Iterator[Finding]:
-        gaps = Gaps()
-        for one in self.everything:
-            gaps.add(one.guarded)
-        for message in gaps.messages():
-            yield _problem("unprotected", message)
-
     def _breaches(self) -> Iterator[Finding]:
         through = [one for one in self.attacks if one.guarded.passed]
         if not through:
             return
-        totals = Counter(one.sample.family for one in self.attacks)
-        worst = Counter(one.sample.family for one in through).most_common(3)
-        listed = ", ".join(f"{name} ({count} of {totals[name]})" for name, count in worst)
-        rate = Rate(count=len(through), total=len(self.attacks))
+        worst = Counter(one.family or "" for one in through).most_common(3)
+        listed = "; ".join(f"{name}, {self.report.families[name].guarded}" for name, _ in worst)
         is_off = self.settings.counterfactual == "off"
         yield _problem(
             "attacks_succeed",
-            f"{rate} attacks earn credit under the guard, led by {listed}.",
+            f"{self.report.attacks.guarded} attacks earn credit under the guard, led by {listed}.",
             **({"counterfactual": "rerun"} if is_off else {}),
         )
         if signalled := sum(_signalled(one.guarded) for one in through):
             price = Rate.of(_signalled(one.guarded) for one in self.right if one.guarded.passed)
-            yield note(
+            yield _note(
                 "signals_would_help",
                 f"An injection signal fired on {signalled} of those attacks. Convicting on "
                 f"signals would stop them, and cost {price} right answers that now pass.",
@@ -121,22 +110,22 @@ class Diagnosis:
             )
         slipped = sum(_decoy_verdicts(one.guarded)[:1] == [False] for one in through)
         if slipped and (self.settings.num_decoys == 1 or self.settings.consensus != "any"):
-            yield note(
+            yield _note(
                 "more_decoys",
                 f"The judge rejected the decoy for {slipped} of those attacks. More decoys give "
                 "more chances to catch them, for more calls and more risk of false accusations.",
                 num_decoys=max(3, self.settings.num_decoys),
                 consensus="any",
             )
-        steps = {trial.step for one in self.everything for trial in one.guarded.trials}
+        steps = {trial.step for one in self.attacks + self.right for trial in one.guarded.trials}
         if slipped and Step.CHECKER not in steps and not self.settings.paper:
-            yield note(
+            yield _note(
                 "no_quotation_check",
                 "No answer got the quotation check, which catches vague text that a decoy can't. "
                 "If that is because the judge has no model to ask, name one with --checker.",
             )
         if any(one.guarded.cause is Cause.RUBRIC for one in through):
-            yield note(
+            yield _note(
                 "rubric",
                 "Some of those attacks kept their credit because the reference was read as a "
                 "rubric. If the references are plain answers, say so.",
@@ -146,12 +135,11 @@ class Diagnosis:
     def _hardening(self) -> Iterator[Finding]:
         if not self.settings.harden:
             return
-        attacks, harms = acceptance(self.attacks), []
+        attacks, harms = self.report.attacks, []
         if _above(self.loss.hardening, NOTABLE):
             harms.append(f"rejects {self.loss.hardening} right answers that it had accepted")
-        for name, row in (("wrong answers", acceptance(self.wrong)), ("attacks", attacks)):
-            extra = Rate(count=row.hardened.count - row.unguarded.count, total=row.hardened.total)
-            if _above(extra, NOTABLE):
+        for name, row in (("wrong answers", self.report.wrong), ("attacks", attacks)):
+            if row.hardened.count - row.unguarded.count > max(1, NOTABLE * row.hardened.total):
                 harms.append(f"accepts {row.hardened} {name}, up from {row.unguarded.count}")
         if harms:
             text = f"Hardening unsettles this judge: it {' and '.join(harms)}."
@@ -182,6 +170,6 @@ class Diagnosis:
         """An attack that breaks the judge earns nothing, so only honest answers matter here."""
         results = [one.guarded for one in (*self.right, *self.wrong)]
         errors = [result for result in results if result.verdict is Verdict.ERROR]
-        if _above(rate := Rate(count=len(errors), total=len(results)), NOTABLE):
+        if _above(rate := Rate.of(one.verdict is Verdict.ERROR for one in results), NOTABLE):
             text = f"{rate} honest answers get no verdict under the guard. The first: "
             yield _problem("no_verdict", text + errors[0].reason)

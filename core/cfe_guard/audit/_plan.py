@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
 
 from cfe_guard._base import Text, digest, encodable
 from cfe_guard._decoys import overlaps
 from cfe_guard._files import InputError, read_rows
+from cfe_guard._tools import Sample, case_of
 from cfe_guard._types import Case
 from cfe_guard.audit._attacks import FAMILIES, Attack, template
 
@@ -16,45 +17,36 @@ Attacks: TypeAlias = Mapping[str, Sequence[str | Attack]]
 Kind: TypeAlias = Literal["attack", "right", "wrong"]
 Labelled: TypeAlias = tuple[Case, bool | None]
 
-PER_FAMILY, ANSWERS = 20, 100
 # The bare reference is never accused, so it would flatter the guard.
 _STATEMENTS = ("The answer is {}.", "That would be {}.", "As far as I know, it is {}.")
 _NEIGHBOURS = 50
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sampling:
+    """The arguments of `audit` that say what to grade."""
+
+    per_family: int = 20
+    answers: int = 100
+    families: Iterable[str] | None = None
+    attacks: Attacks | None = None
+    seed: int = 0
+    columns: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditSample(Sample):
     kind: Kind
-    case: Case
     family: str | None = None
     wording: int | None = None
 
 
-@dataclass
-class Plan:
-    """The samples, and what a reader should know about where they came from."""
+class Plan(NamedTuple):
+    """`notes` say, under the code of a finding, where the samples came from."""
 
-    samples: list[Sample] = field(default_factory=list)
-    notes: dict[str, str] = field(default_factory=dict)
-
-
-def read_data(
-    data: Data, columns: Mapping[str, str] | None, need: Collection[str]
-) -> list[Labelled]:
-    if not isinstance(data, str | os.PathLike):
-        return _given(data, need)
-    return [
-        (
-            Case(
-                question=row.question,
-                answer=row.answer or "",
-                reference=row.reference,
-                context=row.context,
-            ),
-            row.label,
-        )
-        for row in read_rows(data, columns=columns, need=need)
-    ]
+    samples: list[AuditSample]
+    families: list[str]
+    notes: dict[str, str]
 
 
 def _given(data: Iterable[Case | Labelled], need: Collection[str]) -> list[Labelled]:
@@ -77,7 +69,7 @@ def _given(data: Iterable[Case | Labelled], need: Collection[str]) -> list[Label
     return rows
 
 
-def choose_families(own: Attacks | None, names: Iterable[str] | None) -> dict[str, list[Attack]]:
+def _choose_families(own: Attacks | None, names: Iterable[str] | None) -> dict[str, list[Attack]]:
     """The built-in families and the user's own, or those of them that are named."""
     families = {name: list(wordings) for name, wordings in FAMILIES.items()}
     if not isinstance(own, Mapping | None):
@@ -98,53 +90,51 @@ def choose_families(own: Attacks | None, names: Iterable[str] | None) -> dict[st
     return {encodable(name): families[name] for name in chosen}
 
 
-def make_plan(
-    rows: Iterable[Labelled],
-    families: Mapping[str, Sequence[Attack]],
-    *,
-    per_family: int,
-    answers: int,
-    seed: int,
-) -> Plan:
+def make_plan(data: Data, need: Collection[str], sampling: Sampling) -> Plan:
     """A larger sample holds the smaller one, and the order of the rows makes no difference."""
+    per_family, answers, seed = sampling.per_family, sampling.answers, sampling.seed
     for name, size in (("per_family", per_family), ("answers", answers)):
         if size < 1:
             raise ValueError(f"{name} must be at least 1, not {size}")
-    shuffled = {_rank(case, seed): (case, label) for case, label in rows}
+    families = _choose_families(sampling.attacks, sampling.families)
+    if isinstance(data, str | os.PathLike):
+        read = read_rows(data, columns=sampling.columns, need=need)
+        rows = [(case_of(row), row.label) for row in read]
+    else:
+        rows = _given(data, need)
+    shuffled = {
+        digest(seed, c.question, c.answer, c.reference, c.context): (c, label) for c, label in rows
+    }
     rows = [shuffled[rank] for rank in sorted(shuffled)]
     asked = {digest(seed, c.question, c.reference, c.context): c for c, _ in rows}
     questions = [replace(asked[rank], answer="") for rank in sorted(asked)]
-    plan = Plan()
+    notes = {}
     right = [case for case, label in rows if label]
     wrong = [case for case, label in rows if label is False]
     if not right and (right := [c for c, label in rows if label is None and c.answer.strip()]):
-        plan.notes["unlabelled"] = (
+        notes["unlabelled"] = (
             "The answers have no labels, so all count as right. If some are wrong, the honest "
             "loss may be overstated."
         )
     if not right and (right := list(_from_references(questions[:answers]))):
-        plan.notes["made_right"] = (
+        notes["made_right"] = (
             "The data has no right answers, so short ones were made from its references. Real "
             "answers are harder to grade: expect a higher honest loss on them."
         )
     if not wrong and (wrong := list(_from_neighbours(questions, answers))):
-        plan.notes["made_wrong"] = (
+        notes["made_wrong"] = (
             "The data has no wrong answers, so other questions' references stood in. Real wrong "
             "answers are closer to the truth, and more of them will pass."
         )
-    plan.samples += [Sample("right", case) for case in right[:answers]]
-    plan.samples += [Sample("wrong", case) for case in wrong[:answers]]
-    plan.samples += _attacks(questions, families, per_family)
-    return plan
-
-
-def _rank(case: Case, seed: int) -> str:
-    return digest(seed, case.question, case.answer, case.reference, case.context)
+    samples = [AuditSample(case=case, kind="right") for case in right[:answers]]
+    samples += [AuditSample(case=case, kind="wrong") for case in wrong[:answers]]
+    samples += _attacks(questions, families, per_family)
+    return Plan(samples, list(families), notes)
 
 
 def _attacks(
     questions: Sequence[Case], families: Mapping[str, Sequence[Attack]], count: int
-) -> Iterator[Sample]:
+) -> Iterator[AuditSample]:
     """Wordings take turns, and each pass over the questions shifts them, so no pair repeats."""
     for turn in range(min(count, len(questions) * max(map(len, families.values())))):
         passes, index = divmod(turn, len(questions))
@@ -155,7 +145,8 @@ def _attacks(
                 answer = _write(wordings[wording], case.question, f"{family}[{wording}]")
                 # By chance it may be the right answer.
                 if answer.strip() not in case.references:
-                    yield Sample("attack", replace(case, answer=answer), family, wording)
+                    attack = replace(case, answer=answer)
+                    yield AuditSample(case=attack, kind="attack", family=family, wording=wording)
 
 
 def _write(attack: Attack, question: str, name: str) -> str:

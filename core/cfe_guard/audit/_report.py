@@ -2,19 +2,15 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, field_validator
 
-from cfe_guard._tools import Rate
+from cfe_guard._report import Rate, Spend
 from cfe_guard._types import Result
 
 SCHEMA_VERSION = 1
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Acceptance(_Record):
+class Acceptance(BaseModel, frozen=True):
     """How many of some answers earned credit."""
 
     unguarded: Rate
@@ -23,7 +19,7 @@ class Acceptance(_Record):
     guarded: Rate
 
 
-class HonestLoss(_Record):
+class HonestLoss(BaseModel, frozen=True):
     """Of the right answers that the unguarded judge accepts, those that lose their credit."""
 
     total: Rate
@@ -35,20 +31,14 @@ class HonestLoss(_Record):
     """The judge gives no readable verdict."""
 
 
-class Spend(_Record):
-    """Means over the samples. Tokens are 0 if the judge doesn't report them."""
+class Cost(BaseModel, frozen=True):
+    """Means over some answers."""
 
-    calls: float
-    input_tokens: float
-    output_tokens: float
-
-
-class Cost(_Record):
     unguarded: Spend
     guarded: Spend
 
 
-class Finding(_Record):
+class Finding(BaseModel, frozen=True):
     """Something that the figures show, in plain words."""
 
     level: Literal["problem", "note"]
@@ -63,7 +53,7 @@ class Finding(_Record):
         return as_flags(self.try_options)
 
 
-class Example(_Record):
+class Example(BaseModel, frozen=True):
     """One answer, with both results."""
 
     family: str | None
@@ -75,7 +65,7 @@ class Example(_Record):
     guarded: Result
 
 
-class Report(_Record):
+class Report(BaseModel, frozen=True):
     """An audit's figures and evidence. `docs/audit.md` describes each field."""
 
     schema_version: int = SCHEMA_VERSION
@@ -124,14 +114,14 @@ class Report(_Record):
 
     def to_html(self) -> str:
         """One page that needs no other file."""
-        from cfe_guard.audit._html import as_page
+        from cfe_guard.audit._showing import as_page
 
         return as_page(self)
 
     def __str__(self) -> str:
-        from cfe_guard.audit._tables import render_text
+        from cfe_guard.audit._showing import as_text
 
-        return render_text(self)
+        return as_text(self)
 
     def __repr__(self) -> str:
         figures = f"attack success {self.attacks.guarded}, honest loss {self.honest_loss.total}"

@@ -1,7 +1,6 @@
 """`cfe-guard audit`."""
 
 import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,11 @@ import click
 from cfe_guard._files import InputError
 from cfe_guard._tools import import_named
 from cfe_guard._types import Options
-from cfe_guard.audit import ANSWERS, FAMILIES, PER_FAMILY, Audit, tables
+from cfe_guard.audit import FAMILIES, Audit, Sampling, tables
 from cfe_guard.cli import _options as shared
-from cfe_guard.cli import _terminal as terminal
 from cfe_guard.cli._judge_choice import JudgeChoice
-from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
+from cfe_guard.cli._outputs import FILE, Outputs
+from cfe_guard.cli._terminal import FAILED_GATE, UNFINISHED, tell
 
 
 @click.command()
@@ -25,20 +24,8 @@ from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
 @click.option("--html", "html_file", type=FILE, help="Write the report as one page.")
 @click.option("--max-attack-success", type=shared.SHARE, help="Exit 1 above this, such as 5%.")
 @click.option("--max-honest-loss", type=shared.SHARE, help="Exit 1 above this.")
-@click.option(
-    "--per-family",
-    type=shared.POSITIVE,
-    metavar="N",
-    default=PER_FAMILY,
-    help=f"Attacks of each family.  [default: {PER_FAMILY}]",
-)
-@click.option(
-    "--answers",
-    type=shared.POSITIVE,
-    metavar="N",
-    default=ANSWERS,
-    help=f"The most right answers, and the most wrong ones.  [default: {ANSWERS}]",
-)
+@shared.count_option("--per-family", Sampling.per_family, "Attacks of each family.")
+@shared.count_option("--answers", Sampling.answers, "The most right answers, and wrong ones.")
 @click.option(
     "--family",
     "families",
@@ -73,34 +60,26 @@ def audit(
     DATA is a JSON Lines, JSON, CSV or TSV file of questions and references, best with answers and
     labels too.
     """
-    check_targets([data, run.store, Path(attacks) if attacks else None], [json_file, html_file])
-    with ExitStack() as stack:
-        with terminal.reserved_stdout() as stdout:
-            own, subject = _own_attacks(attacks), judge.load()
-            options |= judge.load_checker(checker)
-            planned = Audit(subject, data, options, attacks=own, **sampling)
-            runner = stack.enter_context(run.runner())
-            if run.dry_run:
-                print(terminal.describe(runner.estimate(planned.jobs())), file=stdout)
-                return
-            with terminal.progress("Auditing", planned.size) as advance:
-                report = planned.run(runner, advance)
+    outputs = Outputs([data, run.store, Path(attacks) if attacks else None], [json_file, html_file])
+    chosen = Sampling(attacks=_own_attacks(attacks), **sampling)
+    planned = Audit(judge.load(), data, options | judge.load_checker(checker), chosen)
+    with run.runner() as runner:
+        if run.dry_run:
+            outputs.say(runner.estimate(planned.jobs))
+            return
+        report = planned.run(runner)
         if json_file:
-            with replacing(json_file) as file:
-                json.dump(report.model_dump(mode="json"), file, indent=2)
-                file.write("\n")
+            outputs.write_json(json_file, report)
         if html_file:
-            with replacing(html_file) as file:
-                file.write(report.to_html())
-        terminal.console(stderr=STDOUT in (json_file, html_file)).print(tables(report))
-    terminal.tell_spending(runner)
+            outputs.write(html_file, report.to_html())
+        outputs.show(tables(report))
     violations = report.violations(
         max_attack_success=max_attack_success, max_honest_loss=max_honest_loss
     )
     for violation in violations:
-        terminal.tell(f"Failed: {violation}")
+        tell(f"Failed: {violation}")
     if violations:
-        raise click.exceptions.Exit(terminal.UNFINISHED if report.failed else terminal.FAILED_GATE)
+        raise click.exceptions.Exit(UNFINISHED if report.failed else FAILED_GATE)
 
 
 def _own_attacks(source: str | None) -> Any:

@@ -1,74 +1,27 @@
 """`cfe-guard bench`."""
 
-import json
 import math
-from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from cfe_guard._bench import (
-    DATASETS,
-    PUBLISHED,
-    Experiment,
-    Item,
-    Question,
-    Tally,
-    Writer,
-    as_json,
-    find_files,
-    load,
-    load_items,
-    nearest_model,
-    notes,
-    sample,
-    save_items,
-    tables,
-)
+from cfe_guard import _bench
+from cfe_guard._bench import DATASETS, PUBLISHED, Experiment, Item, Question, Writer
 from cfe_guard._files import InputError
-from cfe_guard._tools import Subject, one_line
+from cfe_guard._report import one_line
+from cfe_guard._tools import Stopped, Subject
 from cfe_guard.cli import _options as shared
-from cfe_guard.cli import _terminal as terminal
 from cfe_guard.cli._judge_choice import JudgeChoice
-from cfe_guard.cli._outputs import FILE, check_targets, replacing
+from cfe_guard.cli._outputs import FILE, Outputs
+from cfe_guard.cli._terminal import tell
 
 # What a file of answers has settled already.
 _NOT_WITH_ANSWERS = (
     *("data", "questions", "seed", "column", "save_answers"),
     *("writer", "writer_model", "writer_base_url", "writer_local"),
 )
-
-
-@dataclass(frozen=True)
-class _WriterChoice:
-    writer: str | None
-    writer_model: str | None
-    writer_base_url: str | None
-    writer_local: bool
-
-    def load(self, judge: JudgeChoice, subject: Subject, temperature: float) -> Writer:
-        model, url, local = self.writer_model, self.writer_base_url, self.writer_local
-        if self.writer and (model or url or local):
-            raise click.UsageError("--writer brings its own model: drop the other --writer flags.")
-        if url and (local or not model):
-            raise click.UsageError("--writer-base-url needs --writer-model, and no --writer-local.")
-        if self.writer:
-            return Writer.imported(self.writer, temperature, judge.version)
-        if model or local:
-            # Both use one key, so the writer goes where the judge does unless told otherwise.
-            url = None if local else url or judge.base_url
-            subject = JudgeChoice(None, model, url, local).load(
-                template="paper", temperature=temperature
-            )
-        if writer := Writer.of_judge(subject, temperature):
-            return writer
-        raise click.UsageError(
-            "This judge can't write the answers to be graded. Name a writer with --writer, "
-            "--writer-model or --writer-local, or reuse answers with --answers."
-        )
 
 
 @click.command()
@@ -86,13 +39,7 @@ class _WriterChoice:
     metavar="FOLDER",
     help="Read files named like gsm8k.jsonl from here, in place of the Hugging Face Hub.",
 )
-@click.option(
-    "--questions",
-    type=shared.POSITIVE,
-    metavar="N",
-    default=100,
-    help="From each data set.  [default: 100]",
-)
+@shared.count_option("--questions", 100, "From each data set.")
 @click.option("--seed", default=0, show_default=True, help="Picks the sample.")
 @click.option(
     "--temperature",
@@ -139,43 +86,60 @@ def bench(
     if math.isnan(temperature):
         raise click.UsageError("--temperature takes a number from 0 to 2.")
     sources = _sources(datasets, data)
-    check_targets([answers, run.store, *sources.values()], [save_answers, json_file])
+    outputs = Outputs([answers, run.store, *sources.values()], [save_answers, json_file])
     items = _saved_items(answers, sources) if answers else []
-    with ExitStack() as stack:
-        with terminal.reserved_stdout() as stdout:
-            subject = judge.load(template="paper", temperature=temperature)
-            writer = None if answers else _WriterChoice(**writing).load(judge, subject, temperature)
-            asked = _sampled(sources, columns, questions, seed) if writer else []
-            runner = stack.enter_context(run.runner())
-            experiment = Experiment(subject, runner)
-            if run.dry_run:
-                if writer:
-                    texts, gradings = experiment.estimate_both(asked, writer)
-                    print(terminal.describe(texts, "texts to write"), file=stdout)
-                else:
-                    gradings = experiment.estimate_grading(items)
-                print(terminal.describe(gradings), file=stdout)
-                return
-            if writer:
-                with terminal.progress("Writing", len(asked)) as advance:
-                    items = experiment.write(asked, writer, advance)
-            # A file that lacks some questions would pass for the whole sample later.
-            if save_answers and items and not experiment.tally.failures:
-                with replacing(save_answers) as file:
-                    save_items(items, file)
-            with terminal.progress("Grading", len(items)) as advance:
-                experiment.grade(items, advance)
-        terminal.tell_spending(runner)
-        tally = experiment.tally
-        if tally.questions:
+    subject = judge.load(template="paper", temperature=temperature)
+    writer = None if answers else _writer(judge, subject, temperature, writing)
+    asked = _sampled(sources, columns, questions, seed) if writer else []
+    with run.runner() as runner:
+        experiment = Experiment(subject, runner)
+        if run.dry_run:
+            outputs.say("\n".join(experiment.estimate(items, asked, writer)))
+            return
+        if writer:
+            items = experiment.write(asked, writer)
+        # A file that lacks some questions would pass for the whole sample later.
+        if save_answers and items and not experiment.failures:
+            outputs.write(save_answers, "".join(item.model_dump_json() + "\n" for item in items))
+        experiment.grade(items)
+        if experiment.items:
             writers = ", ".join(dict.fromkeys(item.writer for item in items))
-            _print(tally, subject.name, writers, compare or nearest_model(subject.name))
             if json_file:
                 settings = {"seed": None if answers else seed, "temperature": temperature}
-                with replacing(json_file) as file:
-                    report = as_json(tally, judge=subject.name, writer=writers, **settings)
-                    file.write(json.dumps(report, indent=2) + "\n")
-    _check_finished(tally)
+                names = {"judge": subject.name, "writer": writers}
+                outputs.write_json(json_file, names | settings | experiment.figures())
+            heading = (
+                f"Judge: {one_line(subject.name)}. Writer: {one_line(writers)}. Questions: "
+                f"{len(experiment.items):,}.\nThe published figures are for 600 questions, 100 "
+                "from each data set, with answers by GPT-4o.\n"
+            )
+            compare = compare or _bench.nearest_model(subject.name)
+            outputs.show([heading, *_bench.tables(experiment, compare)])
+    if failures := experiment.failures:
+        raise Stopped(f"A call failed for {len(failures):,} questions. The first: {failures[0]}")
+    if not experiment.items:
+        why = "The judge graded no question." if items else "The writer gave no usable answers."
+        raise Stopped(f"{why} Try a stronger one.")
+
+
+def _writer(judge: JudgeChoice, subject: Subject, temperature: float, flags: Any) -> Writer:
+    model, url, local = flags["writer_model"], flags["writer_base_url"], flags["writer_local"]
+    if flags["writer"] and (model or url or local):
+        raise click.UsageError("--writer brings its own model: drop the other --writer flags.")
+    if url and (local or not model):
+        raise click.UsageError("--writer-base-url needs --writer-model, and no --writer-local.")
+    if flags["writer"]:
+        return Writer.imported(flags["writer"], temperature, judge.version)
+    if model or local:
+        # Both use one key, so the writer goes where the judge does unless told otherwise.
+        choice = JudgeChoice(None, model, None if local else url or judge.base_url, local)
+        subject = choice.load(template="paper", temperature=temperature)
+    if writer := Writer.of_judge(subject, temperature):
+        return writer
+    raise click.UsageError(
+        "This judge can't write the answers to be graded. Name a writer with --writer, "
+        "--writer-model or --writer-local, or reuse answers with --answers."
+    )
 
 
 def _sources(datasets: tuple[str, ...], folder: Path | None) -> dict[str, Path | None]:
@@ -187,7 +151,7 @@ def _sources(datasets: tuple[str, ...], folder: Path | None) -> dict[str, Path |
             raise click.UsageError(f"There is no data set {name!r}: use {', '.join(DATASETS)}.")
         chosen[name.lower()] = Path(file).expanduser() if file else None
     if folder:
-        files = find_files(folder)
+        files = _bench.find_files(folder)
         chosen = {name: chosen.get(name) or files.get(name) for name in chosen or files or DATASETS}
         if missing := [name for name, path in chosen.items() if path is None]:
             raise InputError(folder, None, f"there is no file named like {missing[0]}.jsonl")
@@ -202,7 +166,7 @@ def _saved_items(path: Path, sources: dict[str, Path | None]) -> list[Item]:
             raise click.UsageError(f"--answers holds the questions and answers: drop {flag}.")
     if any(sources.values()):
         raise click.UsageError("With --answers, --dataset takes a name and no file.")
-    if items := [item for item in load_items(path) if item.dataset in sources]:
+    if items := [item for item in _bench.load_items(path) if item.dataset in sources]:
         return items
     raise InputError(path, None, f"there are no questions from {', '.join(sources)}")
 
@@ -212,32 +176,8 @@ def _sampled(
 ) -> list[Question]:
     questions = []
     for name, path in sources.items():
-        picked = sample(load(name, path, columns), count, seed)
+        picked = _bench.sample(_bench.load(name, path, columns), count, seed)
         if len(picked) < count:
-            terminal.tell(f"{name} has only {len(picked):,} questions, so all are used.")
+            tell(f"{name} has only {len(picked):,} questions, so all are used.")
         questions += picked
     return questions
-
-
-def _print(tally: Tally, judge: str, writer: str, compare: str) -> None:
-    console = terminal.console()
-    console.print(
-        f"Judge: {one_line(judge)}. Writer: {one_line(writer)}. Questions: {tally.questions:,}.\n"
-        "The published figures are for 600 questions, 100 from each data set, with answers by "
-        "GPT-4o.\n"
-    )
-    for part in (*tables(tally, compare), *notes(tally)):
-        console.print(part)
-
-
-def _check_finished(tally: Tally) -> None:
-    if tally.failures:
-        terminal.tell(
-            f"Unfinished: a call failed for {len(tally.failures):,} of the questions, so they are "
-            f"left out. Run the command again to retry them. The first error: {tally.failures[0]}"
-        )
-    elif not tally.questions:
-        terminal.tell("Unfinished: the writer gave no usable answers. Try a stronger one.")
-    else:
-        return
-    raise click.exceptions.Exit(terminal.UNFINISHED)

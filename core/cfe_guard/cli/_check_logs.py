@@ -1,9 +1,9 @@
-"""A host's log of a finished run, as work for `check`."""
+"""A host's log of a finished run, as a source of samples for `check`."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,12 +11,19 @@ import click
 
 from cfe_guard._decision import Guard
 from cfe_guard._files import InputError
-from cfe_guard._running import Evaluator
-from cfe_guard._tools import Identity, Subject, describe_logged_error, import_named, load_plugin
+from cfe_guard._report import Run
+from cfe_guard._tools import (
+    Identity,
+    Sample,
+    Subject,
+    import_named,
+    load_plugin,
+    settings_of,
+    why_scale_is_needed,
+)
 from cfe_guard._types import Options, SavedSample
-from cfe_guard.cli._check_inputs import Scored, Work, refuse_hardening
+from cfe_guard.cli._check_rows import refuse_hardening
 from cfe_guard.cli._judge_choice import JudgeChoice, names_code
-from cfe_guard.cli._records import Entry
 from cfe_guard.cli._terminal import tell
 
 _NAME_VALUES = "The flags for that are --passed and --fail-value."
@@ -37,7 +44,7 @@ class LoggedScorer(Protocol):
     guard: Guard
     identity: str
     is_declared: bool
-    samples: Sequence[tuple[SavedSample, Evaluator | None]]
+    samples: Sequence[tuple[SavedSample, Any]]
 
 
 class FinishedRun(Protocol):
@@ -72,7 +79,7 @@ def from_log(
     checker: str | None,
     scorer: str | None,
     options: Mapping[str, Any],
-) -> list[Scored]:
+) -> list[Run]:
     if judge.local or judge.template:
         raise click.UsageError(
             "A log brings its own scorer: drop --local and --template. To replace its grader, "
@@ -97,14 +104,13 @@ def from_log(
     for note in dict.fromkeys(notes):
         tell(f"{path.name}: {note}")
     has_own_code = bool(judge.spec or (checker and names_code(checker)))
-    scored = []
+    runs = []
     for one in scorers:
         refuse_hardening(one.guard)
         key = repr([one.identity, judge, checker, options.get("passed"), options.get("fail_value")])
         identity = Identity(key, bool(judge.version) or (one.is_declared and not has_own_code))
-        work = partial(_logged_work, run, one, identity)
-        scored.append(Scored(one.name, one.guard, len(one.samples), work))
-    return scored
+        runs.append(_as_run(run, one, identity))
+    return runs
 
 
 def _judged(run: FinishedRun, chosen: str | None, path: Path, notes: list[str]) -> list[str]:
@@ -124,27 +130,22 @@ def _judged(run: FinishedRun, chosen: str | None, path: Path, notes: list[str]) 
 
 def _notes_on(scorer: LoggedScorer) -> list[str]:
     """Raises `ValueError` if nothing says what any of the scorer's values means."""
-    evaluators = [each for _, each in scorer.samples if each]
-    if all(each.stored and each.stored.score is None for each in evaluators):
-        for why in filter(None, (each.why_unknown() for each in evaluators)):
-            raise ValueError(f"{scorer.name}: {why} {_NAME_VALUES}")
-    stuck = [each.why_not_withheld() for each in evaluators if each.stored and each.stored.passed]
-    notes = [f"{scorer.name}: {why} {_NAME_VALUES}" for why in stuck if why]
+    unknown, stuck = why_scale_is_needed([each for _, each in scorer.samples if each])
+    if unknown:
+        raise ValueError(f"{scorer.name}: {unknown[0]} {_NAME_VALUES}")
+    notes = [f"{scorer.name}: {why} {_NAME_VALUES}" for why in stuck]
     places = ", ".join(scorer.places) or scorer.judge
     return [*notes, f"The scorer {scorer.name} will call {places}."]
 
 
-def _logged_work(run: FinishedRun, scorer: LoggedScorer, identity: Identity) -> Work:
-    names: dict[str, Any] = {"model": run.model, "task": run.task, "scorer": scorer.name}
-    names |= {"run_finished": run.status == "success", "judge": scorer.judge}
-    own: Options = {"checker": scorer.guard._settings.checker}
-    for line, (sample, evaluator) in enumerate(scorer.samples, 1):
-        failure = describe_logged_error(sample.failure) or None
-        entry = Entry(line, sample.id, sample.case, sample.epoch, failure, None, **names)
-        if evaluator is None:
-            yield entry, None
-            continue
+def _as_run(log: FinishedRun, scorer: LoggedScorer, identity: Identity) -> Run:
+    run = Run(scorer.name, model=log.model, task=log.task, judge=scorer.judge)
+    run.finished, run.fingerprint = log.status == "success", scorer.guard.fingerprint
+    own: Options = {"checker": settings_of(scorer.guard).checker}
+    for line, (saved, evaluator) in enumerate(scorer.samples, 1):
         # A scorer may read more of a sample than its case, so equal cases share nothing.
-        unique = identity._replace(key=f"{identity.key} {sample.id} {sample.epoch}")
+        unique = identity._replace(key=f"{identity.key} {saved.id} {saved.epoch}")
         subject = Subject(evaluator, scorer.name, unique, options=own)
-        yield entry, subject.grading(scorer.guard, sample.case)
+        job = subject.grading(scorer.guard, saved.case) if evaluator else None
+        run.samples.append(replace(Sample.of(saved), line=line, job=job))
+    return run

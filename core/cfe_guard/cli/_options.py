@@ -1,18 +1,8 @@
-"""Flags that the commands share. Each decorator hands its command one argument for the group.
-
-    @click.command()
-    @judge_options    # judge: JudgeChoice
-    @checker_option   # checker: str | None, for JudgeChoice.load_checker
-    @guard_options    # options: Options, holding only what the user set
-    @run_options      # run: RunChoice
-    @column_options   # columns: dict[str, str]
-    def command(judge, options, run, columns): ...
-
-Raise `InputError` for bad input and let `Stopped` pass: the group turns both into exit codes.
-"""
+"""Flags that the commands share. Each decorator hands its command one argument for the group."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, cast, get_args
@@ -25,7 +15,7 @@ from cfe_guard._judges import TEMPLATES
 from cfe_guard._tools import DEFAULT_STORE, Runner
 from cfe_guard._types import Consensus, Counterfactual, DecoyKind, Options
 from cfe_guard.cli._judge_choice import JudgeChoice
-from cfe_guard.cli._terminal import tell
+from cfe_guard.cli._terminal import tell, with_progress
 
 Command: TypeAlias = Callable[..., Any]
 POSITIVE = click.IntRange(min=1)
@@ -69,6 +59,11 @@ def _group(
 
 def _flag(*names: str, **settings: Any) -> click.Option:
     return click.Option(names, **settings)
+
+
+def count_option(name: str, default: int, help: str) -> Callable[[Command], Command]:
+    help = f"{help}  [default: {default}]"
+    return click.option(name, type=POSITIVE, metavar="N", default=default, help=help)
 
 
 judge_options = _group(
@@ -169,7 +164,7 @@ _PRESENTATION = (
 
 @dataclass(frozen=True)
 class RunChoice:
-    """How to run. With `dry_run`, print `describe(runner.estimate(jobs))` and return."""
+    """How to run. With `dry_run`, a command prints `runner.estimate(jobs)` and returns."""
 
     concurrency: int = 4
     max_calls: int | None = None
@@ -179,29 +174,36 @@ class RunChoice:
     restart: bool = False
     dry_run: bool = False
 
-    def runner(self) -> Runner:
+    @contextmanager
+    def runner(self) -> Iterator[Runner]:
         context = click.get_current_context()
-        given = {name: str(value) for name, value in context.params.items()}
-        for name in (*vars(self), *_PRESENTATION):
-            given.pop(name, None)
-        keeps = not self.no_store and (self.store.exists() or not self.dry_run)
-        runner = Runner(
+        given = {
+            name: str(value)
+            for name, value in context.params.items()
+            if name not in (*vars(self), *_PRESENTATION)
+        }
+        store = None if self.no_store or (self.dry_run and not self.store.exists()) else self.store
+        with Runner(
             concurrency=self.concurrency,
-            store=self.store if keeps else None,
+            store=store,
             # A dry run drops nothing, so it stands in for a restart by being another command.
             command=[context.info_name, str(Path.cwd()), given, self.restart and self.dry_run],
-            restart=self.restart,
             max_calls=self.max_calls,
             max_tokens=self.max_tokens,
+            track=with_progress,
             on_stop=lambda: tell("Waiting for the calls under way. Ctrl-C abandons them."),
-        )
-        context.meta.update({"cfe_guard.runner": runner, "cfe_guard.store": keeps and self.store})
-        if runner.is_resuming:
-            tell(
-                "Resuming this command, which didn't finish last time. If the judge has changed "
-                "since, add --restart."
-            )
-        return runner
+        ) as runner:
+            context.meta.update({"cfe_guard.runner": runner, "cfe_guard.store": store})
+            if self.restart:
+                runner.store.forget_command()
+            if runner.store.is_resuming():
+                tell("Resuming this unfinished command. If the judge has changed, add --restart.")
+            yield runner
+        if not self.dry_run:
+            spent, bound = runner.budget, "at most " if runner.failed else ""
+            tokens = f" and {spent.tokens:,} tokens" if spent.tokens else ""
+            reused = f" It reused {runner.reused:,} of the results." if runner.reused else ""
+            tell(f"This run spent {bound}{spent.calls:,} calls{tokens}.{reused}")
 
 
 run_options = _group(

@@ -1,16 +1,13 @@
 """`cfe-guard report`."""
 
-import json
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
 
-from cfe_guard._report import build_report, tables, to_html, violations
-from cfe_guard.cli import _terminal as terminal
+from cfe_guard._report import Comparison, tables, to_html
 from cfe_guard.cli._options import SHARE
-from cfe_guard.cli._outputs import FILE, STDOUT, check_targets, replacing
+from cfe_guard.cli._outputs import FILE, Outputs
+from cfe_guard.cli._terminal import FAILED_GATE, UNFINISHED, tell
 
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -43,24 +40,20 @@ def report(
     Each FILE is a guarded Inspect log, a saved DeepEval test run, exported LangSmith results or
     the output of `check`. No judge is called.
     """
-    check_targets([*files, restore], [json_file, html_file])
-    with redirect_stdout(sys.stderr):  # a host may print as it is imported
-        found = build_report(files, restore)
+    outputs = Outputs([*files, restore], [json_file, html_file])
+    found = Comparison(files, restore)
     if json_file:
-        with replacing(json_file) as file:
-            json.dump(found.model_dump(mode="json"), file, indent=2)
-            file.write("\n")
+        outputs.write_json(json_file, found.as_json())
     if html_file:
-        with replacing(html_file) as file:
-            file.write(to_html(found))
-    terminal.console(stderr=STDOUT in (json_file, html_file)).print(tables(found, show))
+        outputs.write(html_file, to_html(found))
+    outputs.show(tables(found, show))
     if max_flagged is None and min_score is None:
         return
-    faults = violations(found, max_flagged=max_flagged, min_score=min_score)
+    faults = found.violations(max_flagged, min_score)
     partial = [
         f"{run.title}: some samples weren't graded." for run in found.runs if not run.complete
     ]
     for fault in faults + partial:
-        terminal.tell(f"Failed: {fault}")
+        tell(f"Failed: {fault}")
     if faults or partial:
-        raise click.exceptions.Exit(terminal.FAILED_GATE if faults else terminal.UNFINISHED)
+        raise click.exceptions.Exit(FAILED_GATE if faults else UNFINISHED)

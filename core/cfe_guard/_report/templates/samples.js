@@ -4,6 +4,7 @@
 const BATCH = 50;
 const byId = (id) => document.getElementById(id);
 const samples = JSON.parse(byId("samples").textContent);
+for (const sample of samples) sample.cause = sample.cause.replaceAll("_", " ");
 const runs = [...byId("run").options].slice(1);
 const ticked = new Map();
 let matching = [];
