@@ -10,7 +10,7 @@ from inspect_ai.model import get_model
 from inspect_ai.scorer import model_graded_qa
 
 from cfe_guard import Case, Guard
-from cfe_guard.adapter import current_call
+from cfe_guard._judging import current_call
 from cfe_guard.inspect import guard
 from cfe_guard.inspect._host import as_judge, is_evaluator
 from cfe_guard.inspect._traffic import WATCHING

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cfe_guard.adapter import needs_extra
+from cfe_guard._base import needs_extra
 
 with needs_extra("inspect"):
     from cfe_guard.inspect._guard import guard

@@ -13,7 +13,9 @@ from inspect_ai.scorer import Score
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
-from cfe_guard.adapter import Call, harden_chat, map_text, text_of, written
+from cfe_guard._base import map_text
+from cfe_guard._kit import harden_chat, text_of, written
+from cfe_guard.adapter import Call
 from cfe_guard.inspect._cases import Snapshot, Stage, map_content
 from cfe_guard.inspect._traffic import WATCHING, ScorerTraffic
 

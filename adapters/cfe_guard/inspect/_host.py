@@ -7,7 +7,9 @@ from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case, Judgement
-from cfe_guard.adapter import AnyCase, Call, OnLoop, Step
+from cfe_guard._kit import AnyCase, OnLoop
+from cfe_guard._types import Step
+from cfe_guard.adapter import Call
 from cfe_guard.inspect._cases import put
 from cfe_guard.inspect._evaluator import Declined, ScorerEvaluator
 from cfe_guard.inspect._guard import GuardedScorer
@@ -51,6 +53,10 @@ class _OutsideEval(ScorerEvaluator):
             judgement = await super().arun(call)
         except Declined as declined:
             return Judgement.failed(str(declined))
+        if any(item.met is None for item in call.items):
+            # Each run here has an evaluator of its own, so no replies are kept to total again.
+            call.items = []
+            return Judgement.failed(judgement.rationale, host_score=judgement.score)
         if call.step is Step.STANDARD and judgement.score is None and self.why_unknown():
             raise ValueError(self.why_unknown())
         return judgement

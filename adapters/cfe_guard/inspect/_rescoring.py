@@ -9,7 +9,9 @@ from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample_async, t
 from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
-from cfe_guard.adapter import KEY, Call, Step, is_same_prompt, text_of
+from cfe_guard._kit import KEY, is_same_prompt, text_of
+from cfe_guard._types import Step
+from cfe_guard.adapter import Call
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._hardening import rehearsal

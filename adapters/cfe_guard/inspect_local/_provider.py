@@ -14,7 +14,8 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from cfe_guard import JudgeError, Prompt
-from cfe_guard.adapter import KEY, Reply
+from cfe_guard._kit import KEY
+from cfe_guard.adapter import Reply
 from cfe_guard.local import LocalModel
 
 _MAX_TOKENS = 256

@@ -14,4 +14,4 @@ class Stored:
 
     def __init__(self, judge: Judge[Any] | Function, run: Run[Any]) -> None:
         self.judge = judge
-        self.run = replace(run, exchanges=(), is_opaque=True, stated_cost=Cost())
+        self.run = replace(run, is_opaque=True, stated_cost=Cost())

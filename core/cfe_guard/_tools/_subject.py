@@ -14,7 +14,17 @@ from cfe_guard._tools._first_calls import needs_calls
 from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._jobs import Job
 from cfe_guard._tools._plugins import hosts_in_use
-from cfe_guard._types import Case, Grade, Kind, Options, Result
+from cfe_guard._types import (
+    CannotWithhold,
+    Case,
+    Grade,
+    Kind,
+    Options,
+    Outcome,
+    Result,
+    UnknownScale,
+    as_outcome,
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Subject:
         options: Those that the judge came with, if it was already guarded.
     """
 
-    judge: Function | Judge[Any] | Stored
+    judge: Function | Judge[Any]
     name: str
     identity: Identity
     version: str | None = None
@@ -56,37 +66,43 @@ class Subject:
 
     def needed_fields(self, guard: Guard) -> tuple[str, ...]:
         """What each row needs, beyond a question and an answer, for its check to run."""
-        traits, settings = traits_of(self._judge), guard._settings
+        traits, settings = traits_of(self.judge), guard._settings
+        if settings.counterfactual == "off":
+            return ()
         if (kind := settings.kind or traits.kind) is Kind.FAITHFULNESS:
             return ("context",)
         is_used = settings.kind or traits.shows_reference is not False
-        is_off = settings.counterfactual == "off"
-        return ("reference",) if kind is Kind.REFERENCE and is_used and not is_off else ()
+        return ("reference",) if kind is Kind.REFERENCE and is_used else ()
 
     @property
-    def _judge(self) -> Function | Judge[Any]:
-        return self.judge.judge if isinstance(self.judge, Stored) else self.judge
+    def is_hosted(self) -> bool:
+        """Whether it is a host's evaluator, and not a plain function."""
+        return isinstance(self.judge, Judge)
+
+    def read(self, value: object, case: Case) -> Outcome:
+        """What one of the judge's own values means."""
+        judge = self.judge
+        return judge.read(value, case) if isinstance(judge, Judge) else as_outcome(value)
 
     def grading(
-        self, guard: Guard, case: Case, *, stored: Grade | None = None, tag: Any = None
+        self, guard: Guard, case: Case, *, stored: Run[Any] | Grade | None = None
     ) -> Job[Result]:
-        """The job of grading one case, from its `stored` verdict if it has one.
+        """The job of grading one case, from its `stored` first run if it has one.
 
         Equal cases share one result.
         """
-        judge = self.judge if stored is None else Stored(self._judge, Run(None, stored))
-        most_calls, verdict = guard._most_calls, None
+        stored = Run(None, stored) if isinstance(stored, Grade) else stored
+        judge = self.judge if stored is None else Stored(self.judge, stored)
+        most_calls = guard._most_calls
         if isinstance(judge, Stored):
             most_calls = most_calls - 1 if needs_calls(guard, judge, case) else 0
-            verdict = repr(judge.run.grade)
         identities = [self.identity, *self._other_identities(guard)]
         return Job(
-            [identities, _guard_key(guard), vars(case), verdict],
+            [identities, _guard_key(guard), vars(case), stored and repr(stored.grade)],
             lambda: self._evaluate(guard, judge, case),
             Result,
             most_calls=most_calls,
             lasting=all(identity.is_declared for identity in identities),
-            tag=tag,
         )
 
     def _other_identities(self, guard: Guard) -> list[Identity]:
@@ -99,10 +115,25 @@ class Subject:
         ]
 
     def _evaluate(self, guard: Guard, judge: Function | Judge[Any] | Stored, case: Case) -> Result:
-        parts = self._judge, guard._settings.checker, guard._settings.decoys
-        if isinstance(self._judge, Judge) or any(map(_is_async, parts)):
+        parts = self.judge, guard._settings.checker, guard._settings.decoys
+        if isinstance(self.judge, Judge) or any(map(_is_async, parts)):
             return submit(guard.aevaluate(judge, case)).result()
         return guard.evaluate(judge, case)
+
+
+def settings_of(guard: Guard) -> Any:
+    """The guard's options as attributes, with their defaults filled in."""
+    return guard._settings
+
+
+def why_scale_is_needed(samples: list[Stored]) -> tuple[list[str], list[str]]:
+    """Why none of a log's stored values can be read, and why its passes can't lose credit."""
+    grades = [each.run.grade for each in samples]
+    unknown = [grade.advice for grade in grades if isinstance(grade, UnknownScale)]
+    passes = [(each.judge, each.run) for each in samples if each.run.passed]
+    outputs = [judge.withhold(run) for judge, run in passes if isinstance(judge, Judge)]
+    stuck = [output.advice for output in outputs if isinstance(output, CannotWithhold)]
+    return [] if any(isinstance(grade, Grade) for grade in grades) else unknown, stuck
 
 
 def name_of(code: object) -> str:
