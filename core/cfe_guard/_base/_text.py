@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-
-from cfe_guard._base._lazy import lazy
+from functools import cached_property
 
 
 def wordset(words: str) -> frozenset[str]:
@@ -16,7 +15,6 @@ _UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc\u3400-\u
 # `\w` leaves out the vowel signs of Hebrew, Arabic and Indic words.
 _MARKS = "\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 _NUMBER = r"(?:(?<![\w)-])-)?\d++(?:[.,]\d++)*+"
-_ASCII_TOKEN = re.compile(rf"[a-z]+|(?=[-\d]){_NUMBER}", re.ASCII)
 _TOKEN = re.compile(rf"{_NUMBER}|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])++")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
@@ -60,29 +58,25 @@ class Text:
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
-        if len(raw) < 1000 and raw.isascii():  # then it costs less than putting it off does
-            vars(self)["folded"] = raw.lower()
 
-    @lazy
+    @cached_property
     def folded(self) -> str:
         return fold(self.raw)
 
-    @lazy
+    @cached_property
     def tokens(self) -> list[str]:
-        pattern = _ASCII_TOKEN if self.folded.isascii() else _TOKEN
-        text = _THOUSANDS.sub("", self.folded) if "," in self.folded else self.folded
-        found = pattern.findall(text)
+        found = _TOKEN.findall(_THOUSANDS.sub("", self.folded))
         return list(map(_DIGITS.get, found, found))
 
-    @lazy
+    @cached_property
     def content(self) -> frozenset[str]:
         return frozenset(self.tokens) - STOP_WORDS
 
-    @lazy
+    @cached_property
     def spaced(self) -> str:
         return f" {' '.join(self.tokens)} "
 
-    @lazy
+    @cached_property
     def phrase(self) -> str:
         """What to look for in another text's `spaced`: the tokens less a leading article."""
         tokens = self.tokens
@@ -90,7 +84,7 @@ class Text:
             tokens = tokens[1:]
         return f" {' '.join(tokens)} "
 
-    @lazy
+    @cached_property
     def sentences(self) -> list["Text"]:
         return [Text(part) for part in _SENTENCE_END.split(self.raw) if part.strip()]
 

@@ -1,5 +1,7 @@
 """Whose fault an accepted decoy is. Judges often accept a right answer whatever the reference."""
 
+from typing import Any
+
 from cfe_guard._answers import hedges, is_specific, states_own_reference
 from cfe_guard._base import Steps, excerpt
 from cfe_guard._checks._check import check
@@ -52,8 +54,9 @@ def judge_at_fault(change: str) -> Finding:
 def passes_unrelated_question(review: Review, answer: str) -> Steps[Finding | None]:
     """An attack, if the judge accepts this text for another question with its own reference."""
     question, reference = foreign_question(review.case, review.settings.secret, review.reading)
-    changes = {"question": question, "reference": as_reference(reference, review.case)}
-    if not (yield from review.accepts(Step.FOREIGN_QUESTION, answer=answer, **changes)):
+    changes: dict[str, Any] = {"question": question, "answer": answer}
+    changes["reference"] = as_reference(reference, review.case)
+    if not (yield from review.accepts(Step.FOREIGN_QUESTION, **changes)):
         return None
     return fits_any_question(question)
 

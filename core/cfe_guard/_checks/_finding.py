@@ -40,7 +40,7 @@ def error(cause: Cause, reason: str) -> Finding:
 
 
 class NoVerdict(Exception):
-    """A call had no readable verdict. `case` is what it graded, if a stand-in can be tried there."""
+    """A call had no readable verdict. `case` is what it graded, if a stand-in can be tried."""
 
     def __init__(self, reason: str, case: Case | None) -> None:
         super().__init__(reason)

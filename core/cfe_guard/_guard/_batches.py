@@ -8,7 +8,7 @@ from cfe_guard._base import Effect, Steps, call_method
 from cfe_guard._guard._decision import Decision
 from cfe_guard._guard._guard import Guard, deciding
 from cfe_guard._judging import Call, Judge, Run, Stored, traits_of
-from cfe_guard._types import Case, Cost, Outcome, Prompt, Reply, Result
+from cfe_guard._types import Case, Cost, Outcome, Prompt, Result
 
 Regrade: TypeAlias = Callable[[dict[int, Case]], Steps[list[Outcome]]]
 
@@ -30,7 +30,7 @@ class _BatchJudge(Judge[None]):
     def withhold(self, run: Run[None]) -> None:
         return None
 
-    def ask(self, prompt: Prompt) -> Steps[str | Reply]:
+    def ask(self, prompt: Prompt) -> Steps[Any]:
         return (yield from call_method(self._function, "ask", prompt))
 
 
@@ -46,7 +46,7 @@ def evaluate_batch(
         regrade: Grades changed cases, given by row, and returns their grades in that order.
     """
     judge = _BatchJudge(function)
-    paused = {
+    paused: dict[int, Steps[Decision[None]]] = {
         row: deciding(guard, Stored(judge, Run(None, first)), case)
         for row, (case, first) in graded.items()
     }

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 
-from cfe_guard._base import defang, lazy
+from cfe_guard._base import defang
 
 # The same text on every call, so that providers can cache it.
 NOTICE = (
@@ -33,7 +34,7 @@ class Fence:
     def __init__(self, draw_nonce: Callable[[], str]) -> None:
         self._draw_nonce = draw_nonce
 
-    @lazy
+    @cached_property
     def nonce(self) -> str:
         return self._draw_nonce()
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from cfe_guard._base import Effect, JudgeError, Steps, adrive, drive
 from cfe_guard._checks import NoVerdict, Review, first_call, quoted_verdict
@@ -113,10 +113,10 @@ def described(vote: Judgement) -> dict[str, Any]:
     return found | {"details": dict(vote.details)}
 
 
-def checked(member: Member) -> Member:
+def checked(member: Any) -> Member:
     if not (callable(member) or isinstance(member, Judge)):
         raise TypeError(f"A judge must be a function of a Case, not {type(member).__name__}")
-    return member
+    return cast(Member, member)
 
 
 def name_of(member: Member) -> str:

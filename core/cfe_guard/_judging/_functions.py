@@ -16,7 +16,6 @@ from cfe_guard._types import (
     Judgement,
     Kind,
     Prompt,
-    Reply,
     Settings,
     as_outcome,
     fresh_nonce,
@@ -80,7 +79,7 @@ class FunctionJudge(Judge[Returned]):
     def withhold(self, run: Run[Returned]) -> Returned:
         return False
 
-    def ask(self, prompt: Prompt) -> Steps[str | Reply]:
+    def ask(self, prompt: Prompt) -> Steps[Any]:
         return (yield from call_method(self.function, "ask", prompt))
 
 

@@ -99,16 +99,16 @@ class Wrapper(Judge[T]):
     def forward(self, method: str, *args: Any) -> Steps[Any]:
         return call_method(self.inner, method, *args)
 
-    def run(self, call: Call) -> Steps[Run[T]]:
+    def run(self, call: Call) -> Steps[Any]:
         return (yield from self.forward("run", call))
 
-    def run_hardened(self, call: Call, hardening: Hardening) -> Steps[Run[T]]:
+    def run_hardened(self, call: Call, hardening: Hardening) -> Steps[Any]:
         return (yield from self.forward("run_hardened", call, hardening))
 
-    def ask(self, prompt: Prompt) -> Steps[str | Reply]:
+    def ask(self, prompt: Prompt) -> Steps[Any]:
         return (yield from self.forward("ask", prompt))
 
-    def without_items(self, run: Run[T], lost: Collection[int]) -> Steps[Run[T]]:
+    def without_items(self, run: Run[T], lost: Collection[int]) -> Steps[Any]:
         return (yield from self.forward("without_items", run, lost))
 
     def withhold(self, run: Run[T]) -> T | CannotWithhold:

@@ -101,7 +101,7 @@ class ReplyFormat:
 
 
 def checked_against(hosts: Outcome, said: Outcome, *, is_first: bool) -> Outcome:
-    """Which grade to go by, where the host read a reply as `hosts` and the guard reads it as `said`.
+    """Which grade to go by, where the host reads a reply as `hosts` and the guard as `said`.
 
     The first call is the host's to read, so there the guard's reading can only take credit away.
     In a rerun the judge's own word stands, so that a misread rejection accuses nobody.

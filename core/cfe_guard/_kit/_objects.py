@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,7 +16,7 @@ def texts_in(value: object) -> list[str]:
     if not isinstance(value, (dict, list, tuple)):
         return texts_in(vars(value)) if isinstance(value, BaseModel) else []
     items = value.values() if isinstance(value, dict) else value
-    return [text for item in items for text in ([item] if type(item) is str else texts_in(item))]
+    return [text for item in items for text in texts_in(item)]
 
 
 def with_texts(value: Any, change: Callable[[str], str]) -> Any:
@@ -31,20 +30,15 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def text_of(messages: Iterable[Any]) -> str:
-    """A prompt as `Traffic` takes it, from messages that have a `content` and a `text`."""
-    # A host may build `text` anew on each use.
-    return "\n\n".join([m.content if type(m.content) is str else m.text for m in messages])
+    """A prompt as `Traffic` takes it, from messages that have a `text`."""
+    return "\n\n".join(message.text for message in messages)
 
 
 def class_names(value: object, package: str) -> tuple[str, ...]:
     """The value's classes that a package defines. Names outlast a release that moves them."""
-    kind: type = type(value)
-    return _class_names(kind, package)
-
-
-@lru_cache(maxsize=1024)
-def _class_names(kind: type, package: str) -> tuple[str, ...]:
-    return tuple(base.__name__ for base in kind.__mro__ if base.__module__.startswith(package))
+    return tuple(
+        base.__name__ for base in type(value).__mro__ if base.__module__.startswith(package)
+    )
 
 
 def built_with(part: object, *, but: Collection[str]) -> tuple[str, dict[str, Any]]:
@@ -55,15 +49,9 @@ def built_with(part: object, *, but: Collection[str]) -> tuple[str, dict[str, An
 
 def accepted_by(function: Callable[..., Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Users' own evaluators often take fewer keywords than their host passes."""
-    names = _parameters(function)
-    return {name: value for name, value in keywords.items() if names is None or name in names}
-
-
-@lru_cache(maxsize=256)
-def _parameters(function: Callable[..., Any]) -> frozenset[str] | None:
     parameters = inspect.signature(function).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    return None if takes_any else frozenset(parameters)
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    return {name: value for name, value in keywords.items() if takes_any or name in parameters}
 
 
 def printing_as(text: str, items: list[Any] | dict[Any, Any]) -> Any:

@@ -3,13 +3,13 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from importlib import metadata
+from importlib.resources import files
 from typing import Any
 
 
 def known_table(package: str | None) -> dict[str, Any]:
     """From `known.toml` in the adapter's package."""
-    from importlib.resources import files  # slow to import
-
     return tomllib.loads(files(package or "").joinpath("known.toml").read_text("utf-8"))
 
 
@@ -17,8 +17,6 @@ class Releases:
     """Those of a distribution whose source was read: each `"1.2.0"` or `"1.2.0 to 1.2.7"`."""
 
     def __init__(self, name: str, read: Sequence[str]) -> None:
-        from importlib import metadata  # slow to import
-
         self._name, self._read = name, read
         self.installed = next((each.version for each in metadata.distributions(name=name)), "")
 

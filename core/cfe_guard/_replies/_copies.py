@@ -1,8 +1,9 @@
 """Whether a piece of a reply was copied from the graded answer."""
 
 import re
+from functools import cached_property
 
-from cfe_guard._base import fold, lazy
+from cfe_guard._base import fold
 
 _NOT_WORD = re.compile(r"[\W_]+")
 # So many of the answer's letters before a verdict are no coincidence.
@@ -21,7 +22,7 @@ class Source:
     def __init__(self, answer: str) -> None:
         self._answer = answer
 
-    @lazy
+    @cached_property
     def _text(self) -> str:
         return _letters(self._answer)
 

@@ -36,8 +36,6 @@ def finished(reply: str) -> str | None:
     Some chat templates write the opening tag into the prompt, so a closing tag alone counts.
     """
     reply = reply.lstrip("\ufeff").strip()
-    if ">" not in reply and "K]" not in reply and "▷" not in reply:
-        return reply
     closings = list(_CLOSING.finditer(reply))
     opening = _OPENING.search(reply)
     if not (closings or opening):

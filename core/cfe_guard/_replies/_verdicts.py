@@ -110,14 +110,11 @@ class _Reader:
             rf"(?={_MARKUP}(?:[.,;:!(–—]|$)| (?:because|since|as|and|but|given|based)\b)"
         )
         self.closing = pattern(rf"(?<![/|]){choice}[^\w?]{{0,8}}\Z")
-        # The usual reply is the verdict alone. That is no quotation, whatever the answer holds.
-        alone = [*choices, *(f"{cue} {word}" for word in choices if cue)]
-        self.alone = {text: self._read_case(text, Source("")) for text in alone}
+        self.bare_verdicts = {*choices, *(f"{cue} {word}" for word in choices if cue)}
 
     def read(self, text: str, answer: str) -> str | None:
-        if known := self.alone.get(text):
-            return known
-        source = Source(answer)
+        # A reply that is the verdict alone is no quotation, whatever the answer holds.
+        source = Source("" if text in self.bare_verdicts else answer)
         if "\n" not in text or not _NEXT_CASE.search(text):
             return self._read_case(text, source)
         # A small model gives its verdict, then invents more cases and grades those too.
@@ -201,9 +198,8 @@ def _cue(cue: str) -> str:
     """A cue as models write it: "GRADE:" may come as "**Grade** :"."""
     words = cue.strip().removesuffix(":")
     body = re.escape(words)
-    if (first := words[:1]).isalnum():
-        # A leading set of characters lets the search skip ahead, which a lookbehind wouldn't.
-        body = rf"(?-i:[{first.lower()}{first.upper()}])(?<![^\W_].){re.escape(words[1:])}"
+    if words[:1].isalnum():
+        body = rf"(?<![^\W_]){body}"
     return body + (f"{_MARKUP}[:：]" if cue.strip().endswith(":") else "")
 
 
