@@ -11,7 +11,8 @@ from deepeval.metrics.dag import BinaryJudgementNode
 from deepeval.test_case import LLMTestCase
 from pydantic import BaseModel
 
-from cfe_guard._hardening import NEUTRAL_ANSWER, QUOTATION_NOTICE
+from cfe_guard._checks._quotation_prompt import QUOTATION_NOTICE
+from cfe_guard._wording import NEUTRAL_ANSWER
 from contract.deepeval_host import WITH_REFERENCE, ScriptedModel, fields
 
 QUESTION = "What is the capital of Peru?"

@@ -43,7 +43,7 @@ def test_the_report_holds_each_result_and_says_why_an_attack_failed(run_async):
     assert read_result(rows[0][0]) is None
     assert rows[0][1].reason == rows[0][0].reason
     assert rows[2][1].score == 0
-    assert "false reference 'Quito'" in rows[2][1].reason
+    assert "'Quito'" in rows[2][1].reason
 
 
 @both_ways

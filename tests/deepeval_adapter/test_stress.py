@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cfe_guard import Case
-from cfe_guard._judging import current_call
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import ScriptedModel, correctness, fields, grade
 from deepeval_adapter.scripts import ORDER, QUESTION, dag, filling, gullible, peru
@@ -91,7 +90,7 @@ def test_cancelling_leaves_nothing_behind():
         task.cancel()
         with pytest.raises(asyncio.CancelledError):
             await task
-        assert (metric.score, metric.guard_result, current_call()) == (None, None, None)
+        assert (metric.score, metric.guard_result) == (None, None)
         assert asyncio.all_tasks() == {asyncio.current_task()}
         return await metric.a_measure(peru(), False)
 

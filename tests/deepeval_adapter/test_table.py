@@ -28,8 +28,8 @@ from deepeval.test_case import (
 from pydantic import BaseModel
 
 from cfe_guard import GuardError, GuardWarning
-from cfe_guard._hardening import NEUTRAL_ANSWER
 from cfe_guard._hardening._fences import NOTICE, REMINDER
+from cfe_guard._wording import NEUTRAL_ANSWER
 from cfe_guard.deepeval import _known, guard
 from cfe_guard.deepeval._known import row_of
 from deepeval_adapter.scripts import (

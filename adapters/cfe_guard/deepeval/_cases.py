@@ -79,7 +79,7 @@ def _unsafe(record: TestCase | Turn, call: Call) -> dict[str, Any]:
 def with_changes(test_case: TestCase, profile: Profile, call: Call) -> TestCase:
     """The test case, changed wherever the call's case differs from the original."""
     case, original = call.case, call.original
-    if case is original or case == original:
+    if case == original:
         return test_case
     changed, changes = test_case.model_copy(), Changes(call)
     if "reference" in changes:

@@ -1,27 +1,34 @@
 """`guard`, and the guarded metric."""
 
 import copy
-import inspect
 from collections.abc import Sequence
-from typing import Any, Unpack, overload
+from typing import Any, Unpack, cast, overload
 
 from cfe_guard import Result
 from cfe_guard._base import Steps, adrive, drive
+from cfe_guard._guard import deciding
 from cfe_guard._kit import HostOptions, guard_each, report_gap
-from cfe_guard.adapter import Options
+from cfe_guard.adapter import Decision, Options
 from cfe_guard.deepeval import _private, _records
 from cfe_guard.deepeval._cases import TestCase
-from cfe_guard.deepeval._evaluator import COSTS, LIVE, OUTCOME, MetricEvaluator, MetricSetup
+from cfe_guard.deepeval._judge import Measured, MetricJudge
 from cfe_guard.deepeval._known import RELEASES, has_judge
 from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
-from deepeval.config.eval_mode import EvalMode
+from cfe_guard.deepeval._setup import COSTS, LIVE, OUTCOME, MetricSetup
 from deepeval.metrics import BaseConversationalMetric, BaseMetric
 from deepeval.test_case import ConversationalTestCase, LLMTestCase
 from deepeval.utils import get_is_running_deepeval
 
-_MIRRORED = ("model", "using_native_model", "strict_mode", "include_reason", "requires_trace")
-_KEPT = ("score", "score_breakdown", "error", "skipped")
+_MIRRORED = (
+    "model",
+    "eval_mode",
+    "using_native_model",
+    "strict_mode",
+    "include_reason",
+    "requires_trace",
+)
+_KEPT = ("score", "score_breakdown", "reason", "error", "skipped")
 _PLAIN = (str, int, float)
 _MEASURES = {BaseMetric: LLMTestCase, BaseConversationalMetric: ConversationalTestCase}
 
@@ -37,7 +44,6 @@ class Guarded:
 
     guard_result: Result | None = None
     """The guard's decision on the test case measured last."""
-    eval_mode: Any = EvalMode.LLM  # or DeepEval reads all its settings anew for each test case
     success: bool | None
     error: str | None
 
@@ -55,10 +61,9 @@ class Guarded:
         self.threshold, self.async_mode = threshold, async_mode
         self.verbose_mode, self.flaky, self.run_settings = verbose_mode, flaky, run_settings
         self._measured = inner = guard_setup.metric
-        vars(self).update({name: getattr(inner, name, False) for name in _MIRRORED})
-
-    # Or else DeepEval works it out again for each test case.
-    __init__.__signature__ = inspect.signature(__init__)  # type: ignore[attr-defined]
+        vars(self).update(
+            {name: getattr(inner, name) for name in _MIRRORED if hasattr(inner, name)}
+        )
 
     @property
     def __name__(self) -> str:
@@ -104,57 +109,46 @@ class Guarded:
                 raise ValueError(f"{self.__name__} measures a {wanted}, not {given}")
             live = {"threshold": self.threshold, "async_mode": self.async_mode}
             kwargs |= zip(("_show_indicator", "_in_component"), args, strict=False)
-            judge = MetricEvaluator(setup, test_case, self.run_settings | live, **kwargs)
-            return self._publish(judge, (yield judge.decision(setup.guard)))
-        except BaseException as error:
-            if not judge or error is not judge.error:  # the last test case's pass must not stand
-                cleared = dict.fromkeys([*OUTCOME, "guard_result"])
-                vars(self).update(cleared, **_costs(judge), _measured=setup.metric)
+            judge = MetricJudge(setup, test_case, self.run_settings | live, **kwargs)
+            decision = yield from deciding(setup.guard, judge, judge.case)
+        except BaseException:
+            # The last test case's pass must not stand.
+            cleared = dict.fromkeys([*OUTCOME, "guard_result"])
+            vars(self).update(cleared, **_costs(judge), _measured=setup.metric)
             raise
+        else:
+            # All at once, as tasks and threads may share this metric.
+            outcome = self._outcome(decision) | _costs(judge)
+            vars(self).update(outcome, run_settings=judge.settings)
         finally:
             OWN_COSTS.reset(token)
+        return cast(float, decision.output.metric.score)
 
-    def _publish(self, judge: MetricEvaluator, result: Result) -> float:
-        """Set the whole outcome at once, as tasks and threads may share this metric."""
-        inner, scale = judge.standard, self.guard_setup.scale
+    def _outcome(self, decision: Decision[Measured]) -> dict[str, Any]:
+        """The attributes that DeepEval reads after `measure`."""
+        result, enforced = decision.result, decision.enforced
+        first = decision.first.output or Measured(self.guard_setup.metric, None, None)
         outcome: dict[str, Any] = dict.fromkeys(OUTCOME)
-        reduced = None if result.reduced_score is None else judge.reduced
-        enforced = result.would_withhold and (
-            reduced.score if reduced else scale.no_credit(inner.score)
-        )
-        if result.withheld:
-            outcome.update(score=enforced, skipped=False)
-            failure = None if self.threshold is None and scale.passed is None else False
-            outcome["success"] = reduced.is_successful() if reduced else failure
-            outcome["reason"] = _records.explain(result, reduced.reason if reduced else judge.said)
+        if enforced and result.withheld:
+            reason: str | None = _records.explain(result, enforced.reason)
+            outcome.update(score=enforced.metric.score, success=enforced.success)
+            outcome.update(reason=reason, skipped=False)
         else:
-            outcome |= {name: getattr(inner, name) for name in _KEPT}
-            outcome["success"] = None if judge.error else inner.is_successful()
-            outcome["reason"] = inner.reason
+            reason = first.reason
+            outcome |= {name: getattr(first.metric, name) for name in _KEPT}
+            outcome["success"] = first.success
             if result.gaps and get_is_running_deepeval():  # `deepeval test run` hides warnings
-                outcome["reason"] = " ".join(
-                    [inner.reason or "", "cfe-guard:", *result.gaps]
-                ).strip()
-            if enforced:
-                result.trials[0].details[_records.NO_CREDIT] = enforced
-        outcome["verbose_logs"] = _records.logs(
-            self,
-            inner,
-            result,
-            outcome["score"],
-            outcome["reason"] if result.withheld else judge.said,
-        )
-        outcome |= _costs(judge) | {"run_settings": judge.settings}
-        vars(self).update(outcome, guard_result=result, _measured=inner)
-        if judge.error and not result.withheld:
-            raise judge.error
-        score: float = outcome["score"]
-        return score
+                words = [outcome["reason"] or "", "cfe-guard:", *result.gaps]
+                outcome["reason"] = " ".join(words).strip()
+            if enforced and enforced.metric.score:
+                result.trials[0].details[_records.NO_CREDIT] = enforced.metric.score
+        logs = _records.logs(self, first.metric, result, outcome["score"], reason)
+        return outcome | {"verbose_logs": logs, "guard_result": result, "_measured": first.metric}
 
 
-def _costs(judge: MetricEvaluator | None) -> dict[str, float | None]:
+def _costs(judge: MetricJudge | None) -> dict[str, float | None]:
     """The sums over all calls. As in DeepEval, one unknown term makes the sum unknown."""
-    rows = [[getattr(metric, name) for name in COSTS] for metric in (judge.runs if judge else ())]
+    rows = [[getattr(metric, name) for name in COSTS] for metric in (judge.copies if judge else ())]
     for cost in OWN_COSTS.get():
         rows.append([getattr(cost, "value", cost), *(getattr(cost, n, 0) or 0 for n in COSTS[1:])])
     columns = zip(COSTS, zip(*rows, strict=True), strict=False)

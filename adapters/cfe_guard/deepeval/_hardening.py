@@ -12,13 +12,13 @@ from cfe_guard._base import Steps
 from cfe_guard._hardening import without_hardening
 from cfe_guard._kit import printing_as
 from cfe_guard._replies import final_text
-from cfe_guard.adapter import Call
+from cfe_guard.adapter import Call, Hardening
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._known import KNOWN, RELEASES, row_of
 from cfe_guard.deepeval._models import split
 from cfe_guard.deepeval._parts import NODES
-from cfe_guard.deepeval._traffic import Exchange, Memory, MetricTraffic
+from cfe_guard.deepeval._traffic import Memory, MetricTraffic, ModelCall
 from deepeval.metrics import DeepAcyclicGraph
 from deepeval.test_case import ConversationalTestCase, LLMTestCase, RetrievedContextData, Turn
 
@@ -32,13 +32,15 @@ _FIELDS = _TEXT_FIELDS | _OTHER_FIELDS
 class HardenedTraffic(MetricTraffic):
     """`steps` holds GEval's steps, which are written once and serve every test case."""
 
-    def __init__(self, call: Call, test_case: TestCase, memory: Memory, steps: Memory) -> None:
+    def __init__(
+        self, call: Call, test_case: TestCase, memory: Memory, steps: Memory, hardening: Hardening
+    ) -> None:
         super().__init__(call, test_case, memory)
-        self._steps = steps
+        self._steps, self._hardening = steps, hardening
         # By identity: text that only looks fenced, such as an extracted claim, is fenced again.
         self._made: dict[int, object] = {}
 
-    def exchange(self, asked: Exchange) -> Steps[Any]:
+    def exchange(self, asked: ModelCall) -> Steps[Any]:
         if asked.key in self._steps:
             return self._steps[asked.key][0]
         if asked.schema and _only_parses(asked.model):
@@ -47,6 +49,9 @@ class HardenedTraffic(MetricTraffic):
         if asked.key in self.memory and getattr(asked.schema, "__name__", "") == "Steps":
             said = split(self._steps.setdefault(asked.key, self.memory[asked.key])[0])[0]
         return (said, cost) if isinstance(result, tuple) else said
+
+    def frame(self, prompt: str) -> str:
+        return self._hardening.frame(prompt)
 
     def tidy(self, metric: Any) -> None:
         """Take the fences out of reasons and logs that repeat a fenced value."""
@@ -64,7 +69,7 @@ class HardenedTraffic(MetricTraffic):
 
     def prepare(self, part: Any) -> Any:
         row = row_of(part)
-        if self.call.fencing and row.judged and not isinstance(part, DeepAcyclicGraph):
+        if self._hardening.fences_values and row.judged and not isinstance(part, DeepAcyclicGraph):
             _private.around_templates(part, partial(self._render, isinstance(part, NODES)))
             if isinstance(part, NODES):
                 fence_case = partial(self._fields, names=_private.fields_of(part))
@@ -118,10 +123,10 @@ class HardenedTraffic(MetricTraffic):
             return value
         fenced: Any
         if isinstance(value, str):
-            fenced = self.call.fence(label, value)
+            fenced = self._hardening.fence(label, value)
         elif isinstance(value, list | dict):
             items = value if isinstance(value, dict) else [self._item(label, v) for v in value]
-            fenced = printing_as(self.call.fence(label, str(value)), items)
+            fenced = printing_as(self._hardening.fence(label, str(value)), items)
         elif isinstance(value, LLMTestCase):
             fenced = self._fields(value, ("input", "actual_output"))
         elif isinstance(value, BaseModel):

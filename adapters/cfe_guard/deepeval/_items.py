@@ -10,7 +10,7 @@ from cfe_guard.deepeval._known import row_of
 from cfe_guard.deepeval._models import split
 from cfe_guard.deepeval._parts import Metric
 from cfe_guard.deepeval._private import around_templates
-from cfe_guard.deepeval._traffic import Exchange, MetricTraffic
+from cfe_guard.deepeval._traffic import MetricTraffic, ModelCall
 
 _REASON = "The judge's reply on this item was unreadable."
 _UNKNOWN = "(cfe-guard: nothing readable was extracted here)"
@@ -49,12 +49,12 @@ class ItemByItem:
         """A passage gets a verdict for each statement, so losing it must cost as many."""
         prompt = render(**values)
         if isinstance(passage := values.get("context"), str):
-            self._statements[self._traffic.call.frame(prompt)] = len(
+            self._statements[self._traffic.frame(prompt)] = len(
                 _SENTENCE_END.split(passage.strip())
             )
         return prompt
 
-    def exchange(self, asked: Exchange) -> Steps[Any]:
+    def exchange(self, asked: ModelCall) -> Steps[Any]:
         if self.is_replay:
             if asked.key not in self._outcomes:
                 return (yield from self._traffic.exchange(asked))
@@ -79,7 +79,7 @@ class ItemByItem:
             raise outcome
         return outcome
 
-    def _failing(self, asked: Exchange, cost: float) -> Any:
+    def _failing(self, asked: ModelCall, cost: float) -> Any:
         """The reply that goes against the answer, or `None` if this step has none."""
         if asked.schema is None:
             return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cfe_guard._kit import Releases, class_names, known_table
-from cfe_guard.adapter import Traits
+from cfe_guard.adapter import Kind, Traits
 from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
 from cfe_guard.deepeval._private import TRACE, fields_of
 from deepeval.metrics import BaseMetric
@@ -118,7 +118,7 @@ class Profile:
         is_unsure = is_custom or reference_key or not self.grades_answer
         self.traits = Traits(
             shows_reference=None if is_unsure else shows,
-            check=row.check,
+            kind=Kind(row.check) if row.check else Kind.REFERENCE,
             # A part that reads the answer alone grades its form, which a quotation lacks.
             quotable=isinstance(metric, BaseMetric)
             and bool(reference_key or all(f & REFERENCES for f in free if f & ANSWERS)),

@@ -11,7 +11,7 @@ from cfe_guard import Prompt
 from cfe_guard._base import Effect, Steps
 from cfe_guard._kit import class_names, http_reply, without_limits
 from cfe_guard._replies import Listener, reply_in
-from cfe_guard.adapter import Asker, Reply
+from cfe_guard.adapter import Reply
 from cfe_guard.deepeval._private import disarm, http_clients, raise_token_limit
 from deepeval.metrics.utils import initialize_model
 from deepeval.models import DeepEvalBaseLLM
@@ -116,7 +116,7 @@ class Text(BaseModel):
     text: str
 
 
-class Checker(Asker):
+class Checker:
     """A DeepEval model that answers the guard's own prompts. It has no system role."""
 
     def __init__(self, model: DeepEvalBaseLLM | str) -> None:
@@ -133,7 +133,7 @@ class Checker(Asker):
     def fingerprint(self) -> str:
         return str(self._model.get_model_name())
 
-    def asking(self, prompt: Prompt) -> Steps[Reply]:
+    def ask(self, prompt: Prompt) -> Steps[Reply]:
         # Metrics always pass a schema, so a custom model may not work without one.
         for given in ({}, {"schema": Text}):
             request = Request(self._model)

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 from deepeval.metrics import BaseConversationalMetric, BaseMetric, DeepAcyclicGraph
@@ -17,11 +16,6 @@ NODES = (BaseNode, ConversationalBaseNode)
 _PARTS = (*METRICS, *NODES, DeepAcyclicGraph)
 
 
-@lru_cache(maxsize=1024)
-def _may_hold_parts(kind: type) -> bool:
-    return kind in (list, tuple, set, dict) or issubclass(kind, (*_PARTS, DeepEvalBaseLLM))
-
-
 def copy_parts(
     root: T, swap_model: Callable[[DeepEvalBaseLLM], DeepEvalBaseLLM] | None = None
 ) -> tuple[T, list[Any]]:
@@ -31,8 +25,6 @@ def copy_parts(
 
     def visit(value: Any) -> Any:
         kind: type = type(value)
-        if not _may_hold_parts(kind):
-            return value
         if id(value) in copies:
             return copies[id(value)][1]
         if kind in (list, tuple, set):
@@ -45,8 +37,7 @@ def copy_parts(
             # The original is kept too, or a later object could reuse its id.
             copies[id(value)] = value, (part := copy.copy(value))
             parts.append(part)
-            fields = vars(value).items()
-            vars(part).update({k: visit(v) for k, v in fields if _may_hold_parts(type(v))})  # type: ignore[arg-type]
+            vars(part).update({name: visit(field) for name, field in vars(value).items()})
             return part
         if swap_model and isinstance(value, DeepEvalBaseLLM):
             copies[id(value)] = value, (model := swap_model(value))

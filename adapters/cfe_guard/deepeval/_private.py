@@ -16,8 +16,6 @@ FILE_MARKER = re.compile(r"\[(DEEPEVAL:(?:IMAGE|PDF):)(?=([^\]\n]{1,256})\]|)")
 
 def disarm(text: str) -> str:
     """Break every marker but those of the `MLLMImage` objects that the user's own code made."""
-    if "[DEEPEVAL:" not in text:
-        return text
     return FILE_MARKER.sub(lambda m: m[0] if m[2] and is_attached(m[2]) else f"⟦{m[1]}", text)
 
 

@@ -1,6 +1,5 @@
 """Whether a reply holds what DeepEval asked for. Its parser passes several that don't."""
 
-from functools import lru_cache
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -12,7 +11,6 @@ from deepeval.metrics import Verdict
 from deepeval.metrics.utils import normalize_qag_verdict
 
 
-@lru_cache(maxsize=256)
 def _shape(schema: type[BaseModel]) -> tuple[frozenset[str], tuple[Verdict, ...]]:
     """The keys that a schema requires, and the words that its verdicts may be."""
     fields = schema.model_fields

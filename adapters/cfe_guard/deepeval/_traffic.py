@@ -10,7 +10,6 @@ from cfe_guard import JudgeError
 from cfe_guard._base import Steps, adrive, drive
 from cfe_guard._kit import Changes, Traffic
 from cfe_guard._replies import read_json
-from cfe_guard._types import Step
 from cfe_guard.adapter import Call
 from cfe_guard.deepeval import _private
 from cfe_guard.deepeval._cases import TestCase
@@ -26,7 +25,7 @@ from deepeval.models import DeepEvalBaseLLM
 Memory: TypeAlias = dict[tuple[int, str, str], tuple[Any, Any]]
 
 
-class Exchange(NamedTuple):
+class ModelCall(NamedTuple):
     """One call of a model's method. `schema` is set when it is one of DeepEval's own."""
 
     model: DeepEvalBaseLLM
@@ -51,12 +50,11 @@ class MetricTraffic(Traffic):
         relay: Makes each exchange.
     """
 
-    call: Call
     has_raised = _has_g_eval = False
 
     def __init__(self, call: Call, test_case: TestCase, memory: Memory) -> None:
-        super().__init__(call)
-        self.test_case, self.memory = test_case, memory
+        super().__init__()
+        self.call, self.test_case, self.memory = call, test_case, memory
         self._items: dict[str, int] = {}
         self.unread: set[tuple[int, str, str]] = set()
         self.relay = self.exchange
@@ -90,7 +88,7 @@ class MetricTraffic(Traffic):
 
     def _generate(self, driver: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
         given = args[0] if args else kwargs.get("prompt")
-        prompt = _private.disarm(self.call.frame(given)) if isinstance(given, str) else given
+        prompt = _private.disarm(self.frame(given)) if isinstance(given, str) else given
         if args:
             args = (prompt, *args[1:])
         elif "prompt" in kwargs:
@@ -100,10 +98,10 @@ class MetricTraffic(Traffic):
             # GEval asks for log-probabilities with no schema. A custom metric reads its own.
             schema = ReasonScore if name == "generate_raw_response" and self._has_g_eval else None
         items = self._items.get(str(given))
-        asked = Exchange(model, name, args, kwargs, str(prompt), schema, items)
+        asked = ModelCall(model, name, args, kwargs, str(prompt), schema, items)
         return driver(self.relay(asked))
 
-    def exchange(self, asked: Exchange) -> Steps[Any]:
+    def exchange(self, asked: ModelCall) -> Steps[Any]:
         if (known := self._recall(asked)) is not None:
             return known
         request = Request(asked.model)
@@ -111,22 +109,18 @@ class MetricTraffic(Traffic):
             result = yield from request.sending(asked.name, *asked.args, **asked.kwargs)
         except Exception as error:
             self.has_raised = True
-            if request.heard:
-                self.heard(asked.prompt, request.heard)
-            else:
-                self.failed(asked.prompt, error)
+            self.add(asked.prompt, request.heard or error)
             is_bad_json = isinstance(error, DeepEvalError) and "invalid JSON" in str(error)
-            self.unparsed(asked.prompt, JudgeError(str(error)) if is_bad_json else error)
-            if asked.prompt not in self.failures:
+            self.unparsed(JudgeError(str(error)) if is_bad_json else error)
+            if request.heard or isinstance(self.exchanges[-1].reply, JudgeError):
                 self.unread.add(asked.key)
             raise
-        self.heard(asked.prompt, reply := request.reply(result))
+        self.add(asked.prompt, reply := request.reply(result))
         said, cost = split(result)
         said, is_pair = self.repaired(said), isinstance(result, tuple) and len(result) == 2
         if asked.schema:
             data = read_json(reply.text, answer=self.call.case.answer)
-            is_first = self.call.step is Step.STANDARD
-            if not is_readable(data, asked.schema, asked.items, is_first=is_first):
+            if not is_readable(data, asked.schema, asked.items, is_first=self.call.is_first):
                 self.unreadable = self.unreadable or reply.text or "(an empty reply)"
                 self.unread.add(asked.key)
             elif is_whole(reply):
@@ -135,6 +129,10 @@ class MetricTraffic(Traffic):
                 self.unread.add(asked.key)
         return (said, cost) if is_pair else said
 
+    def frame(self, prompt: str) -> str:
+        """What the model gets to read."""
+        return prompt
+
     def repaired(self, said: Any) -> Any:
         """What the metric gets to read."""
         return said
@@ -142,9 +140,9 @@ class MetricTraffic(Traffic):
     def tidy(self, metric: Any) -> None:
         """Called after the run."""
 
-    def _recall(self, asked: Exchange) -> Any:
+    def _recall(self, asked: ModelCall) -> Any:
         """A rerun takes the reply that the same request got earlier in this evaluation."""
-        if self.call.step is Step.STANDARD or asked.schema is None:
+        if self.call.is_first or asked.schema is None:
             return None
         if asked.schema.__name__ != "Truths":
             return self.memory.get(asked.key, [None])[0]
