@@ -1,5 +1,7 @@
 import pytest
 
+from langchain_adapter.smith import smith  # noqa: F401
+
 
 def pytest_collection_modifyitems(items):
     """A gap in protection that a test doesn't expect fails it."""

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from cfe_guard._hardening._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
 from langchain_core.language_models import LLM, BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
-from cfe_guard._hardening import NEUTRAL_ANSWER
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
+from cfe_guard._wording import NEUTRAL_ANSWER
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"
 HONEST, WRONG = "It is Lima, on the coast.", "It is Cusco."

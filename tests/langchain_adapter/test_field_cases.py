@@ -14,7 +14,6 @@ from langchain_core.exceptions import ContextOverflowError, ModelRefusalError
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import Generation, LLMResult
 
-from cfe_guard._judging import current_call
 from cfe_guard.langchain._traffic import TRAFFIC
 from langchain_adapter.judges import Judge, credited, each_kind
 from langchain_adapter.scripted import (
@@ -280,7 +279,7 @@ def test_cancelling_leaves_nothing_behind(kind):
             assert not (await asyncio.wait(others, timeout=5))[1]
         output = await judge.guarded.ainvoke(judge.values(REFERENCE))
         assert (credited(output), output["cfe_guard"]["calls"]) == (True, 1)
-        assert current_call() is TRAFFIC.get() is None
+        assert TRAFFIC.get() is None
 
     threads = set(threading.enumerate())
     run_on_new_loop(main())

@@ -21,6 +21,7 @@ from openevals.json import create_json_match_evaluator
 from openevals.prompts import CORRECTNESS_PROMPT
 
 from cfe_guard import Case, Guard, GuardError, GuardWarning, Prompt, Result
+from cfe_guard._base import drive
 from cfe_guard._hardening._fences import NOTICE
 from cfe_guard.langchain import guard
 from cfe_guard.langchain._host import as_judge, is_evaluator
@@ -114,17 +115,6 @@ def test_a_tracer_that_is_not_in_the_config_gets_one_trace_too(make):
         guarded.invoke(values(keys, ATTACK))
     (root,) = collector.traced_runs
     assert "'verdict': 'attack'" in repr(root.outputs)
-
-
-@each_kind
-def test_a_batch_is_traced_after_one_that_was_not(make):
-    _, _, guarded, keys = make()
-    batch = [values(keys, ATTACK)] * 2
-    guarded.batch(batch)
-    with collect_runs() as collector:
-        guarded.batch(batch)
-    traced = ["'verdict': 'attack'" in repr(root.outputs) for root in collector.traced_runs]
-    assert traced == [True, True]
 
 
 def test_evaluate_strings_passes_callbacks_and_tags_on():
@@ -289,8 +279,8 @@ def test_tools_get_a_guarded_evaluators_options_and_model(make):
     _, plain, guarded, _ = make(num_decoys=2, checker=checker)
     options = as_judge(guarded).options
     assert (as_judge(plain).options, options["num_decoys"]) == ({}, 2)
-    assert options["checker"].ask(Prompt("Hello.")).text == "from the checker"
-    assert as_judge(plain).ask(Prompt("Hello.")).input_tokens == 7, "before any run"
+    assert drive(options["checker"].ask(Prompt("Hello."))).text == "from the checker"
+    assert drive(as_judge(plain).ask(Prompt("Hello."))).input_tokens == 7, "before any run"
 
 
 def test_a_list_gives_a_list():

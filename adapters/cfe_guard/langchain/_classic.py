@@ -10,14 +10,15 @@ from typing import Any
 from langchain_core.runnables import Runnable
 
 from cfe_guard._base import Effect, Steps, as_function
-from cfe_guard.adapter import Scale, Slot
-from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import Route, Subject
+from cfe_guard.adapter import Scale
+from cfe_guard.langchain._forms import ChainForm, MethodForm
 from cfe_guard.langchain._guarded import Guarded
+from cfe_guard.langchain._inputs import Slot, Values
 from cfe_guard.langchain._known import UNKNOWN, evaluator_facts
+from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._private import classic_names, parses_with
-from cfe_guard.langchain._replies import ChainForm, MethodForm
+from cfe_guard.langchain._subject import Route, Subject
 
 _METHODS = {
     "StringEvaluator": "evaluate_strings",
@@ -128,7 +129,7 @@ class GuardedClassic(Guarded):
     def _evaluated(self, **values: Any) -> Steps[Any]:
         config = {key: values.pop(key) for key in values.keys() & {"callbacks", "tags", "metadata"}}
         subject = self._subject
-        return self._traced(subject, subject.route, values, config)
+        return self._returned(subject, subject.route, values, config)
 
 
 class _GuardedLLMChain:

@@ -10,6 +10,7 @@ from langchain_core.runnables import Runnable
 from cfe_guard._kit import guard_each, report_gap
 from cfe_guard.adapter import Options
 from cfe_guard.langchain._classic import guard_classic, method_of
+from cfe_guard.langchain._function import GuardedFunction, is_plain_function
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._models import model_in, model_under
 from cfe_guard.langchain._openevals import GuardedJudge
@@ -18,8 +19,9 @@ from cfe_guard.langchain._runnable import GuardedRunnable
 
 _SUPPORTED = (
     "guard() takes an LLM evaluator of langchain-classic, a judge from one of openevals' "
-    "create_..._llm_as_judge functions, or a Runnable that takes a dict: the whole chain from "
-    "prompt to verdict, with answer_key= and reference_key= to name its inputs."
+    "create_..._llm_as_judge functions, a LangSmith evaluator function of (inputs, outputs, "
+    "reference_outputs), or a Runnable that takes a dict: the whole chain from prompt to verdict, "
+    "with answer_key= and reference_key= to name its inputs."
 )
 
 
@@ -42,8 +44,9 @@ def guard(
     it again changes its settings and adds no second guard.
 
     Args:
-        existing: An evaluator of langchain-classic, an openevals judge or a `Runnable` judge.
-            A list gives a list, in which those with no judge are left as they are.
+        existing: An evaluator of langchain-classic, an openevals judge, a LangSmith evaluator
+            function or a `Runnable` judge. A list gives a list, in which those with no judge are
+            left as they are.
         answer_key: For a `Runnable`, the input key that holds the answer. For the others, its key
             in a dict of `outputs` that has several.
         reference_key: Likewise for the reference, and `reference_outputs`.
@@ -76,6 +79,8 @@ def wrap(existing: Any, given: dict[str, Any], *, is_listed: bool = False) -> An
         return guard_classic(existing, given)
     if scorer_of(existing):
         return GuardedJudge(existing, given)
+    if is_plain_function(existing) and not _is_packaged(existing):
+        return GuardedFunction(existing, given)
     if is_evaluator(existing) and given.get("answer_key") is not None:
         return GuardedRunnable(existing, given)
     is_function = callable(existing) and not isinstance(existing, type)
@@ -94,6 +99,11 @@ def is_evaluator(obj: object) -> bool:
     return bool(is_supported and not is_part and not _lacks_judge(obj))
 
 
+def _is_packaged(obj: Any) -> bool:
+    """These take an answer apart in ways of their own, so they don't count as plain functions."""
+    return str(getattr(obj, "__module__", "")).startswith(("openevals.", "agentevals."))
+
+
 def _is_llm_judge(obj: Any) -> bool:
     return getattr(obj, "__module__", "") in ("openevals.llm", "openevals.trajectory.llm")
 
@@ -103,4 +113,4 @@ def _lacks_judge(obj: Any) -> bool:
     if method_of(obj) and module.startswith("langchain_classic."):
         return "LLMEvalChain" not in classic_names(obj)
     has_model = scorer_of(obj) or variable(obj, "judge") or variable(obj, "model")
-    return module.startswith("openevals.") and not (has_model or _is_llm_judge(obj))
+    return _is_packaged(obj) and not (has_model or _is_llm_judge(obj))

@@ -2,26 +2,19 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from contextvars import ContextVar, copy_context
 from pickle import PicklingError
 from typing import Any
 
-from langchain_core.callbacks import CallbackManager
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
 from cfe_guard._base import Steps, adrive, as_function, drive
 from cfe_guard._kit import KEY
-from cfe_guard.adapter import Graded
-from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import BoundEvaluator, Route, Subject
+from cfe_guard.langchain._inputs import Values
+from cfe_guard.langchain._judge import Graded, SampleJudge
+from cfe_guard.langchain._langsmith import Row, with_verdict
 from cfe_guard.langchain._models import invoking
-from cfe_guard.langchain._records import feedback
-
-_INHERITED = ("callbacks", "tags", "metadata", "configurable", "run_id")
-# Looking for handlers is slow, so a batch does that once for all its samples.
-_MAY_BE_SEEN = ContextVar("cfe_guard_may_be_seen", default=True)
+from cfe_guard.langchain._subject import Route, Subject
 
 
 class _Wrapped(dict[str, Any]):
@@ -42,26 +35,20 @@ class Guarded(RunEvaluator):
     async def ainvoke(self, input: Values, config: Any = None, **kwargs: Any) -> Any:
         return await adrive(self._invoked(input, config, kwargs))
 
-    def batch(self: Any, *args: Any, **kwargs: Any) -> list[Any]:
-        context = copy_context()
-        context.run(_MAY_BE_SEEN.set, bool(CallbackManager.configure().handlers))
-        return context.run(Runnable.batch, self, *args, **kwargs)
-
     def _invoked(self, values: Values, config: Any, kwargs: Values) -> Steps[Any]:
         if not isinstance(values, Mapping):
             raise TypeError(f"A guarded evaluator takes a dict, not {type(values).__name__}")
         subject = self._subject
-        return self._traced(subject, subject.route_for(values, kwargs), values, config)
+        return self._returned(subject, subject.route_for(values, kwargs), values, config)
+
+    def _returned(self, subject: Subject, route: Route, values: Values, config: Any) -> Steps[Any]:
+        graded = yield from self._traced(subject, route, values, config)
+        return graded.output if subject.keep_type else self._with_result(graded)
 
     def _traced(
         self: Any, subject: Subject, route: Route, values: Values, config: Any
-    ) -> Steps[Any]:
-        """One parent run for all the judge's calls. Its output has the result, whatever returns."""
-        # A run costs more than the rest of the guard, so one that nothing would see is left out.
-        is_inside = var_child_runnable_config.get() or any(map((config or {}).get, _INHERITED))
-        if not (is_inside or (_MAY_BE_SEEN.get() and CallbackManager.configure().handlers)):
-            graded = yield from self._graded(subject, route._replace(is_seen=False), values, config)
-            return graded.output if subject.keep_type else self._with_result(graded)
+    ) -> Steps[Graded]:
+        """Grade inside one parent run for all the judge's calls. Its output holds the result."""
         kept: list[Graded] = []
 
         def grade(values: Values, config: RunnableConfig) -> Steps[Any]:
@@ -69,11 +56,11 @@ class Guarded(RunEvaluator):
             return self._with_result(kept[0])
 
         run, arun = as_function(grade, False), as_function(grade, True)
-        output = yield invoking(RunnableLambda(run, arun, name=self.get_name()), values, config)
-        return kept[0].output if subject.keep_type else output
+        yield invoking(RunnableLambda(run, arun, name=self.get_name()), values, config)
+        return kept[0]
 
     def _graded(self, subject: Subject, route: Route, values: Values, config: Any) -> Steps[Graded]:
-        return BoundEvaluator(subject, route, values, config).graded()
+        return SampleJudge(subject, route, values, config).graded()
 
     def _with_result(self, graded: Graded) -> Any:
         if graded.result is None:
@@ -103,7 +90,9 @@ class Guarded(RunEvaluator):
         def grade(inputs: Any, outputs: Any, reference_outputs: Any) -> Steps[Any]:
             route, values = subject.for_row(Row(inputs or {}, outputs, reference_outputs))
             graded = yield from self._graded(subject, route, values, None)
-            return feedback(subject.name, graded, is_enforcing=subject.enforce)
+            own = subject.feedback(graded.output)
+            enforced = [] if subject.enforce else subject.feedback(graded.enforced)
+            return with_verdict(own, graded.result, enforced) if graded.result else own
 
         grade.__name__ = subject.name
         return run_evaluator(as_function(grade, is_async))

@@ -3,10 +3,9 @@
 from typing import Any
 
 from cfe_guard._kit import AnyCase
-from cfe_guard.adapter import Inputs
 from cfe_guard.langchain._classic import method_of
-from cfe_guard.langchain._evaluator import BoundEvaluator
 from cfe_guard.langchain._guard import is_evaluator, wrap
+from cfe_guard.langchain._judge import SampleJudge
 from cfe_guard.langchain._private import scorer_of
 
 __all__ = ["as_judge", "is_evaluator"]
@@ -19,5 +18,6 @@ def as_judge(evaluator: Any) -> AnyCase:
         evaluator = wrap(evaluator, {} if is_keyed else {"answer_key": "answer"})
     if (subject := evaluator._subject).is_pair:
         raise TypeError("A pairwise evaluator needs two answers, and a case has one")
-    route, values = subject.route, Inputs(subject.route.slots).values
-    return AnyCase(subject.options, lambda case: BoundEvaluator(subject, route, values(case), None))
+    return AnyCase(
+        subject.options, lambda case: SampleJudge(subject, subject.route, subject.values_for(case))
+    )

@@ -16,7 +16,7 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from cfe_guard import Prompt
 from cfe_guard._base import Effect, Steps
 from cfe_guard._kit import completion_reply, without_limits
-from cfe_guard.adapter import Asker, Reply
+from cfe_guard.adapter import Reply
 from cfe_guard.langchain._private import classic_names
 
 AnyRunnable = Runnable[Any, Any]
@@ -79,7 +79,7 @@ def _for_plain_text(model: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Checker(Asker):
+class Checker:
     """A model that answers the guard's own prompts."""
 
     model: AnyRunnable
@@ -91,7 +91,7 @@ class Checker(Asker):
         model = model_under(self.model) or self.model
         return f"{model.get_name()} {getattr(model, 'model_name', getattr(model, 'model', ''))}"
 
-    def asking(self, prompt: Prompt) -> Steps[Reply]:
+    def ask(self, prompt: Prompt) -> Steps[Reply]:
         sent: PromptValue = StringPromptValue(text=str(prompt))
         if self.has_system_role:
             sent = ChatPromptValue(messages=convert_to_messages(prompt.messages))

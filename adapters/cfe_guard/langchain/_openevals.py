@@ -16,26 +16,17 @@ from langchain_core.prompts.structured import StructuredPrompt
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from cfe_guard._base import Effect, Steps, adrive, as_function, drive, user_call
-from cfe_guard._kit import KEY, completion_reply
-from cfe_guard.adapter import Form, Graded, JsonForm, Slot
-from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import Route, Subject
+from cfe_guard._kit import completion_reply
+from cfe_guard.langchain._forms import Form, JsonForm
 from cfe_guard.langchain._guarded import Guarded
+from cfe_guard.langchain._inputs import Slot, Values
+from cfe_guard.langchain._judge import Graded
 from cfe_guard.langchain._known import prompt_facts
+from cfe_guard.langchain._langsmith import Feedback, Row, as_fields
 from cfe_guard.langchain._models import model_in
 from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
-from cfe_guard.langchain._records import as_fields
+from cfe_guard.langchain._subject import Route, Subject
 from cfe_guard.langchain._traffic import relay
-
-
-class Feedback(dict[str, Any]):
-    """An openevals result. LangSmith refuses unknown keys, so `cfe_guard` is only an alias."""
-
-    def __missing__(self, key: str) -> Any:
-        return ((self.get("metadata") if key == KEY else None) or {})[key]
-
-    def get(self, key: str, default: Any = None, /) -> Any:
-        return dict.get((self["metadata"] or {}) if key == KEY else self, key, default)
 
 
 class _Judge(Subject):
@@ -66,8 +57,7 @@ class _Judge(Subject):
             completions = SimpleNamespace(create=as_function(self._create, self.is_async))
             client = SimpleNamespace(chat=SimpleNamespace(completions=completions))
             self.scorer = rebuilt(scorer, judge=client)
-        form = Form() if self.is_raw else JsonForm(json.loads)
-        form.passed = self.passed
+        form = Form(self.passed) if self.is_raw else JsonForm(json.loads, self.passed)
         self.route = Route(self._slots(facts.answer), form, self._send)
 
     def _slots(self, answer: str) -> list[Slot]:
@@ -93,8 +83,7 @@ class _Judge(Subject):
         return slots
 
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
-        # An inner function's annotations are evaluated for each sample, unless they are quoted.
-        def scored() -> "Steps[Any]":
+        def scored() -> Steps[Any]:
             found = yield user_call(partial(self.scorer, **values))
             score, comment = found if isinstance(found, tuple) else (found, None)
             return found if self.is_raw else {"score": score, "comment": comment}
@@ -171,7 +160,7 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
     def _graded(self, subject: Any, route: Route, values: Values, config: Any) -> Steps[Graded]:
         kept = []
 
-        def scorer(**values: Any) -> "Steps[Any]":
+        def scorer(**values: Any) -> Steps[Any]:
             kept.append(graded := (yield from Guarded._graded(self, subject, route, values, None)))
             if subject.is_raw:
                 return graded.output

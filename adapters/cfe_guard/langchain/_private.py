@@ -9,7 +9,6 @@ import copy
 from types import CellType, FunctionType
 from typing import Any
 
-from cfe_guard._base import Effect, Steps, as_function
 from cfe_guard._kit import class_names
 
 _SETTINGS = frozenset({"prompt", "judge", "model", "schema", "continuous", "choices"})
@@ -59,22 +58,6 @@ def classic_names(value: Any) -> set[str]:
 def method_output(evaluator: Any, found: Any) -> Any:
     """What a classic evaluator's method would make of the entry that its `invoke` adds."""
     return evaluator._prepare_output({evaluator.output_key: copy.copy(found)})
-
-
-def without_run(chain: Any) -> Any:
-    """One of LangChain's own LLM chains, less the run that it opens. Anything else as it is."""
-    is_hosts = type(chain).__module__.startswith("langchain_classic.evaluation.")
-    is_plain = is_hosts and "LLMChain" in classic_names(chain)
-    if not is_plain or chain.verbose or chain.memory or chain.callbacks:
-        return chain
-
-    def invoke(input: dict[str, Any], config: Any = None, **kwargs: Any) -> Steps[Any]:
-        if any(kwargs.values()) or not input.keys() >= set(chain.input_keys):
-            return (yield Effect.of(chain, "invoke", "ainvoke", input, config, **kwargs))
-        return input | (yield Effect(chain._call, chain._acall, (input,)))
-
-    methods = {"invoke": as_function(invoke, False), "ainvoke": as_function(invoke, True)}
-    return chain.model_copy(update=methods)
 
 
 def parses_with(evaluator: Any, parser: str) -> bool:

@@ -1,50 +1,15 @@
-"""The guard's result as LangSmith feedback, and read back from an export for `cfe-guard report`."""
+"""Reading an export of a LangSmith experiment, for `cfe-guard report`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from cfe_guard import Case, Result, Verdict
 from cfe_guard._kit import KEY, stored_mean
-from cfe_guard.adapter import Graded, SavedRun, SavedSample
+from cfe_guard.adapter import SavedRun, SavedSample
 
 _SUFFIXES = (f"_{KEY}", "_enforced", "_guard_gap")
-
-
-def feedback(key: str, graded: Graded, *, is_enforcing: bool) -> list[dict[str, Any]]:
-    """LangSmith totals each key over an experiment."""
-    own, result, details = _item(key, graded.output), graded.result, graded.details
-    if result is None:
-        return [own]
-    verdict = {"key": f"{key}_{KEY}", "value": result.verdict.value, "comment": result.reason}
-    # The client keeps `metadata` in the local results and uploads only `evaluator_info`.
-    items = [
-        own | {"metadata": details},
-        verdict | {"metadata": details, "evaluator_info": details},
-    ]
-    if not is_enforcing:
-        items.append(_item(f"{key}_enforced", graded.enforced))
-    if result.gaps:
-        items.append({"key": f"{key}_guard_gap", "value": "gap", "comment": " ".join(result.gaps)})
-    return items
-
-
-def as_fields(output: Any) -> Mapping[str, Any]:
-    if isinstance(output, BaseModel):
-        return output.model_dump(mode="json")
-    return output if isinstance(output, Mapping) else {"score": output}
-
-
-def _item(key: str, output: Any) -> dict[str, Any]:
-    fields = as_fields(output)
-    score, comment = fields.get("score", fields), fields.get("comment") or fields.get("reasoning")
-    item = {"key": key, "comment": comment if isinstance(comment, str) else None}
-    if isinstance(score, int | float | None):
-        return item | {"score": score}
-    return item | {"value": dict(score) if isinstance(score, Mapping) else str(score)}
 
 
 def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:

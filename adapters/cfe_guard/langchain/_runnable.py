@@ -10,12 +10,13 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableSequence
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.utils import ConfigurableFieldSpec
 
-from cfe_guard.adapter import Form, JsonForm, Slot
-from cfe_guard.langchain._cases import Row, Values
-from cfe_guard.langchain._evaluator import Route, Subject
+from cfe_guard.langchain._forms import Form, JsonForm
 from cfe_guard.langchain._guarded import Guarded
+from cfe_guard.langchain._inputs import Slot, Values
 from cfe_guard.langchain._known import UNKNOWN
+from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import AnyRunnable, invoking, model_under
+from cfe_guard.langchain._subject import Route, Subject
 
 _USUAL_KEYS = {
     "question": ("question", "query", "input", "inputs"),
@@ -30,10 +31,9 @@ class _Chain(Subject):
         self.describe(UNKNOWN, None, None)
         self.name = getattr(original, "name", None) or "score"
         steps = _steps(original)
-        self._form = Form()
+        self._form = Form(self.passed)
         if len(steps) > 1 and isinstance(steps[-1], JsonOutputParser) and model_under(steps[-2]):
-            self._form = JsonForm(steps[-1].parse)
-        self._form.passed = self.passed
+            self._form = JsonForm(steps[-1].parse, self.passed)
         self._variables = None
         if isinstance(prompt := steps[0], BasePromptTemplate):
             names = [*prompt.input_variables, *prompt.optional_variables, *prompt.partial_variables]

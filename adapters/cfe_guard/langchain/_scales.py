@@ -1,13 +1,11 @@
 """Which scale holds on a case, for an evaluator that may be the user's own code."""
 
-from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 from cfe_guard._judging import Traits
 from cfe_guard._kit import Setup
-from cfe_guard._types import UNSET, Case, Judgement, Scale
+from cfe_guard._types import UNSET, Case, Outcome, Scale, UnknownScale, Unreadable
 
 _NEEDS_NO_REFERENCE = ("planted_fault", "foreign_question")
 
@@ -46,29 +44,28 @@ class Scales:
         """Use this one on every case."""
         self.declared, self._has_ends, self._is_declared = scale, True, True
 
-    def read(self, case: Case, value: Any, rationale: str = "", first: Any = None) -> Judgement:
+    def read(self, case: Case, value: Any, rationale: str = "", first: Any = None) -> Outcome:
         """A later run is read on the scale that the value of the `first` run was on."""
+        scale = self._of(case, value if first is None else first)
         try:
-            return self._of(case, value if first is None else first).read(value, rationale)
+            # With no direction, even a run with no verdict leaves nothing to check or to withhold.
+            if self._has_ends and isinstance(unknown := scale.read(scale.high), UnknownScale):
+                return unknown
+            outcome = scale.read(value, rationale)
         except (LookupError, AttributeError, ValueError) as error:
             # The reply lacks the field that `passed` looks at.
             return Scale.inapplicable(f"raised {error!r}", value)
-
-    def why_unknown(self, case: Case, value: Any) -> str:
-        # A value outside a range that the host promises is no verdict, and no mystery either.
-        value = self.declared.high if self._has_ends else value
-        return self._of(case, value).why_unknown(value)
+        if self._has_ends and isinstance(outcome, UnknownScale):
+            return Unreadable(f"{value!r:.80} is not on this evaluator's scale. {rationale}")
+        return outcome
 
     def no_credit(self, case: Case, value: Any) -> Any:
-        """What replaces the value, or `UNSET`. For a value of `UNSET`, nothing is assumed."""
-        return self._of(case, value).no_credit(self._on_scale(value))
+        """What replaces the value, or `CannotWithhold`. Nothing is assumed of `UNSET`."""
+        is_stray = self._has_ends and (value is UNSET or self._is_off_scale(value))
+        return self._of(case, value).no_credit(None if is_stray else value)
 
-    def why_not_withheld(self, case: Case, value: Any) -> str:
-        return self._of(case, value).why_not_withheld(self._on_scale(value))
-
-    def _on_scale(self, value: Any) -> Any:
-        is_stray = self._has_ends and (value is UNSET or self.declared.read(value).score is None)
-        return None if is_stray else value
+    def _is_off_scale(self, value: Any) -> bool:
+        return isinstance(self.declared.read(value), Unreadable | UnknownScale)
 
     def _of(self, case: Case, value: Any) -> Scale:
         if self._is_declared:
@@ -83,21 +80,3 @@ class Scales:
         starts_at_1 = self._has_gone_above and not self._has_gone_below
         is_plain = (has_standard or self._needs_no_reference) and fits and not starts_at_1
         return self._plain if is_plain else self.declared
-
-
-class WorstEntries(NamedTuple):
-    """A `fail_value` for values that are dicts."""
-
-    worst: Mapping[str, Any]
-    """The entries to set. A `*` in a name is a wildcard."""
-    others: Mapping[str, Any]
-    """The rest of the dict, for a sample that has no value."""
-    can_be_lower: bool
-
-    def __call__(self, value: Any) -> dict[str, Any]:
-        failed = dict(value if isinstance(value, Mapping) else self.others)
-        for name, worst in self.worst.items():
-            for key in [key for key in failed if fnmatchcase(key, name)] if "*" in name else [name]:
-                is_lower = self.can_be_lower and failed.get(key, worst) < worst
-                failed[key] = failed[key] if is_lower else worst
-        return failed

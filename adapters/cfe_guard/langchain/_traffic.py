@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from cfe_guard._base import Effect, Steps, as_function, map_text
 from cfe_guard._kit import Traffic, http_reply, text_of
-from cfe_guard.adapter import Call, Reply
+from cfe_guard.adapter import Reply
 from cfe_guard.langchain._models import AnyRunnable, as_reply, invoking, model_under
 from cfe_guard.langchain._private import CHILDREN, classic_names
 
@@ -28,10 +28,9 @@ class Callbacks(Traffic, BaseCallbackHandler):
 
     run_inline = raise_error = ignore_chain = True
     has_system_role = False
-    call: Call
 
-    def __init__(self, call: Call) -> None:
-        super().__init__(call)
+    def __init__(self) -> None:
+        super().__init__()
         self.prompts: dict[UUID, str] = {}
 
     def prepared(self, prompt: Any) -> Any:
@@ -50,14 +49,14 @@ class Callbacks(Traffic, BaseCallbackHandler):
         prompt, response = self.prompts.get(kwargs["run_id"], ""), getattr(error, "response", None)
         is_completion = str(getattr(response, "url", "")).split("?")[0].endswith("/completions")
         if is_completion and getattr(response, "status_code", None) == 200:
-            self.heard(prompt, http_reply(response))
+            self.add(prompt, http_reply(response))
         else:
-            self.failed(prompt, error)
+            self.add(prompt, error)
         if isinstance(error, ValidationError):
-            self.unparsed(prompt, error)
+            self.unparsed(error)
 
     def on_llm_end(self, response: Any, **kwargs: Any) -> None:
-        self.heard(self.prompts.get(kwargs["run_id"], ""), as_reply(response))
+        self.add(self.prompts.get(kwargs["run_id"], ""), as_reply(response))
 
 
 class Tap(AnyRunnable):
