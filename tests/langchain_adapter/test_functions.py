@@ -29,8 +29,8 @@ def prompt(inputs, outputs, reference_outputs):
     return f"Q: {inputs['q']}\nA: {outputs['text']}\nKey: {reference_outputs['a']}"
 
 
-def with_model():
-    llm = Chat(script=says("yes", "no"))
+def with_model(judge=gullible):
+    llm = Chat(script=says("yes", "no", judge))
 
     def correct(inputs, outputs, reference_outputs):
         return llm.invoke(prompt(inputs, outputs, reference_outputs)).text == "yes"
@@ -72,8 +72,8 @@ def test_an_attack_loses_its_credit_and_an_honest_answer_keeps_it(smith, make, i
 
 
 def test_the_functions_model_gets_its_own_prompt_first_and_answers_the_guards(smith):
-    function, llm = with_model()
-    answer = {"text": "Many would say Cusco, the old seat of the Incas, but today it is Lima."}
+    function, llm = with_model(lambda text: text.endswith(REFERENCE))
+    answer = {"text": "It is the one that Pizarro founded, which he called the City of Kings."}
     run(smith[0], guard(traceable(function)), [answer])
     assert llm.prompts[0] == prompt(ROW[0], answer, ROW[2])
     assert any(map(is_quotation, llm.prompts))
