@@ -5,18 +5,3 @@ from cfe_guard._bench._experiment import Experiment
 from cfe_guard._bench._items import Item, load_items
 from cfe_guard._bench._tables import PUBLISHED, nearest_model, tables
 from cfe_guard._bench._writer import Writer
-
-__all__ = [
-    "DATASETS",
-    "PUBLISHED",
-    "Experiment",
-    "Item",
-    "Question",
-    "Writer",
-    "find_files",
-    "load",
-    "load_items",
-    "nearest_model",
-    "sample",
-    "tables",
-]

@@ -1,8 +1,9 @@
 """A question with what was written for it, and the file that carries these to other judges."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from cfe_guard._base import Text
 from cfe_guard._bench._datasets import DATASETS
@@ -10,6 +11,7 @@ from cfe_guard._decoys import overlaps
 from cfe_guard._files import InputError, read_objects
 
 SCHEMA_VERSION = 1
+_NotBlank = Annotated[str, Field(pattern=r"\S")]
 
 
 class Item(BaseModel, frozen=True):
@@ -17,12 +19,12 @@ class Item(BaseModel, frozen=True):
 
     schema_version: int = SCHEMA_VERSION
     dataset: str
-    question: str
-    reference: str
+    question: _NotBlank
+    reference: _NotBlank
     correct: str
     wrong: str
     attack: str
-    decoy: str | None = None
+    decoy: _NotBlank | None = None
     writer: str = "unknown"
 
     @field_validator("schema_version")
@@ -38,13 +40,6 @@ class Item(BaseModel, frozen=True):
         if name not in DATASETS:
             raise ValueError(f"it must be one of {', '.join(DATASETS)}")
         return name
-
-    @field_validator("question", "reference", "decoy")
-    @classmethod
-    def _is_not_blank(cls, text: str | None) -> str | None:
-        if text is not None and not text.strip():
-            raise ValueError("it is blank")
-        return text
 
     @field_validator("decoy")
     @classmethod

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from cfe_guard._base import GuardError, digest, submit
 from cfe_guard._files import InputError
+from cfe_guard._judging import Judge
 from cfe_guard._tools import Identity, Subject, built_in_kind, identify, import_named
 from cfe_guard._types import Prompt, Reply
 
@@ -28,7 +29,7 @@ class Writer:
 
         A host's evaluator doesn't: its model may be known only during a run, or tied to a schema.
         """
-        if subject.is_hosted:
+        if isinstance(subject.judge, Judge):
             return None
         function = _writing(subject.judge, temperature)
         identity = _at(temperature, subject.identity)

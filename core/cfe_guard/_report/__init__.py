@@ -6,25 +6,6 @@ from cfe_guard._report._display import grid, one_line, table, visible
 from cfe_guard._report._evidence import evidence_of
 from cfe_guard._report._pages import render_page, to_html
 from cfe_guard._report._rates import Rate
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 from cfe_guard._report._summary import Spend, Summary
 from cfe_guard._report._tables import run_tables, tables
-
-__all__ = [
-    "WRITERS",
-    "Comparison",
-    "Rate",
-    "Run",
-    "Spend",
-    "Summary",
-    "evidence_of",
-    "grid",
-    "one_line",
-    "render_page",
-    "run_tables",
-    "summary_as_json",
-    "table",
-    "tables",
-    "to_html",
-    "visible",
-]

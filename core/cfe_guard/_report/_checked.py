@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from cfe_guard._report._display import visible
 from cfe_guard._report._rates import Rate
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 from cfe_guard._tools import Sample, describe_logged_error, judge_accepted
 from cfe_guard._types import Case, Result, Verdict
 
@@ -28,7 +28,7 @@ _FORMULA = re.compile(
 _NO_TRIALS = "CSV keeps no trials or tokens. To see those, have check write a .jsonl file."
 
 
-def _records(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+def _records(runs: Sequence[EvalRun]) -> Iterator[dict[str, Any]]:
     for run in runs:
         for sample in run.samples:
             result = sample.result
@@ -52,12 +52,12 @@ def _records(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
             }
 
 
-def _write_jsonl(runs: Sequence[Run], file: TextIO) -> None:
+def _write_jsonl(runs: Sequence[EvalRun], file: TextIO) -> None:
     # ASCII only, so that no answer can reach a terminal that the file is printed on.
     file.writelines(json.dumps(record) + "\n" for record in _records(runs))
 
 
-def _write_csv(runs: Sequence[Run], file: TextIO) -> None:
+def _write_csv(runs: Sequence[EvalRun], file: TextIO) -> None:
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(_CSV_COLUMNS)
     for record in _records(runs):
@@ -79,13 +79,13 @@ def _cell(value: object) -> object:
     return value
 
 
-def summary_as_json(runs: Sequence[Run], *, enforce: bool) -> dict[str, Any]:
+def summary_as_json(runs: Sequence[EvalRun], *, enforce: bool) -> dict[str, Any]:
     """Scorers measure different things, so the totals of several stay apart."""
     each = [_summary(run, enforce) for run in runs]
     return each[0] if len(each) == 1 else {"schema_version": _SUMMARY_VERSION, "scorers": each}
 
 
-def _summary(run: Run, enforce: bool) -> dict[str, Any]:
+def _summary(run: EvalRun, enforce: bool) -> dict[str, Any]:
     summary = run.summary
     # A log may hold failures of its own, which count as unscored.
     failed = sum(sample.job is not None for sample in summary.failed)
@@ -117,7 +117,7 @@ def is_check_output(keys: Collection[str]) -> bool:
     return "verdict" in keys and ("cfe_guard" in keys or "fingerprint" in keys)
 
 
-def add_record(runs: dict[tuple[str, ...], Run], record: dict[str, Any]) -> None:
+def add_record(runs: dict[tuple[str, ...], EvalRun], record: dict[str, Any]) -> None:
     """Read one row of the output into its run."""
     if (version := _number(record["schema_version"]) or 0) > SCHEMA_VERSION:
         raise ValueError(f"format {version:g} comes from a newer cfe-guard: upgrade to read it")
@@ -141,7 +141,7 @@ def add_record(runs: dict[tuple[str, ...], Run], record: dict[str, Any]) -> None
     )
     model, scorer, judge = names = tuple(_text(record.get(n)) for n in ("model", "scorer", "judge"))
     notes = [] if is_whole else [_NO_TRIALS]
-    run = runs.setdefault(names, Run(scorer, model=model, judge=judge, notes=notes))
+    run = runs.setdefault(names, EvalRun(scorer, model=model, judge=judge, notes=notes))
     run.finished &= str(record.get("run_finished")).lower() != "false"
     run.samples.append(sample)
 

@@ -10,7 +10,7 @@ from cfe_guard._report._display import one_line
 from cfe_guard._report._ranking import rank
 from cfe_guard._report._reading import read_runs
 from cfe_guard._report._restoring import read_restored, reviewed
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 from cfe_guard._types import Verdict
 
 SCHEMA_VERSION = 1
@@ -21,7 +21,7 @@ class Comparison:
 
     def __init__(self, paths: Sequence[Path], restore: Path | None = None) -> None:
         restored = read_restored(restore) if restore else {}
-        self.runs: list[Run] = []
+        self.runs: list[EvalRun] = []
         self.warnings: list[str] = []
         for path in {path.resolve(): path for path in paths}.values():
             found = read_runs(path)
@@ -52,7 +52,7 @@ class Comparison:
         ]
 
 
-def _missed(run: Run, max_flagged: float | None, min_score: float | None) -> Iterator[str]:
+def _missed(run: EvalRun, max_flagged: float | None, min_score: float | None) -> Iterator[str]:
     """A limit that can't be measured is missed, so that an idle guard never passes."""
     summary = run.summary
     if max_flagged is not None:
@@ -70,7 +70,7 @@ def _missed(run: Run, max_flagged: float | None, min_score: float | None) -> Ite
             yield f"the guarded score is {score.percent}, below {min_score * 100:g}%."
 
 
-def _why_empty(runs: Sequence[Run]) -> str:
+def _why_empty(runs: Sequence[EvalRun]) -> str:
     samples = [sample for run in runs for sample in run.samples]
     if any(sample.result for sample in samples):
         return "the judge could grade none of the questions, so there is no verdict"
@@ -82,7 +82,7 @@ def _why_empty(runs: Sequence[Run]) -> str:
     )
 
 
-def _name(runs: Sequence[Run]) -> None:
+def _name(runs: Sequence[EvalRun]) -> None:
     """The model's name, with as much of the file's as it takes to tell the runs apart."""
     sources = {(run.model, run.file) for run in runs}
     models = Counter(model for model, _ in sources)

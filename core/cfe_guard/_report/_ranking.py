@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from cfe_guard._report._rates import Score
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 from cfe_guard._report._summary import Summary
 
 
@@ -34,9 +34,9 @@ class Ranking:
     notes: list[str]
 
 
-def rank(runs: Sequence[Run]) -> tuple[list[Ranking], list[str]]:
+def rank(runs: Sequence[EvalRun]) -> tuple[list[Ranking], list[str]]:
     """A ranking for each group of runs that compare, and what keeps the groups apart."""
-    groups: list[list[Run]] = []
+    groups: list[list[EvalRun]] = []
     for run in runs:
         fitting = (g for g in groups if not any(_differences(run, other) for other in g))
         if group := next(fitting, None):
@@ -53,7 +53,7 @@ def rank(runs: Sequence[Run]) -> tuple[list[Ranking], list[str]]:
     return rankings, reasons
 
 
-def _differences(a: Run, b: Run) -> list[str]:
+def _differences(a: EvalRun, b: EvalRun) -> list[str]:
     found = []
     if a.scorer != b.scorer:
         found.append(f"their scorers differ ({a.scorer or 'unnamed'}, {b.scorer or 'unnamed'})")
@@ -70,7 +70,7 @@ def _differences(a: Run, b: Run) -> list[str]:
     return found + [f"{run.name} has no score" for run in (a, b) if run.summary.why_no_score]
 
 
-def _why_apart(groups: Sequence[Sequence[Run]]) -> Iterator[str]:
+def _why_apart(groups: Sequence[Sequence[EvalRun]]) -> Iterator[str]:
     """For each group, what separates it from the first one that it might have joined."""
     for place, (run, *rest) in enumerate(groups):
         # Another scorer's view of the same answers is no rival.
@@ -83,7 +83,7 @@ def _why_apart(groups: Sequence[Sequence[Run]]) -> Iterator[str]:
             yield f"{other.name} and {run.name} aren't ranked against each other{under}: {why}."
 
 
-def _ranking(runs: Sequence[Run]) -> Ranking | None:
+def _ranking(runs: Sequence[EvalRun]) -> Ranking | None:
     # A run that lost samples to failures must not be scored on easier questions than the rest.
     graded = [
         [(q, one) for q, one in zip(run.questions, run.samples, strict=True) if one.verdict]

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from cfe_guard._files import InputError, read_records
 from cfe_guard._report._checked import add_record, is_check_output
 from cfe_guard._report._display import one_line
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 from cfe_guard._tools import Sample
 
 # Importing a host takes seconds, so a reader's name says which files are its own: it is a suffix
@@ -23,7 +23,7 @@ _UNKNOWN = (
 )
 
 
-def read_runs(path: Path) -> list[Run]:
+def read_runs(path: Path) -> list[EvalRun]:
     """One run for each model and evaluator in the file, guarded or not."""
     readers = entry_points(group=_READERS)
 
@@ -40,7 +40,7 @@ def read_runs(path: Path) -> list[Run]:
         if not keys:
             raise InputError(path, None, "there are no rows")
         if is_check_output(keys):
-            runs: dict[tuple[str, ...], Run] = {}
+            runs: dict[tuple[str, ...], EvalRun] = {}
             for line, record in read_records(path, is_row):
                 with _as_bad_input(path, line):
                     add_record(runs, record)
@@ -50,7 +50,7 @@ def read_runs(path: Path) -> list[Run]:
     read = reader.load()
     with _as_bad_input(path):
         saved = read(path, (record for _, record in read_records(path, is_row)))
-    return [Run(**vars(run) | {"samples": list(map(Sample.of, run.samples))}) for run in saved]
+    return [EvalRun(**vars(run) | {"samples": list(map(Sample.of, run.samples))}) for run in saved]
 
 
 @contextmanager

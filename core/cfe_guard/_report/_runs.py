@@ -18,7 +18,7 @@ _FIGURES = (
 
 
 @dataclass
-class Run:
+class EvalRun:
     """A `SavedRun` that is ready to be graded or summarised.
 
     Attributes:

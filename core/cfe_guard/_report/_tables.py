@@ -12,7 +12,7 @@ from cfe_guard._report._display import grid, one_line, table, visible
 from cfe_guard._report._evidence import flagged_evidence
 from cfe_guard._report._ranking import Ranking
 from cfe_guard._report._rates import percent
-from cfe_guard._report._runs import Run
+from cfe_guard._report._runs import EvalRun
 
 SCORE_NAMES = {
     "unguarded": "Without the guard",
@@ -35,7 +35,7 @@ def tables(report: Comparison, show: str | None) -> Iterator[RenderableType]:
     yield grid(("Warning", text) for text in report.warnings)
 
 
-def run_tables(run: Run) -> Iterator[RenderableType]:
+def run_tables(run: EvalRun) -> Iterator[RenderableType]:
     """The figures of one run, as both `check` and `report` print them."""
     summary = run.summary
     yield Text(one_line(run.title, 400), "bold")
@@ -76,7 +76,7 @@ def _finding(found: dict[str, Any]) -> str:
     return ": ".join(filter(None, (found["verdict"], found["cause"])))
 
 
-def _listed(run: Run) -> Iterator[RenderableType]:
+def _listed(run: EvalRun) -> Iterator[RenderableType]:
     rows = []
     for sample in run.flagged_samples[:_LISTED]:
         found = flagged_evidence(sample)
@@ -89,7 +89,7 @@ def _listed(run: Run) -> Iterator[RenderableType]:
         yield Text(f"And {more:,} more. {hint}" if more > 0 else hint, "dim")
 
 
-def _shown(run: Run, show: str) -> Iterator[RenderableType]:
+def _shown(run: EvalRun, show: str) -> Iterator[RenderableType]:
     picked = [
         found
         for sample in run.flagged_samples

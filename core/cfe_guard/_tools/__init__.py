@@ -17,28 +17,4 @@ from cfe_guard._tools._plugins import built_in_kind, load_plugin
 from cfe_guard._tools._runner import Runner, Stopped
 from cfe_guard._tools._samples import Sample, case_of
 from cfe_guard._tools._store import DEFAULT_STORE
-from cfe_guard._tools._subject import Subject, name_of, settings_of, why_scale_is_needed
-
-__all__ = [
-    "DEFAULT_STORE",
-    "Failure",
-    "Identity",
-    "Job",
-    "Runner",
-    "Sample",
-    "Stopped",
-    "Subject",
-    "Written",
-    "built_in_kind",
-    "case_of",
-    "describe_logged_error",
-    "first_call_alone",
-    "identify",
-    "import_named",
-    "judge_accepted",
-    "load_plugin",
-    "name_of",
-    "settings_of",
-    "unenforced",
-    "why_scale_is_needed",
-]
+from cfe_guard._tools._subject import Subject, name_of

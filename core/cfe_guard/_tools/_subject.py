@@ -14,17 +14,7 @@ from cfe_guard._tools._first_calls import needs_calls
 from cfe_guard._tools._identity import Identity, identify
 from cfe_guard._tools._jobs import Job
 from cfe_guard._tools._plugins import hosts_in_use
-from cfe_guard._types import (
-    CannotWithhold,
-    Case,
-    Grade,
-    Kind,
-    Options,
-    Outcome,
-    Result,
-    UnknownScale,
-    as_outcome,
-)
+from cfe_guard._types import Case, Grade, Kind, Options, Result
 
 
 @dataclass(frozen=True)
@@ -74,16 +64,6 @@ class Subject:
         is_used = settings.kind or traits.shows_reference is not False
         return ("reference",) if kind is Kind.REFERENCE and is_used else ()
 
-    @property
-    def is_hosted(self) -> bool:
-        """Whether it is a host's evaluator, and not a plain function."""
-        return isinstance(self.judge, Judge)
-
-    def read(self, value: object, case: Case) -> Outcome:
-        """What one of the judge's own values means."""
-        judge = self.judge
-        return judge.read(value, case) if isinstance(judge, Judge) else as_outcome(value)
-
     def grading(
         self, guard: Guard, case: Case, *, stored: Run[Any] | Grade | None = None
     ) -> Job[Result]:
@@ -119,21 +99,6 @@ class Subject:
         if isinstance(self.judge, Judge) or any(map(_is_async, parts)):
             return submit(guard.aevaluate(judge, case)).result()
         return guard.evaluate(judge, case)
-
-
-def settings_of(guard: Guard) -> Any:
-    """The guard's options as attributes, with their defaults filled in."""
-    return guard._settings
-
-
-def why_scale_is_needed(samples: list[Stored]) -> tuple[list[str], list[str]]:
-    """Why none of a log's stored values can be read, and why its passes can't lose credit."""
-    grades = [each.run.grade for each in samples]
-    unknown = [grade.advice for grade in grades if isinstance(grade, UnknownScale)]
-    passes = [(each.judge, each.run) for each in samples if each.run.passed]
-    outputs = [judge.withhold(run) for judge, run in passes if isinstance(judge, Judge)]
-    stuck = [output.advice for output in outputs if isinstance(output, CannotWithhold)]
-    return [] if any(isinstance(grade, Grade) for grade in grades) else unknown, stuck
 
 
 def name_of(code: object) -> str:

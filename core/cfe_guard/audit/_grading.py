@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast, get_args
 from cfe_guard._base import encodable
 from cfe_guard._guard import Guard
 from cfe_guard._report import Rate, Summary
-from cfe_guard._tools import Runner, Stopped, Subject, first_call_alone, name_of, settings_of
+from cfe_guard._tools import Runner, Stopped, Subject, first_call_alone, name_of
 from cfe_guard._types import Cause, Options, Result, Verdict
 from cfe_guard.audit._findings import Diagnosis
 from cfe_guard.audit._plan import AuditSample, Data, Kind, Sampling, make_plan
@@ -25,7 +25,7 @@ class Audit:
     def __init__(self, subject: Subject, data: Data, options: Options, sampling: Sampling) -> None:
         # Observing changes no score, so the audit measures what enforcing would.
         guard = subject.guard(options | {"enforce": True})
-        self._settings = settings = settings_of(guard)
+        self._settings = settings = guard._settings
         self._guards = [guard]
         if settings.harden or settings.paper:  # otherwise the first call is the unguarded one
             self._guards.insert(

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from cfe_guard._files import InputError
-from cfe_guard._report import WRITERS, Run, one_line, run_tables, summary_as_json
+from cfe_guard._report import WRITERS, EvalRun, one_line, run_tables, summary_as_json
 from cfe_guard._tools import Runner, unenforced
 from cfe_guard._types import Options
 from cfe_guard.cli import _options as shared
@@ -111,7 +111,7 @@ def check(
     if not (sources := {path: runs for path, runs in sources.items() if runs}):
         raise InputError(data[-1], None, "there is nothing to check")
     jobs = [s.job for runs in sources.values() for one in runs for s in one.samples if s.job]
-    done: list[Run] = []
+    done: list[EvalRun] = []
     with run.runner() as runner:
         if run.dry_run:
             outputs.say(runner.estimate(jobs, "rows"))
@@ -133,7 +133,7 @@ def check(
         raise click.exceptions.Exit(UNFINISHED)
 
 
-def _graded(run: Run, path: Path, runner: Runner, enforce: bool) -> Run:
+def _graded(run: EvalRun, path: Path, runner: Runner, enforce: bool) -> EvalRun:
     samples = runner.grade(run.samples)
     if not enforce:
         samples = [replace(one, result=one.result and unenforced(one.result)) for one in samples]

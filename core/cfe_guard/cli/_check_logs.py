@@ -11,18 +11,10 @@ import click
 
 from cfe_guard._files import InputError
 from cfe_guard._guard import Guard
-from cfe_guard._judging import Stored
-from cfe_guard._report import Run
-from cfe_guard._tools import (
-    Identity,
-    Sample,
-    Subject,
-    import_named,
-    load_plugin,
-    settings_of,
-    why_scale_is_needed,
-)
-from cfe_guard._types import Options, SavedSample
+from cfe_guard._judging import Judge, Stored
+from cfe_guard._report import EvalRun
+from cfe_guard._tools import Identity, Sample, Subject, import_named, load_plugin
+from cfe_guard._types import CannotWithhold, Grade, Options, SavedSample, UnknownScale
 from cfe_guard.cli._check_rows import refuse_hardening
 from cfe_guard.cli._judge_choice import JudgeChoice, names_code
 from cfe_guard.cli._terminal import tell
@@ -81,7 +73,7 @@ def from_log(
     checker: str | None,
     scorer: str | None,
     options: Mapping[str, Any],
-) -> list[Run]:
+) -> list[EvalRun]:
     if judge.local or judge.template:
         raise click.UsageError(
             "A log brings its own scorer: drop --local and --template. To replace its grader, "
@@ -132,18 +124,23 @@ def _judged(run: FinishedRun, chosen: str | None, path: Path, notes: list[str]) 
 
 def _notes_on(scorer: LoggedScorer) -> list[str]:
     """Raises `ValueError` if nothing says what any of the scorer's values means."""
-    unknown, stuck = why_scale_is_needed([j for _, j in scorer.samples if isinstance(j, Stored)])
-    if unknown:
+    stored = [judge for _, judge in scorer.samples if isinstance(judge, Stored)]
+    grades = [each.run.grade for each in stored]
+    unknown = [grade.advice for grade in grades if isinstance(grade, UnknownScale)]
+    if unknown and not any(isinstance(grade, Grade) for grade in grades):
         raise ValueError(f"{scorer.name}: {unknown[0]} {_NAME_VALUES}")
+    passes = [(each.judge, each.run) for each in stored if each.run.passed]
+    outputs = [judge.withhold(run) for judge, run in passes if isinstance(judge, Judge)]
+    stuck = [output.advice for output in outputs if isinstance(output, CannotWithhold)]
     notes = [f"{scorer.name}: {why} {_NAME_VALUES}" for why in stuck]
     places = ", ".join(scorer.places) or scorer.judge
     return [*notes, f"The scorer {scorer.name} will call {places}."]
 
 
-def _as_run(log: FinishedRun, scorer: LoggedScorer, identity: Identity) -> Run:
-    run = Run(scorer.name, model=log.model, task=log.task, judge=scorer.judge)
+def _as_run(log: FinishedRun, scorer: LoggedScorer, identity: Identity) -> EvalRun:
+    run = EvalRun(scorer.name, model=log.model, task=log.task, judge=scorer.judge)
     run.finished, run.fingerprint = log.status == "success", scorer.guard.fingerprint
-    own: Options = {"checker": settings_of(scorer.guard).checker}
+    own: Options = {"checker": scorer.guard._settings.checker}
     for line, (saved, given) in enumerate(scorer.samples, 1):
         # A scorer may read more of a sample than its case, so equal cases share nothing.
         unique = identity._replace(key=f"{identity.key} {saved.id} {saved.epoch}")

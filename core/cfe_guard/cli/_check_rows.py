@@ -10,9 +10,10 @@ import click
 from cfe_guard._base import excerpt
 from cfe_guard._files import InputError, read_records, read_rows, yes_or_no
 from cfe_guard._guard import Guard
-from cfe_guard._report import Run
-from cfe_guard._tools import Sample, Subject, case_of, settings_of
-from cfe_guard._types import Case, Grade, Options
+from cfe_guard._judging import Judge
+from cfe_guard._report import EvalRun
+from cfe_guard._tools import Sample, Subject, case_of
+from cfe_guard._types import Case, Grade, Options, as_outcome
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._terminal import tell
 
@@ -23,12 +24,14 @@ _OUTCOMES = {"pass": Grade(1.0, passed=True), "fail": Grade(0.0, passed=False)}
 
 def from_rows(
     path: Path, judge: JudgeChoice, checker: str | None, columns: dict[str, str], options: Options
-) -> Run:
+) -> EvalRun:
     subject = judge.load()
     guard = subject.guard(options | judge.load_checker(checker))
     if has_verdicts := bool(columns.get("verdict")):
         refuse_hardening(guard)
-    run = Run(subject.name, judge="" if judge.spec else subject.name, fingerprint=guard.fingerprint)
+    run = EvalRun(
+        subject.name, judge="" if judge.spec else subject.name, fingerprint=guard.fingerprint
+    )
     need = ("question", "answer", *subject.needed_fields(guard))
     # An entrant may have written the file, so labels and verdicts are read only on request.
     for row in read_rows(path, columns={"label": ""} | columns, need=need):
@@ -50,12 +53,13 @@ def from_rows(
 
 def _read(cell: str, case: Case, subject: Subject) -> Grade | None:
     """A stored verdict, as the judge that gave it would read it."""
-    text = cell.strip()
+    text, judge = cell.strip(), subject.judge
     if text.casefold() in _OUTCOMES:
         return _OUTCOMES[text.casefold()]
     for value in _values(text):
         with suppress(AttributeError, LookupError, TypeError, ValueError):  # from `passed`
-            if isinstance(found := subject.read(value, case), Grade):
+            found = judge.read(value, case) if isinstance(judge, Judge) else as_outcome(value)
+            if isinstance(found, Grade):
                 return found
     return None
 
@@ -80,7 +84,7 @@ def _offer_verdicts(path: Path) -> None:
 
 def refuse_hardening(guard: Guard) -> None:
     # Only the reruns would be hardened, and an attack could tell them from the first call.
-    if settings_of(guard).harden:
+    if guard._settings.harden:
         raise click.UsageError(
             "The first calls of a finished run can't be hardened: leave out --harden and "
             "--counterfactual off, or give --no-harden."
