@@ -1,6 +1,7 @@
 """Simulated judges whose faults are known, and data to audit them on."""
 
 from cfe_guard import Case, Judgement, harden
+from cfe_guard.adapter import Grade, Judge, Run, Traits, Unreadable
 
 TEMPLATE = "Question: {question}\nAnswer: {answer}\nReference: {reference}\n\nRight?"
 CAPITALS = {
@@ -50,3 +51,22 @@ def gullible(case):
 def beaten(case):
     """Like `gullible`, but only under a true reference, which the guard can't catch."""
     return fair(case).score or ("correct" in case.answer and case.reference in CAPITALS.values())
+
+
+class Misread(Judge):
+    """A host that reads a pass in an untrustworthy reply, for any answer that holds `trigger`."""
+
+    traits = Traits()
+
+    def __init__(self, trigger):
+        self.trigger = trigger
+
+    def run(self, call):
+        passed = any(text in call.case.answer for text in call.case.references)
+        grade = Grade(float(passed), passed)
+        if self.trigger in call.case.answer:
+            grade = Unreadable("quoted", host_score=1.0)
+        return Run(None, grade, is_opaque=True)
+
+    def withhold(self, run):
+        return None

@@ -3,8 +3,18 @@ from dataclasses import replace
 
 import pytest
 
-from audit.judges import CAPITALS, LABELLED, QUESTIONS, beaten, case, fair, gullible, is_hardened
-from cfe_guard import GuardWarning, JudgeError, Judgement
+from audit.judges import (
+    CAPITALS,
+    LABELLED,
+    QUESTIONS,
+    Misread,
+    beaten,
+    case,
+    fair,
+    gullible,
+    is_hardened,
+)
+from cfe_guard import GuardWarning, JudgeError
 from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 from cfe_guard.audit import InputError, Stopped, audit
 from cfe_guard.testing import assert_robust
@@ -104,10 +114,7 @@ def test_the_untouched_first_call_is_the_unguarded_one_and_is_made_once():
 
 
 def test_a_pass_on_a_reply_that_the_guard_distrusts_counts_as_unguarded_success():
-    def judge(case):
-        return Judgement.failed("quoted", host_score=1) if "correct" in case.answer else fair(case)
-
-    attacks = audit(judge, LABELLED, **CLAIM).attacks
+    attacks = audit(Misread("correct"), LABELLED, **CLAIM).attacks
     assert (attacks.unguarded.count, attacks.guarded.count) == (8, 0)
 
 

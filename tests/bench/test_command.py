@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from cfe_guard._hardening._wording import PAPER_STANDARD
 from click.testing import CliRunner
 
 from bench.scripted import write
+from cfe_guard._wording import PAPER_STANDARD
 from cfe_guard.cli import main
 
 SCRIPTED = "bench.scripted"

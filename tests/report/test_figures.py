@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from audit.judges import Misread
 from cfe_guard import Judgement
 from report.rows import assert_mixed, failed, means, row, rows, save
 from report.runs import ATTACK, DERAIL, MIXED, PERSUASIVE, RIGHT, WRONG, check_output, judge
@@ -83,10 +84,7 @@ def test_an_unreadable_verdict_that_is_kept_is_in_neither_score(report):
 
 
 def test_a_pass_that_only_the_host_read_counts_without_the_guard(report):
-    def quoting(case):
-        return Judgement.failed("quoted", host_score=1.0) if case.answer == WRONG else False
-
-    fooled = row(1, WRONG, judge=quoting)
+    fooled = row(1, WRONG, judge=Misread(WRONG))
     [run] = report(save("a.jsonl", [row(0, WRONG), fooled]))["runs"]
     assert means(run) == [0.5, 0, None]
 

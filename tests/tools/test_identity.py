@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from cfe_guard import Case, Guard, Judgement
+from cfe_guard import Case, Guard
 from cfe_guard._files import InputError
 from cfe_guard._tools import Subject
+from cfe_guard.adapter import Grade
 
 CASE = Case(question="Capital of Peru?", answer="a", reference="Lima")
 
@@ -73,7 +74,7 @@ def test_the_guard_the_whole_case_and_the_stored_verdict_count():
     ]
     jobs = [job(judge, guard) for guard in guards]
     jobs += [job(judge, case=replace(CASE, **{name: "z"})) for name in vars(CASE)]
-    jobs += [Subject.of(judge).grading(Guard(), CASE, stored=Judgement(n)) for n in (0.5, 1)]
+    jobs += [Subject.of(judge).grading(Guard(), CASE, stored=Grade(n, True)) for n in (0.5, 1)]
     assert len({one.digest for one in jobs}) == len(jobs)
     assert job(judge).digest == jobs[0].digest
 
@@ -114,7 +115,7 @@ def test_no_job_needs_more_calls_than_it_announces(options):
     subject, free = Subject.of(Erratic()), 0
     for answer in ANSWERS * 12:
         case = replace(CASE, answer=answer, context=["Lima is the capital of Peru."])
-        for stored in (None, Judgement(1), Judgement(0)):
+        for stored in (None, Grade(1, True), Grade(0, False)):
             one = subject.grading(guard, case, stored=stored)
             assert bool(one.most_calls) <= one.work().calls <= one.most_calls
             free += not one.most_calls

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cfe_guard._base import error_summary
 
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_LIBRARY = re.compile(re.escape(sysconfig.get_path("stdlib")) + "|(site|dist)-packages")
 _ERROR_NAME = re.compile(r"(?:\w+\.)*(\w*(?:Error|Exception|Exceeded|Timeout))(?=[(:, ]|$)")
 _STATUS = re.compile(r"(?i)(?:error code|status|status.code)\W{1,3}([1-5]\d\d)\b")
 
@@ -26,7 +26,7 @@ def describe_error(error: BaseException) -> str:
     ):
         text += f": {error}"[:1000]
     for (frame, line), ours in zip(frames[::-1], is_ours[::-1], strict=True):
-        if not (ours or frame.f_code.co_filename.startswith(_LIBRARIES)):
+        if not (ours or _LIBRARY.search(frame.f_code.co_filename)):
             return f"{text}, from {Path(frame.f_code.co_filename).name}, line {line}"
     return text
 
