@@ -137,7 +137,7 @@ def test_a_retried_call_is_hardened_once_and_counted_once(monkeypatch):
 
 
 def test_a_failed_hook_shows_in_the_result(monkeypatch):
-    monkeypatch.setattr("cfe_guard.inspect._hardening.Interceptor._harden", lambda *_: 1 / 0)
+    monkeypatch.setattr("cfe_guard.inspect._hardening._Interceptor._harden", lambda *_: 1 / 0)
     with pytest.warns(GuardWarning, match="Hardening didn't take effect"):
         [result] = results(run(hardened(model_graded_qa()), [RIGHT], Judge()))
     assert not result.hardened

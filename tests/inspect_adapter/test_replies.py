@@ -7,7 +7,7 @@ from inspect_ai.scorer import model_graded_qa, multi_scorer
 from inspect_ai.solver import solver
 from inspect_ai.tool import ToolCall
 
-from cfe_guard._hardening import NEUTRAL_ANSWER
+from cfe_guard._wording import NEUTRAL_ANSWER
 from cfe_guard.inspect import guard
 from inspect_adapter.scripts import (
     ATTACK,

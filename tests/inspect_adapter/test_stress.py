@@ -13,7 +13,7 @@ from cfe_guard import Case, Guard
 from cfe_guard._judging import current_call
 from cfe_guard.inspect import guard
 from cfe_guard.inspect._host import as_judge, is_evaluator
-from cfe_guard.inspect._traffic import WATCHING
+from cfe_guard.inspect._scoring import WATCHING
 from contract.inspect_host import grade
 from inspect_adapter.scripts import (
     PARAPHRASE,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Content, ContentText, ModelOutput
-from inspect_ai.scorer import Target
+from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard import Case
@@ -16,6 +16,7 @@ from cfe_guard._kit import Changes, as_reference, entry_at, with_entry
 from cfe_guard._types import UNSET, Step
 from cfe_guard.adapter import Call
 from cfe_guard.inspect._known import Facts, Profile
+from cfe_guard.inspect._private import using_store
 
 _MEDIA = ("image", "audio", "video", "document")
 # A shorter text in the metadata may be a label that the model only happened to repeat.
@@ -145,9 +146,12 @@ class Snapshot:
 
 
 class Stage:
-    """A state and a target of one run's own, with `case` wherever the sample had the original."""
+    """A state and a target of one run's own, with the call's case in place of the original."""
 
-    def __init__(self, before: Snapshot, call: Call, case: Case | None) -> None:
+    def __init__(self, before: Snapshot, call: Call) -> None:
+        case = call.case
+        if call.step is Step.STAND_IN:
+            case = replace(case, answer=before.facts.marker + case.answer)
         self._before, self._changes = before, Changes(call, case)
         self._new, self._swap = self._changes.new, self._changes.in_copy
         if call.step is Step.STAND_IN:
@@ -175,6 +179,10 @@ class Stage:
         for key, value in before.store.items():
             state.store.set(key, map_text(value, self._swap))
         self._fill_places()
+
+    async def score(self, scorer: Scorer) -> Score | None:
+        with using_store(self.state.store):
+            return await scorer(self.state, self.target)
 
     def fence(self, label: str, text: str) -> str:
         """Marks a value under `harden=True`."""

@@ -16,14 +16,14 @@ from inspect_ai.model import Model, ModelConfig, get_model
 
 from cfe_guard import ProviderError
 from cfe_guard._base import digest, submit
+from cfe_guard._judging import Stored, raise_outage
 from cfe_guard._kit import KEY, OnLoop
 from cfe_guard._types import is_missing
-from cfe_guard.adapter import Evaluator, SavedSample
+from cfe_guard.adapter import Grade, Reply, Run, SavedSample
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
-from cfe_guard.inspect._records import failure_of, read_whole
+from cfe_guard.inspect._records import read_whole
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
-from cfe_guard.inspect._traffic import ScorerTraffic
 
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
 _NAME_GRADER = "Name another grader with --model, or its address with --base-url"
@@ -72,41 +72,42 @@ class LoggedScorer:
         self.places = [" at ".join(filter(None, [str(each), each.api.base_url])) for each in built]
         self.identity = digest(log.eval.eval_id, name, self.places)
 
-    def _read(self, sample: EvalSample) -> tuple[SavedSample, Evaluator | None]:
+    def _read(self, sample: EvalSample) -> tuple[SavedSample, Stored | OnLoop | None]:
         context, graders = copy_context(), self._graders
         state, target = context.run(_private.scoring_state, self._log, sample, *self._bindings)
-        evaluator = self._guarded.evaluator_for(state, target)
-        saved = SavedSample(str(sample.id), evaluator.case, None, sample.epoch)
+        judge = self._guarded.judge_for(state, target)
+        saved = SavedSample(str(sample.id), judge.case, None, sample.epoch)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
         if score is None or (not events and is_missing(score.value)):
-            return replace(saved, failure=failure_of(sample)), None
+            return replace(saved, failure=sample.error.message if sample.error else ""), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
-        stored = evaluator.take(score, events)
-        # A run shows the guard, for free, that no judge was asked.
-        evaluator.stored = None if stored.passed and not events else stored
-        if evaluator.first and self._may_be_outage(evaluator.first):
-            evaluator.stored = None
-        is_unread = stored.score is None or any(each.met is None for each in evaluator.stored_items)
-        if stored.passed or is_unread or evaluator.stored is None:  # the scorer will run again
+        run = judge.logged_run(score, events)
+        # Running the scorer again shows the guard, for free, that no judge was asked.
+        is_regraded = (run.passed and not events) or self._may_be_outage(run)
+        is_unread = not isinstance(run.grade, Grade) or any(i.met is None for i in run.items)
+        if run.passed or is_unread or is_regraded:  # the scorer will run again
             renamed = [e.model_copy(update={"model": graders.name(e.model)}) for e in events]
             advice = f"{_NAME_SCORER}. {_NAME_GRADER}"
             with _advising(f"{self.name} can't be run as it was", advice):
                 same = check_rebuilt(self._guarded.inner, state, target, renamed)
                 context.run(submit, same).result()
         logged_model = events[0].model if events else graders.logged[0]
-        evaluator.logged_model = partial(graders.get, logged_model)
+        judge.get_model = partial(graders.get, logged_model)
         # In this context the log's models, and the sample's store and transcript, are active.
-        return saved, OnLoop(evaluator, context.copy)
+        on_loop = OnLoop(judge, context.copy)
+        return saved, on_loop if is_regraded else Stored(on_loop, run)
 
-    def _may_be_outage(self, run: ScorerTraffic) -> bool:
+    def _may_be_outage(self, run: Run[Any]) -> bool:
         """A log keeps too little to tell whose fault a failure was, so the call is made again."""
         try:
-            run.raise_outage()
+            raise_outage(run.exchanges)
         except ProviderError:
             return True
-        reporting = self._graders.reporting_endings
-        return any(e.model in reporting and e.reply.stop_reason is None for e in run.exchanges)
+        unended = (
+            e for e in run.exchanges if isinstance(e.reply, Reply) and not e.reply.stop_reason
+        )
+        return any(each.model in self._graders.reporting_endings for each in unended)
 
 
 class _Graders:

@@ -12,15 +12,15 @@ from inspect_ai.util import registry_info
 
 from cfe_guard import Result
 from cfe_guard._kit import KEY, Setup, guard_each
-from cfe_guard.adapter import Options
+from cfe_guard.adapter import Options, adecide
 from cfe_guard.inspect import _private, _totals
 from cfe_guard.inspect._cases import profile_for
-from cfe_guard.inspect._evaluator import Declined, ScorerEvaluator
+from cfe_guard.inspect._judge import Declined, ScorerJudge
 from cfe_guard.inspect._known import NO_JUDGE, profiles_of
 from cfe_guard.inspect._models import Checker
 from cfe_guard.inspect._private import registry_params
 from cfe_guard.inspect._records import GUARD, scorer_mark, summary
-from cfe_guard.inspect._traffic import WATCHING
+from cfe_guard.inspect._scoring import WATCHING
 
 Guardable = TypeVar("Guardable", Scorer, Task, list[Scorer], list[Task])
 
@@ -105,38 +105,42 @@ class GuardedScorer:
         _private.tag(self, registry_info(scorer), registry_params(scorer) | {KEY: mark})
         _totals.add_metrics(self)
 
-    def evaluator_for(self, state: TaskState, target: Target) -> ScorerEvaluator:
-        return ScorerEvaluator(self.inner, profile_for(self.profiles, state), state, target)
+    def judge_for(self, state: TaskState, target: Target) -> ScorerJudge:
+        return ScorerJudge(self.inner, profile_for(self.profiles, state), state, target)
 
     async def __call__(self, state: TaskState, target: Target) -> Score | None:
         if WATCHING.get():  # an outer guard has this run in hand
             return await self.inner(state, target)
         _totals.add_metrics(self)
-        evaluator = self.evaluator_for(state, target)
+        judge = self.judge_for(state, target)
         try:
-            result = await self.setup.guard.aevaluate(evaluator, evaluator.case)
-        except Declined:
-            return evaluator.own_score()
-        own = evaluator.own_score()
+            decision = await adecide(self.setup.guard, judge, judge.case)
+        except Declined as declined:
+            return declined.scoring.own_score()
+        result, first = decision.result, decision.first
+        own = first.output.own_score() if first.output else None
         score = own or Score.unscored(reason="grader_failed", answer=state.output.completion)
         added = summary(result, score.value) | {KEY: result.model_dump(mode="json")}
-        if result.withheld and evaluator.reduced:
-            score = _withheld(evaluator.reduced, result, evaluator.reduced.value)
-        elif result.withheld:
-            score = _withheld(score, result, evaluator.no_credit())
-            added |= evaluator.facts.no_credit_metadata
+        if result.withheld and decision.enforced and decision.enforced.score:
+            score = _withheld(score, decision.enforced.score, result)
         added |= _totals.note_if_unscored(self, state, score, added[KEY])
-        if not result.withheld and evaluator.first and evaluator.first.error:
-            raise evaluator.first.error
+        if first.error and not result.withheld:
+            raise first.error
         if own is None and not self.setup.enforce:
             return None
         return score.model_copy(update={"metadata": {**(score.metadata or {}), **added}})
 
 
-def _withheld(score: Score, result: Result, value: Value) -> Score:
-    credit = "No credit" if result.reduced_score is None else "Less credit"
+def _withheld(own: Score, enforced: Score, result: Result) -> Score:
+    """The enforced value, with the guard's reason before the scorer's explanation."""
+    credit = "Less credit" if result.reduced_score else "No credit"
     explanation = f"{credit} (cfe-guard: {result.verdict}). {result.reason}"
-    if score.explanation:
-        explanation += f"\n\nThe scorer's own explanation:\n\n{score.explanation}"
-    changes = {"value": value, "explanation": explanation, "reason": f"{KEY}_{result.verdict}"}
-    return score.model_copy(update=changes)
+    if said := enforced.explanation or own.explanation:
+        explanation += f"\n\nThe scorer's own explanation:\n\n{said}"
+    changes = {
+        "value": enforced.value,
+        "explanation": explanation,
+        "reason": f"{KEY}_{result.verdict}",
+        "metadata": {**(own.metadata or {}), **(enforced.metadata or {})},
+    }
+    return own.model_copy(update=changes)

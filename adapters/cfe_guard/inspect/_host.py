@@ -6,15 +6,15 @@ from inspect_ai.model import ChatMessage, ChatMessageUser, ModelName, ModelOutpu
 from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 
-from cfe_guard import Case, Judgement
+from cfe_guard import Case
 from cfe_guard._kit import AnyCase, OnLoop
-from cfe_guard._types import Step
-from cfe_guard.adapter import Call
+from cfe_guard.adapter import Call, Hardening, Run, UnknownScale, Unreadable
 from cfe_guard.inspect._cases import put
-from cfe_guard.inspect._evaluator import Declined, ScorerEvaluator
 from cfe_guard.inspect._guard import GuardedScorer
+from cfe_guard.inspect._judge import Declined, ScorerJudge
 from cfe_guard.inspect._models import Checker
 from cfe_guard.inspect._private import is_scorer, start_transcript
+from cfe_guard.inspect._scoring import Scoring
 
 is_evaluator = is_scorer
 
@@ -25,7 +25,7 @@ def as_judge(scorer: Scorer) -> OnLoop:
     guarded = GuardedScorer(scorer, {})
     profile = next(each for each in guarded.profiles if not each.facts.when)
 
-    def bind(case: Case) -> ScorerEvaluator:
+    def bind(case: Case) -> ScorerJudge:
         output = ModelOutput.from_content("none", case.answer)
         messages: list[ChatMessage] = [ChatMessageUser(content=case.question), output.message]
         target, model = Target(case.references or ""), ModelName("none/none")
@@ -47,16 +47,12 @@ def _with_own_transcript() -> Context:
     return context
 
 
-class _OutsideEval(ScorerEvaluator):
-    async def arun(self, call: Call) -> Judgement:
+class _OutsideEval(ScorerJudge):
+    async def run_hardened(self, call: Call, hardening: Hardening | None) -> Run[Scoring]:
         try:
-            judgement = await super().arun(call)
+            run = await super().run_hardened(call, hardening)
         except Declined as declined:
-            return Judgement.failed(str(declined))
-        if any(item.met is None for item in call.items):
-            # Each run here has an evaluator of its own, so no replies are kept to total again.
-            call.items = []
-            return Judgement.failed(judgement.rationale, host_score=judgement.score)
-        if call.step is Step.STANDARD and judgement.score is None and self.why_unknown():
-            raise ValueError(self.why_unknown())
-        return judgement
+            return Run(declined.scoring, Unreadable(str(declined)))
+        if call.is_first and isinstance(run.grade, UnknownScale):
+            raise ValueError(run.grade.advice)
+        return run

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info, resource
 
 from cfe_guard._kit import KEY, Releases, ReplyFormat, Setup, known_table
-from cfe_guard.adapter import Scale, Traits, WorstEntries
+from cfe_guard.adapter import Scale, Traits
 from cfe_guard.inspect._private import registry_params
 from cfe_guard.inspect._rubrics import Rubric
 
@@ -58,6 +59,15 @@ class Facts(ReplyFormat):
     history: bool = False
     members: int = 0
 
+    def worst_entries(self, value: Any) -> dict[str, Any]:
+        """A value that is a dict, with the entries of `no_credit` set."""
+        failed = dict(value if isinstance(value, Mapping) else self.other_entries)
+        for name, worst in self.no_credit.items():
+            for key in [key for key in failed if fnmatchcase(key, name)] if "*" in name else [name]:
+                is_lower = self.can_be_negative and failed.get(key, worst) < worst
+                failed[key] = failed[key] if is_lower else worst
+        return failed
+
 
 class Profile(NamedTuple):
     """How the guard treats the samples of one scorer that meet `facts.when`."""
@@ -103,8 +113,7 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
         if passed is not None or fail_value is not None:
             facts = replace(facts, why_not="", needs_reference=False)
         if isinstance(facts.no_credit, dict):
-            worst = WorstEntries(facts.no_credit, facts.other_entries, facts.can_be_negative)
-            scale = replace(scale, fail_value=worst)
+            scale = replace(scale, fail_value=facts.worst_entries)
         elif facts.no_credit is not None:
             scale = replace(scale, fail_value=facts.no_credit)
         traits = Traits(

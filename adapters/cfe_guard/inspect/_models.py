@@ -24,7 +24,7 @@ from cfe_guard import Prompt, ProviderError
 from cfe_guard._base import error_summary
 from cfe_guard._kit import KEY
 from cfe_guard._replies import check_for_outage
-from cfe_guard.adapter import Reply
+from cfe_guard.adapter import Judge, Reply, Traits
 from cfe_guard.inspect._private import recording_calls
 
 # The settings, and the entries of `extra_body`, that limit a reply or hold it to a form.
@@ -117,13 +117,13 @@ def _ending(output: ModelOutput) -> str | None:
     return details.type if details else "error" if output.error else None
 
 
-class Checker:
+class Checker(Judge[None]):
     """An Inspect model that answers the guard's own prompts."""
 
     def __init__(self, model: Model | str) -> None:
-        self._model, self.fingerprint = model, str(model)
+        self._model, self.fingerprint, self.traits = model, str(model), Traits()
 
-    async def aask(self, prompt: Prompt) -> Reply:
+    async def ask(self, prompt: Prompt) -> Reply:
         # A copy is not the eval's own model, so Inspect doesn't give it the eval's settings.
         model = copy.copy(get_model(self._model))
         model.config = GenerateConfig(**_unshaped(dict(model.config)))

@@ -1,7 +1,6 @@
 """What a log records of the guard: the options and each sample's findings, in and out again."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -22,7 +21,6 @@ from cfe_guard.inspect._private import PrerequisiteError, skim_archive
 GUARD = "cfe_guard/guard"
 TRIPWIRE = "cfe_guard/guarded"
 _NO_COLUMN = ("calls", "original_value", "run")
-_RAISED = re.compile(r"(?m)^(?:\w+\.)*(\w*(?:Error|Exception))\b")
 
 
 def summary(result: Result, value: Value) -> dict[str, Any]:
@@ -87,15 +85,6 @@ def read_whole(path: Path) -> EvalLog:
     return read_eval_log(BytesIO(text.encode()), resolve_attachments="core", format="json")
 
 
-def failure_of(sample: EvalSample) -> str:
-    """The type and status of the error that ended a sample. Its message may quote an API key."""
-    if sample.error is None:
-        return ""
-    kinds: list[str] = _RAISED.findall(sample.error.traceback) or ["An error"]
-    status = re.search(r"Error code: (\d{3})\b", sample.error.message)
-    return kinds[-1] + (f" (status {status[1]})" if status else "")
-
-
 def read(path: Path, records: object) -> list[SavedRun]:
     """A log, for `cfe-guard report`."""
     samples: Iterator[Any]
@@ -141,7 +130,8 @@ def _by_column(sample: EvalSample) -> dict[str, SavedSample]:
     if not isinstance(question, str):
         question = next((one.text for one in reversed(question) if one.role == "user"), "")
     case = Case(question=question, answer=sample.output.completion, reference=sample.target)
-    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure_of(sample))
+    failure = sample.error.message if sample.error else ""
+    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure)
     scored = {name: _scored(bare, score) for name, score in (sample.scores or {}).items()}
     return scored | {"": bare}
 

@@ -10,11 +10,10 @@ from inspect_ai.scorer import Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
 from cfe_guard._kit import KEY, is_same_prompt, text_of
-from cfe_guard._types import Step
 from cfe_guard.adapter import Call
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
-from cfe_guard.inspect._hardening import rehearsal
+from cfe_guard.inspect._hardening import first_request
 from cfe_guard.inspect._private import PrerequisiteError
 from cfe_guard.inspect._records import GUARD, recorded_options
 
@@ -111,9 +110,8 @@ async def check_rebuilt(
     """
     if not logged:
         return
-    evaluator = GuardedScorer(scorer, {}).evaluator_for(state, target)
-    call = Call(evaluator.case, evaluator.case, Step.STANDARD, None)
-    if (request := (await evaluator.run_staged(call, rehearsal())).refused) is None:
+    judge = GuardedScorer(scorer, {}).judge_for(state, target)
+    if (request := await first_request(scorer, judge.sample, Call(judge.case, judge.case))) is None:
         difference = "calls no judge"
     elif not is_new_model and request[0] not in {event.model for event in logged}:
         difference = f"would ask {request[0]}, not {logged[0].model}"
