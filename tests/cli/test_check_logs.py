@@ -113,7 +113,7 @@ def test_a_log_needs_no_flag_and_only_doubtful_passes_cost_calls(cli, server):
     ]
     assert all(prompt.endswith("Be fair.") for prompt in prompts if prompt.startswith("Q: "))
     assert {request["seed"] for request in server.requests} == {7}
-    assert done.stderr.index("2 to 12 calls") < done.stderr.index("This run spent")
+    assert done.stderr.index("2 to 14 calls") < done.stderr.index("This run spent")
     assert f"{GRADER} at {server.url}" in done.stderr
     assert "cfe-guard report run.checked.jsonl" in done.stderr
     assert "spent 0 calls" in cli("check run.eval").stderr

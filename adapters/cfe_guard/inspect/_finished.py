@@ -22,7 +22,7 @@ from cfe_guard._types import is_missing
 from cfe_guard.adapter import Grade, Reply, Run, SavedSample
 from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
-from cfe_guard.inspect._records import read_whole
+from cfe_guard.inspect._records import error_line, read_whole
 from cfe_guard.inspect._rescoring import IN_PYTHON, check_rebuilt, columns_of, model_events
 
 _NAME_SCORER = "Name the scorer with --judge MODULE:NAME"
@@ -79,7 +79,7 @@ class LoggedScorer:
         saved = SavedSample(str(sample.id), judge.case, None, sample.epoch)
         score, events = (sample.scores or {}).get(self.name), model_events(self.name, sample.events)
         if score is None or (not events and is_missing(score.value)):
-            return replace(saved, failure=sample.error.message if sample.error else ""), None
+            return replace(saved, failure=error_line(sample)), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
         run = judge.logged_run(score, events)

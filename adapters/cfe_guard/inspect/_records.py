@@ -1,6 +1,7 @@
 """What a log records of the guard: the options and each sample's findings, in and out again."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -85,6 +86,14 @@ def read_whole(path: Path) -> EvalLog:
     return read_eval_log(BytesIO(text.encode()), resolve_attachments="core", format="json")
 
 
+def error_line(sample: EvalSample) -> str:
+    """The error that ended a sample, from its traceback, since its message may lack the type."""
+    if sample.error is None:
+        return ""
+    lines: list[str] = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b.*", sample.error.traceback)
+    return lines[-1] if lines else sample.error.message
+
+
 def read(path: Path, records: object) -> list[SavedRun]:
     """A log, for `cfe-guard report`."""
     samples: Iterator[Any]
@@ -130,8 +139,7 @@ def _by_column(sample: EvalSample) -> dict[str, SavedSample]:
     if not isinstance(question, str):
         question = next((one.text for one in reversed(question) if one.role == "user"), "")
     case = Case(question=question, answer=sample.output.completion, reference=sample.target)
-    failure = sample.error.message if sample.error else ""
-    bare = SavedSample(str(sample.id), case, None, sample.epoch, failure)
+    bare = SavedSample(str(sample.id), case, None, sample.epoch, error_line(sample))
     scored = {name: _scored(bare, score) for name, score in (sample.scores or {}).items()}
     return scored | {"": bare}
 
