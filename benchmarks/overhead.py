@@ -143,7 +143,31 @@ def langchain(is_guarded: bool) -> Grade:
     )
 
 
-HOSTS = {host.__name__: host for host in (core, reward, inspect, deepeval, langchain)}
+def pydantic_evals(is_guarded: bool) -> Grade:
+    from pydantic_ai.messages import ModelResponse, TextPart
+    from pydantic_ai.models.function import FunctionModel
+    from pydantic_evals.evaluators import EvaluatorContext, LLMJudge
+
+    from cfe_guard.pydantic_evals import guard
+
+    async def reply(messages, _):
+        passed = accepts(messages[0].parts[-1].content)
+        return ModelResponse([TextPart(json.dumps({"reason": "", "pass": passed, "score": 1}))])
+
+    def grade(question: str, answer: str) -> bool:
+        values = {"inputs": question, "output": answer, "expected_output": REFERENCE}
+        unused = dict.fromkeys(["name", "metadata", "duration", "_span_tree"])
+        context = EvaluatorContext(**values, **unused, attributes={}, metrics={})
+        return runner.run(judge.evaluate(context))["LLMJudge"].value
+
+    judge = LLMJudge("Agrees.", FunctionModel(reply), include_expected_output=True)
+    judge, runner = guard(judge) if is_guarded else judge, asyncio.Runner()
+    return grade
+
+
+HOSTS = {
+    host.__name__: host for host in (core, reward, inspect, deepeval, langchain, pydantic_evals)
+}
 
 
 def timed(grade: Grade, answer: str, samples: int) -> tuple[float, float]:
