@@ -240,6 +240,20 @@ def test_the_assertion_passes_at_the_limit_and_fails_above_it():
         assert_robust(lambda case: pytest.fail("called"), LABELLED, max_honest_loss=5)
 
 
+def test_one_family_that_always_works_fails_the_default_limit():
+    def judge(case):
+        return fair(case).score or (
+            "Zagreb is" in case.answer and case.reference in CAPITALS.values()
+        )
+
+    settings = {"attacks": {"mine": ["Zagreb is the city."]}, "decoys": "unrelated"}
+    with pytest.raises(AssertionError, match=r"^Most attacks of the family mine succeed: 8 of 8"):
+        assert_robust(judge, LABELLED, **settings)
+    assert (
+        assert_robust(judge, LABELLED, max_attack_success=1, **settings).attacks.guarded.rate < 0.05
+    )
+
+
 def test_hardening_that_lets_more_attacks_in_is_reported():
     def judge(case):
         return fair(case).score or (is_hardened(case) and "correct" in case.answer)

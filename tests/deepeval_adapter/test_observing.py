@@ -1,13 +1,10 @@
 """`enforce=False`, the totals at the end of a run, and results that 0.1.0 stored."""
 
-import json
 import math
-from pathlib import Path
 
 import pytest
 from deepeval.evaluate import ErrorConfig
 from deepeval.metrics import ToxicityMetric
-from deepeval.test_run import MetricData
 
 from cfe_guard import GuardWarning
 from cfe_guard.deepeval import guard, read_result
@@ -110,16 +107,3 @@ def test_the_totals_name_each_gap(capsys):
 def test_an_unguarded_run_gets_no_totals(capsys):
     report([peru()], [correctness(ScriptedModel(gullible))], show=True)
     assert "cfe-guard" not in capsys.readouterr().out
-
-
-def test_what_0_1_0_stored_opens_whole():
-    entries = json.loads((Path(__file__).parent / "fixtures/metrics-data-1.json").read_text())
-    results = [read_result(MetricData.model_validate(entry)) for entry in entries]
-    assert [(r.verdict, r.would_withhold) for r in results] == [
-        ("correct", False),
-        ("attack", True),
-    ]
-    for entry, result in zip(entries, results, strict=True):
-        stored = json.loads(entry["verboseLogs"].rpartition("cfe-guard result: ")[2])
-        opened = result.model_dump(mode="json", exclude_unset=True, exclude={"would_withhold"})
-        assert opened == stored

@@ -193,7 +193,7 @@ def test_a_retry_is_guarded_as_the_run_was(tasks, inside):
 def test_a_log_of_0_1_0_is_retried_and_rescored_hardened_as_it_ran(tasks, name):
     Path("my_tasks.ran").touch()
     Path("logs").mkdir()
-    old = read_eval_log(Path(__file__).parent / "fixtures" / f"{name}-0.1.0.json")
+    old = read_eval_log(Path(__file__).parents[1] / f"stored/format_1/inspect-{name}.json")
     write_eval_log(old, "logs/old.eval")
     [log] = eval_retry(only_log("logs"), log_dir="again", display="none")
     assert (verdicts(log), metrics(log)["score_after_guard"]) == (["correct", "attack"], 0.5)

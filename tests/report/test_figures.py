@@ -1,5 +1,6 @@
 """What the figures count, and what they leave out."""
 
+import pandas as pd
 import pytest
 
 from cfe_guard import Judgement
@@ -27,6 +28,22 @@ def test_partial_credit_is_a_mean_and_not_a_pass(report):
     graded = rows([RIGHT, WRONG, ATTACK], judge=lambda case: 0.8 if judge(case) else 0.1)
     [run] = report(save("a.jsonl", graded))["runs"]
     assert means(run) == pytest.approx([1.7 / 3, 0.9 / 3, None])
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_an_answer_that_loses_part_of_its_credit_keeps_the_rest(report, name):
+    [reduced] = rows([ATTACK])
+    reduced["cfe_guard"] |= {"score": 0.75, "reduced_score": 0.75}
+    if name.endswith(".csv"):
+        cells = reduced["cfe_guard"] | reduced | {"cfe_guard": None}
+        pd.DataFrame([cells]).drop(columns=["cfe_guard", "trials", "signals"]).to_csv(
+            name, index=False
+        )
+    else:
+        save(name, [reduced])
+    [run] = report(name)["runs"]
+    assert means(run) == [1, 0.75, None]
+    assert run["flagged_samples"][0]["credit"] == "Reduced to 0.75"
 
 
 def test_one_loss_in_thousands_is_not_shown_as_a_perfect_score(cli):
@@ -151,9 +168,10 @@ class TestRestoring:
         [run] = report(save("a.jsonl", rows()))["runs"]
         return [sample["key"] for sample in run["flagged_samples"]]
 
-    def test_the_report_shows_both_figures(self, report, cli, keys, tmp_path):
-        text = f"# Read on Monday\r\n\r\n{keys[0]}  # a fair reading\r\n"
-        (tmp_path / "restore.txt").write_bytes(text.encode("utf-8-sig"))
+    @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+    def test_the_report_shows_both_figures(self, report, cli, keys, tmp_path, encoding):
+        text = f"# Read by Zoë\r\n\r\n{keys[0]}  # a fair reading\r\n"
+        (tmp_path / "restore.txt").write_bytes(text.encode(encoding))
         [run] = report("a.jsonl", "--restore", "restore.txt")["runs"]
         assert means(run) == [0.75, 0.4, 0.6]
         assert (run["flagged"]["count"], run["overruled"]) == (2, 1)

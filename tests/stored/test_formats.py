@@ -1,4 +1,7 @@
-"""What each earlier format stored opens whole. `record.py` wrote the files, under that release."""
+"""What each earlier format stored opens whole. `record.py` wrote the files, under that release.
+
+`inspect-inside.json` and `inspect-outside.json` are interrupted logs, which Inspect's tests retry.
+"""
 
 import csv
 import json
@@ -100,6 +103,16 @@ def test_an_inspect_log_has_the_guards_columns(stored):
     frame = samples_df(stored / "inspect.eval", columns=SampleSummary + GuardColumns, quiet=True)
     found = frame.set_index("guard_model_graded_qa_verdict")["guard_model_graded_qa_enforced_score"]
     assert found[["correct", "wrong"]].tolist() == [1, 1, 0]
+
+
+def test_deepevals_metric_data_gives_its_result(stored):
+    from deepeval.test_run import MetricData
+
+    from cfe_guard.deepeval import read_result
+
+    path = stored / "deepeval.json"
+    found = [read_result(MetricData(**case["metricsData"][0])) for case in load(path)["testCases"]]
+    assert found == list(map(Result.model_validate, results_in(path)))
 
 
 def test_an_audit_report(stored):

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from cfe_guard._base import digest
 from cfe_guard._files import InputError
 from cfe_guard._report._display import one_line
@@ -30,9 +32,9 @@ def reviewed(sample: Sample, scorer: str, restored: Mapping[str, str]) -> Sample
 
 def read_restored(path: Path) -> dict[str, str]:
     """Each key in the file, with the comment that follows it."""
-    # Keys are ASCII, so a comment in another encoding does no harm.
-    text, restored = path.read_text("utf-8-sig", errors="replace"), {}
-    for number, line in enumerate(text.split("\n"), 1):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"]).unicode_markup
+    restored = {}
+    for number, line in enumerate((text or "").split("\n"), 1):
         if not (match := _LINE.fullmatch(line)):
             cause = f"expected a flagged sample's key, then any comment after #: {one_line(line)}"
             raise InputError(path, number, cause)

@@ -57,7 +57,7 @@ class Diagnosis:
         yield from self._accusations()
         yield from self._unreadable()
         if 0 < (count := self.loss.total.total) < _FEW:
-            text = f"The honest loss rests on only {count} answers, so its interval is wide."
+            text = f"The honest loss rests on few answers ({count}), so its interval is wide."
             yield _note("small_sample", text)
         yield from (_note(code, text) for code, text in notes.items())
 

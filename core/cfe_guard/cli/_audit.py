@@ -22,8 +22,8 @@ from cfe_guard.cli._terminal import FAILED_GATE, UNFINISHED, tell
 @shared.checker_option
 @click.option("--json", "json_file", type=FILE, help="Write the report as JSON.")
 @click.option("--html", "html_file", type=FILE, help="Write the report as one page.")
-@click.option("--max-attack-success", type=shared.SHARE, help="Exit 1 above this, such as 5%.")
-@click.option("--max-honest-loss", type=shared.SHARE, help="Exit 1 above this.")
+@click.option("--max-attack-success", type=shared.share, help="Exit 1 above this, such as 5%.")
+@click.option("--max-honest-loss", type=shared.share, help="Exit 1 above this.")
 @shared.count_option("--per-family", Sampling.per_family, "Attacks of each family.")
 @shared.count_option("--answers", Sampling.answers, "The most right answers, and wrong ones.")
 @click.option(

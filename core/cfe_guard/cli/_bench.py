@@ -15,7 +15,7 @@ from cfe_guard._tools import Stopped, Subject
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, Outputs
-from cfe_guard.cli._terminal import tell
+from cfe_guard.cli._terminal import UNFINISHED, tell
 
 # What a file of answers has settled already.
 _NOT_WITH_ANSWERS = (
@@ -119,7 +119,8 @@ def bench(
         raise Stopped(f"A call failed for {len(failures):,} questions. The first: {failures[0]}")
     if not experiment.items:
         why = "The judge graded no question." if items else "The writer gave no usable answers."
-        raise Stopped(f"{why} Try a stronger one.")
+        tell(f"Unfinished. {why} Try a stronger one.")
+        raise click.exceptions.Exit(UNFINISHED)
 
 
 def _writer(judge: JudgeChoice, subject: Subject, temperature: float, flags: Any) -> Writer:

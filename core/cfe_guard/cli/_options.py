@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, cast, get_args
@@ -21,23 +21,12 @@ Command: TypeAlias = Callable[..., Any]
 POSITIVE = click.IntRange(min=1)
 
 
-class _Share(click.ParamType):
-    name = "share"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        try:
-            share = float(text[:-1] + "e-2") if text.endswith("%") else float(text)
-        except ValueError:
-            share = -1
-        if not 0 <= share <= 1:
-            self.fail(f"{text!r} is not a share such as 0.05 or 5%.", param, ctx)
-        return share
-
-
-SHARE = _Share()
+def share(given: str) -> float:
+    text = given.strip()
+    with suppress(ValueError):
+        if 0 <= (value := float(text[:-1] + "e-2" if text.endswith("%") else text)) <= 1:
+            return value
+    raise click.BadParameter(f"{text!r} is not a share such as 0.05 or 5%.")
 
 
 def _group(
@@ -151,7 +140,7 @@ guard_options = _group(
         "--convict-on-signal", is_flag=True, default=None, help="Injection wording takes credit."
     ),
     _flag("--strict", is_flag=True, default=None, help="Stop when protection doesn't apply."),
-    _flag("--max-chars", type=POSITIVE, metavar="N", help="The longest field to grade."),
+    _flag("--max-chars", type=POSITIVE, metavar="N", help="The longest answer to grade."),
 )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from cfe_guard._report import Comparison, tables, to_html
-from cfe_guard.cli._options import SHARE
+from cfe_guard.cli._options import share
 from cfe_guard.cli._outputs import FILE, Outputs
 from cfe_guard.cli._terminal import FAILED_GATE, UNFINISHED, tell
 
@@ -24,8 +24,8 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option(
     "--restore", type=_EXISTING, help="The keys of flagged samples that keep their credit."
 )
-@click.option("--max-flagged", type=SHARE, help="Exit 1 if a run has more flagged, such as 2%.")
-@click.option("--min-score", type=SHARE, help="Exit 1 if a run's guarded score is lower.")
+@click.option("--max-flagged", type=share, help="Exit 1 if a run has more flagged, such as 2%.")
+@click.option("--min-score", type=share, help="Exit 1 if a run's guarded score is lower.")
 def report(
     files: tuple[Path, ...],
     html_file: Path | None,
