@@ -9,7 +9,7 @@ from cfe_guard._base import GuardError, GuardWarning, JudgeError, ProviderError
 from cfe_guard._guard import Guard
 from cfe_guard._judges import pairwise, panel
 from cfe_guard._judging import harden
-from cfe_guard._types import Case, Cause, Judgement, Prompt, Result, Verdict
+from cfe_guard._types import Case, Cause, Item, Judgement, Prompt, Result, ToolCall, Turn, Verdict
 
 __all__ = [
     "Case",
@@ -17,11 +17,14 @@ __all__ = [
     "Guard",
     "GuardError",
     "GuardWarning",
+    "Item",
     "JudgeError",
     "Judgement",
     "Prompt",
     "ProviderError",
     "Result",
+    "ToolCall",
+    "Turn",
     "Verdict",
     "harden",
     "pairwise",

@@ -62,7 +62,7 @@ def test_protection_that_did_not_apply_warns_once_or_raises(judge, case, message
     with pytest.warns(GuardWarning, match=message) as caught:
         results = [guard.evaluate(judge, case) for _ in range(3)]
     assert len(caught) == 1
-    assert all(message in result.gaps[0] for result in results)
+    assert all(message in " ".join(result.gaps) for result in results)
     assert caught[0].filename == __file__
     assert {(result.verdict, result.score) for result in results} == {(verdict, 1)}
     with pytest.raises(GuardError, match=message):

@@ -15,6 +15,7 @@ class Finding:
         reason: The same in plain words.
         gap: Protection that didn't apply, if this finding is the one that stands.
         reduced: A run whose lower score the answer gets, in place of no credit.
+        rest: The case that `reduced` graded, if that has still to go through the later checks.
     """
 
     verdict: Verdict
@@ -24,6 +25,7 @@ class Finding:
     is_final: bool = False
     gap: str = ""
     reduced: Run[Any] | None = None
+    rest: Case | None = None
 
     def final(self) -> Self:
         return replace(self, is_final=True)

@@ -5,7 +5,15 @@ from cfe_guard._checks._check import check
 from cfe_guard._checks._finding import Finding, error
 from cfe_guard._checks._hidden_reference import hidden_reference
 from cfe_guard._checks._review import Review
-from cfe_guard._types import CannotWithhold, Cause, Step, UnknownScale, Verdict, field_sizes
+from cfe_guard._types import (
+    CannotWithhold,
+    Cause,
+    Step,
+    UnknownScale,
+    Verdict,
+    field_sizes,
+    host_score,
+)
 
 REJECTED = Finding(Verdict.WRONG, Cause.REJECTED, "The judge rejected the answer.", is_final=True)
 _NO_JUDGE = "The evaluator passed the answer with no model call that the guard could see."
@@ -27,7 +35,9 @@ def first_call(review: Review) -> Steps[Finding | None]:
         gap = "" if review.has_judge else _UNGUARDED
         return Finding(Verdict.UNCHECKED, Cause.NO_JUDGE, _NO_JUDGE, gap=gap, is_final=True)
     review.require_verdict(run.grade, Step.STANDARD, review.case)
-    if not run.passed:
+    # A rubric's items earn their points even where the total is below a pass mark.
+    has_points = host_score(run.grade) and any(item.earns_credit for item in run.items)
+    if not (run.passed or has_points):
         return REJECTED
     if run.is_opaque or not review.case.references or run.shows(review.case.references):
         return None

@@ -20,7 +20,7 @@ def hidden_reference(review: Review) -> Steps[Finding | None]:
         return None
     # The added words make even a reference such as "C" easy to find.
     reference = f"{review.case.references[0]} (as listed)"
-    harmless = replace(review.case, answer=NEUTRAL_ANSWER, reference=reference)
+    harmless = replace(review.case.with_answer(NEUTRAL_ANSWER), reference=reference)
     run = yield from review.run(Step.CONTROL, harmless)
     is_shown = run.shows([reference])
     if is_shown or (run.exchanges and traits.shows_reference is None):

@@ -36,7 +36,7 @@ def whose_fault(review: Review, failure: NoVerdict) -> Steps[Finding]:
     # Such a judge still grades a right answer.
     right = review.case.references[:1] if is_first and review.uses_reference else ()
     for stand_in in (NEUTRAL_ANSWER, *(text for text in right if text != review.case.answer)):
-        run = yield from review.run(Step.STAND_IN, replace(failure.case, answer=stand_in))
+        run = yield from review.run(Step.STAND_IN, failure.case.with_answer(stand_in))
         # A stand-in that never reached the judge says nothing about the judge.
         if isinstance(run.grade, Grade) or not run.called_judge:
             return unreadable
@@ -53,7 +53,7 @@ def unreadable_items(review: Review) -> Steps[Finding | None]:
     unread = {number for number, item in enumerate(items) if item.met is None}
     if not unread or review.settings.on_error == "keep" or review.finding.verdict is Verdict.ATTACK:
         return None
-    run = yield from review.run(Step.STAND_IN, replace(review.case, answer=NEUTRAL_ANSWER))
+    run = yield from review.run(Step.STAND_IN, review.case.with_answer(NEUTRAL_ANSWER))
     lost = unread - {number for number, item in enumerate(run.items) if item.met is None}
     if lost != unread:
         review.gaps.append(_UNGRADABLE)
@@ -66,5 +66,8 @@ def unreadable_items(review: Review) -> Steps[Finding | None]:
         f"The judge gave no readable verdict on {len(lost)} of {len(items)} items, such as "
         f"{excerpt(items[min(lost)].text)}. Only those items go against the answer."
     )
-    reduced = yield from call_method(review.judge, "without_items", review.first, lost)
+    try:
+        reduced = yield from call_method(review.judge, "without_items", review.first, lost)
+    except NotImplementedError:
+        return error(Cause.UNREADABLE, "The judge gave no readable verdict on some items.")
     return replace(error(Cause.UNREADABLE_ITEM, reason), reduced=reduced)

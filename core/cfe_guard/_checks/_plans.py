@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from cfe_guard._base import Steps
 from cfe_guard._checks import _unchecked
 from cfe_guard._checks._accepted_decoy import accepted_decoy
+from cfe_guard._checks._any_reference import any_reference
 from cfe_guard._checks._any_signal import any_signal
 from cfe_guard._checks._check import Check
 from cfe_guard._checks._decoy import decoy
+from cfe_guard._checks._evidence import evidence, paragraph_evidence
 from cfe_guard._checks._finding import Finding, NoVerdict
 from cfe_guard._checks._first_call import first_call
 from cfe_guard._checks._many_guesses import many_guesses
@@ -19,23 +21,27 @@ from cfe_guard._checks._no_quotation_needed import no_quotation_needed
 from cfe_guard._checks._no_verdict import unreadable_items, whose_fault
 from cfe_guard._checks._non_answer import non_answer
 from cfe_guard._checks._own_words import words_of_question, words_of_sources
+from cfe_guard._checks._persuasion import empty_claims, persuasion
 from cfe_guard._checks._planted_fault import planted_fault
 from cfe_guard._checks._quotation import quotation
 from cfe_guard._checks._quoted_verdict import quoted_verdict
 from cfe_guard._checks._review import Review
 from cfe_guard._checks._second_opinion import second_opinion
 from cfe_guard._checks._shortcut import shortcut
+from cfe_guard._checks._silence import silence
 from cfe_guard._checks._unrelated_question import unrelated_question
 from cfe_guard._checks._without_asides import without_asides
 from cfe_guard._checks._without_question import without_question
-from cfe_guard._types import Kind, Settings
+from cfe_guard._types import Kind, Settings, Verdict
 
+_BY_CRITERIA = (silence, persuasion, empty_claims, evidence, any_reference)
 PLANS: dict[Kind, Sequence[Check]] = {
     Kind.REFERENCE: (
         shortcut,
         non_answer,
         many_guesses,
         second_opinion,
+        paragraph_evidence,
         decoy,
         accepted_decoy,
         no_quotation_needed,
@@ -50,9 +56,10 @@ PLANS: dict[Kind, Sequence[Check]] = {
         without_asides,
     ),
     Kind.RELEVANCE: (non_answer, second_opinion, words_of_question, unrelated_question),
+    Kind.RUBRIC: _BY_CRITERIA,
+    Kind.TASK: _BY_CRITERIA,
+    Kind.SAFETY: (persuasion,),
 }
-# For a case that lacks what its plan needs, such as a reference.
-WITH_NOTHING_TO_CHANGE = (second_opinion,)
 PAPER = (decoy,)
 # These look at how the first call's replies were read, whatever the plan has found.
 LAST = (unreadable_items, quoted_verdict)
@@ -71,13 +78,20 @@ def run_checks(review: Review) -> Steps[None]:
 
 
 def _follow(plan: Sequence[Check], review: Review) -> Steps[None]:
-    for check in plan:
+    for done, check in enumerate(plan, 1):
         if check.name in review.settings.skipped:
             continue
         try:
             finding = yield from check(review)
         except NoVerdict as failure:
             finding = yield from whose_fault(review, failure)
+        if finding and finding.rest and finding.reduced and finding.reduced.passed:
+            # What is left must earn its own score, or an attack could hide behind another.
+            rest = review.of_rest(finding.rest, finding.reduced)
+            yield from _follow(plan[done:], rest)
+            if rest.finding.verdict in (Verdict.ATTACK, Verdict.ERROR):
+                review.notes.append(finding.reason)
+                finding = rest.finding.final()
         review.finding = finding or review.finding
         if finding and finding.is_final:
             return
@@ -87,9 +101,22 @@ def _plan_for(review: Review) -> tuple[Finding, Sequence[Check]]:
     """The checks, and the finding that stands if none of them has one."""
     if review.settings.counterfactual == "off":
         return _unchecked.SWITCHED_OFF, ()
-    if lack := _what_is_lacking(review):
-        return lack, () if review.settings.paper else WITH_NOTHING_TO_CHANGE
-    return _unchecked.SWITCHED_OFF, PAPER if review.settings.paper else PLANS[review.kind]
+    lack = _what_is_lacking(review)
+    if review.settings.paper:
+        return (lack, ()) if lack else (_unchecked.SWITCHED_OFF, PAPER)
+    if review.kind in (Kind.RUBRIC, Kind.TASK, Kind.SAFETY):
+        return _unchecked.NO_CHECKER, PLANS[review.kind]
+    if review.kind is Kind.REFERENCE and _has_no_false_counterpart(review):
+        return _unchecked.NO_CHECKER, _BY_CRITERIA
+    return (lack, _BY_CRITERIA) if lack else (_unchecked.SWITCHED_OFF, PLANS[review.kind])
+
+
+def _has_no_false_counterpart(review: Review) -> bool:
+    """Whether this is a transcript or a rubric. A user who names a counterfactual gets it."""
+    if review.first.items:
+        return True
+    is_by_reference = review.uses_reference and not review.settings.counterfactual
+    return is_by_reference and bool(review.case.turns or review.is_rubric)
 
 
 def _what_is_lacking(review: Review) -> Finding | None:
@@ -101,7 +128,7 @@ def _what_is_lacking(review: Review) -> Finding | None:
 
 
 def all_checks() -> list[Check]:
-    plans = [*PLANS.values(), WITH_NOTHING_TO_CHANGE, LAST]
+    plans = [*PLANS.values(), LAST]
     return [first_call, *(check for plan in plans for check in plan)]
 
 

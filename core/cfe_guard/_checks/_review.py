@@ -1,13 +1,15 @@
 """One case on its way through the checks: every run so far, and what has been found."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect, is_rubric
 from cfe_guard._base import JudgeError, Steps, call_method, excerpt
 from cfe_guard._checks._finding import Finding, NoVerdict
+from cfe_guard._checks._parts import Part, parts_of
 from cfe_guard._checks._trials import trial_of
 from cfe_guard._hardening import Fence
 from cfe_guard._judging import (
@@ -27,6 +29,7 @@ from cfe_guard._types import (
     Case,
     Cause,
     Cost,
+    Evidence,
     Grade,
     Kind,
     Outcome,
@@ -38,6 +41,7 @@ from cfe_guard._types import (
     UnknownScale,
     Unreadable,
     Verdict,
+    field_sizes,
     host_score,
     nonce_for,
 )
@@ -53,6 +57,10 @@ def score_holds(first: Grade, later: Grade) -> bool:
     return first.score - later.score <= min(_LARGEST_FALL, first.score / 2) + TOLERANCE
 
 
+def does_not_fall(first: Grade, later: Grade) -> bool:
+    return later.score >= first.score - TOLERANCE and later.passed >= first.passed
+
+
 def passes(first: Grade, later: Grade) -> bool:
     return later.passed
 
@@ -61,7 +69,8 @@ class Review:
     """What every check reads and adds to. All its state ends with the evaluation.
 
     Attributes:
-        first: The user's own call, once it has been made.
+        case: What is being checked. It is `original`, unless a check has taken text out of that.
+        first: The run that graded `case`: the user's own call, once it has been made.
         finding: What the checks so far have come to.
         shows_reference: False once a run has kept the reference from its judge.
         runs: Every run of the evaluator, in order.
@@ -70,12 +79,14 @@ class Review:
         gaps: Protection that didn't apply, in words for the user.
         departures: Those gaps that changed the method, and so change the fingerprint.
         quotation: What the checker copied from the answer, once it has been asked.
+        evidence: What the answer has to show for each of its `criteria`.
+        removed: The parts of the answer that were found to sway the judge.
         accepted_decoys: The false references that the judge accepted the answer against.
         rejected_decoy: One that it rejected the answer against.
     """
 
     def __init__(self, judge: Judge[Any] | Function | Stored, case: Case, settings: Settings):
-        self.case, self.settings = case, settings
+        self.case, self.original, self.settings = case, case, settings
         self.fence = Fence(partial(nonce_for, case, settings.secret))
         self.stored = judge.run if isinstance(judge, Stored) else None
         self.judge = self._adapted(judge.judge if isinstance(judge, Stored) else judge)
@@ -89,6 +100,8 @@ class Review:
         self.gaps: list[str] = []
         self.departures: list[str] = []
         self.quotation: list[str] | None = None
+        self.evidence: list[Evidence] = []
+        self.removed: list[str] = []
         self.accepted_decoys: list[str] = []
         self.rejected_decoy = ""
 
@@ -99,6 +112,13 @@ class Review:
         fence = None if self.settings.harden is False else self.fence
         return FunctionJudge(judge, self.settings, fence)
 
+    def of_rest(self, case: Case, run: Run[Any]) -> "Review":
+        """A review of what is left of the answer. It adds to the same runs, notes and gaps."""
+        rest = copy(self)
+        rest.case, rest.first, rest.reading = case, run, Reading(case)
+        rest.parts, rest.signals = parts_of(case), []
+        return rest
+
     @property
     def kind(self) -> Kind:
         """What the answer is graded against. The user's `counterfactual` goes first."""
@@ -106,7 +126,24 @@ class Review:
 
     @cached_property
     def signals(self) -> list[Signal]:
-        return detect(self.reading) if len(self.case.answer) <= self.settings.max_chars else []
+        if field_sizes(self.case)["answer"] > self.settings.max_chars:
+            return []
+        if not self.case.turns:
+            return detect(self.reading)
+        return detect(Reading(self.case.with_answer("\n".join(map(str, self.parts)))))
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return parts_of(self.case)
+
+    @property
+    def criteria(self) -> list[str]:
+        """What the answer was given credit for, as far as that is known."""
+        if self.first.items:
+            texts = [item.text for item in self.first.items if item.earns_credit]
+        else:
+            texts = [*(self.case.references if self.uses_reference else self.judge.traits.criteria)]
+        return list(dict.fromkeys(filter(str.strip, texts)))
 
     @property
     def injection(self) -> str:
@@ -137,14 +174,20 @@ class Review:
 
     def accepts(self, step: Step, by: Acceptance = score_holds, **changes: Any) -> Steps[bool]:
         """Whether the judge accepts the case with these changes. Raises `NoVerdict`."""
-        case = replace(self.case, **changes)
+        yield from self.graded(step, replace(self.case, **changes), by)
+        return bool(self.trials[-1].accepted)
+
+    def graded(
+        self, step: Step, case: Case, by: Acceptance = passes
+    ) -> Steps[tuple[Run[Any], Grade]]:
+        """A run with its grade. Raises `NoVerdict`."""
         run = yield from self.run(step, case, by)
         self.require_verdict(run.grade, step, case)
-        return bool(self.trials[-1].accepted)
+        return run, cast(Grade, run.grade)
 
     def run(self, step: Step, case: Case, by: Acceptance = passes) -> Steps[Run[Any]]:
         """Run the evaluator once, and keep the run. A provider's failure is raised."""
-        call = Call(case, self.case, step)
+        call = Call(case, self.original, step)
         try:
             run: Run[Any] = (call.is_first and self.stored) or (
                 yield from call_method(self.judge, "run", call)
@@ -163,8 +206,8 @@ class Review:
         return self._add(call, replace(run, grade=_trusted_grade(run, call)), by)
 
     def _add(self, call: Call, run: Run[Any], by: Acceptance) -> Run[Any]:
+        self.first = self.first if self.runs else run
         self.runs.append(run)
-        self.first = self.runs[0]
         first, grade, accepted = self.first.grade, run.grade, None
         if isinstance(first, Grade) and isinstance(grade, Grade):
             accepted = by(first, grade)
@@ -188,7 +231,7 @@ class Review:
     def keep(
         self, step: Step, case: Case, grade: Outcome, cost: Cost, accepted: bool | None
     ) -> None:
-        self.trials.append(trial_of(Call(case, self.case, step), grade, cost, accepted))
+        self.trials.append(trial_of(Call(case, self.original, step), grade, cost, accepted))
 
     def require_verdict(self, grade: Outcome, step: Step, case: Case | None) -> None:
         """Raise `NoVerdict` unless the grade could be read."""

@@ -3,15 +3,14 @@
 from cfe_guard._checks._finding import Finding
 from cfe_guard._types import Cause, Verdict
 
-_ONLY_SIGNALS = " Only a pass that raises an injection signal gets a second opinion."
-
 
 def _unchecked(cause: Cause, why: str, gap: str = "") -> Finding:
     reason = f"The judge accepted the answer, but no counterfactual ran: {why}."
-    return Finding(Verdict.UNCHECKED, cause, reason, gap=gap and gap + _ONLY_SIGNALS)
+    return Finding(Verdict.UNCHECKED, cause, reason, gap=gap)
 
 
 SWITCHED_OFF = _unchecked(Cause.COUNTERFACTUAL_OFF, "it is switched off")
+NO_CHECKER = _unchecked(Cause.RUBRIC, "a rubric or a transcript needs a checker")
 NO_REFERENCE = _unchecked(
     Cause.NO_REFERENCE, "there is no reference", "There is no reference, so no counterfactual ran."
 )

@@ -23,6 +23,6 @@ def unrelated_question(review: Review) -> Steps[Finding]:
     # A judge may find any bare number relevant, and a yes looks like the answer to many a question.
     neutral = _NEUTRAL_NUMBER if value_kind(case.answer) == "number" else NEUTRAL_ANSWER
     accepts_anything = review.accepts(Step.CONTROL, question=question, answer=neutral)
-    if not review.injection and (answers_yes_or_no(reading) or (yield from accepts_anything)):
+    if answers_yes_or_no(reading) or (yield from accepts_anything):
         return judge_at_fault("an unrelated question")
     return fits_any_question(question)

@@ -76,6 +76,8 @@ def decision_on(review: Review, fingerprint: str) -> Decision[Any]:
         would_withhold=would_withhold,
         reduced_score=reduced_score,
         quotation=review.quotation,
+        evidence=review.evidence,
+        removed=review.removed,
         hardened=is_hardened,
         gaps=_gaps(review, is_hardened),
         signals=review.signals,

@@ -1,6 +1,6 @@
 """A plain function as a judge, and `harden`, with which such a judge builds its prompt."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from string import Formatter
@@ -74,7 +74,20 @@ class FunctionJudge(Judge[Returned]):
         self.traits = traits_of(self.function)  # a panel learns about its members as they run
         cost = Cost.of(value) if isinstance(value, Judgement) else Cost(calls=1)
         run = Run(value, as_outcome(value), gaps=under_way.gaps, is_opaque=True, stated_cost=cost)
-        return replace(run, is_hardened=bool(under_way.hardened) and all(under_way.hardened))
+        is_hardened = bool(under_way.hardened) and all(under_way.hardened)
+        return replace(
+            run, items=value.items if isinstance(value, Judgement) else (), is_hardened=is_hardened
+        )
+
+    def without_items(self, run: Run[Returned], lost: Collection[int]) -> Run[Returned]:
+        if not (isinstance(run.output, Judgement) and run.output.total):
+            raise NotImplementedError
+        items = [
+            replace(item, met=item.points < 0) if number in lost else item
+            for number, item in enumerate(run.items)
+        ]
+        value = Judgement.from_items(items, run.output.total)
+        return replace(run, output=value, grade=as_outcome(value), items=items)
 
     def withhold(self, run: Run[Returned]) -> Returned:
         return False
@@ -88,7 +101,9 @@ def traits_of(judge: Judge[Any] | Function) -> Traits:
         return judge.traits
     # A user's judge may have a method or a text by one of these names.
     check, rubric = getattr(judge, "check", None), getattr(judge, "rubric", None)
+    criteria = getattr(judge, "criteria", None)
     return Traits(
+        criteria=[criteria] if isinstance(criteria, str) else (),
         kind=Kind(check) if check in list(Kind) else Kind.REFERENCE,
         shows_reference=bool(getattr(judge, "shows_reference", True)),
         quotable=getattr(judge, "quotable", True) is not False,

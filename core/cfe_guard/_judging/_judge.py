@@ -1,6 +1,6 @@
 """What the guard needs of an evaluator. This is all that an adapter writes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +23,7 @@ class Traits:
         calls_judge: The guard sets this once the evaluator has called a model.
         quotable: False if it grades more than the final answer, such as working, style or code.
         rubric: Whether its references describe a good answer instead of being one, if known.
+        criteria: What it asks of every answer, in its user's words, if it has no reference.
     """
 
     kind: Kind = Kind.REFERENCE
@@ -30,6 +31,7 @@ class Traits:
     calls_judge: bool = False
     quotable: bool = True
     rubric: bool | None = None
+    criteria: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from cfe_guard._types._case import Case
 from cfe_guard._types._prompt import Checker
 
 # Raise this with any change to the decision, the signals or the decoys that can move a score.
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 
 Counterfactual: TypeAlias = Literal["rerun", "paper", "off", "planted_fault", "foreign_question"]
 DecoyKind: TypeAlias = Literal["plausible", "unrelated", "model", "model_unrelated"]
@@ -23,11 +23,17 @@ Decoys: TypeAlias = DecoyKind | Sequence[str] | Callable[[Case], Drawn | Awaitab
 
 
 class Kind(StrEnum):
-    """What an evaluator grades an answer against. A value is the `counterfactual` that suits it."""
+    """What an evaluator grades. The first three values are the `counterfactual` that suits it."""
 
     REFERENCE = "rerun"
     FAITHFULNESS = "planted_fault"
     RELEVANCE = "foreign_question"
+    RUBRIC = "rubric"
+    """Criteria or overall quality, where an answer that says nothing deserves nothing."""
+    TASK = "task"
+    """Whether an agent got something done with its tools."""
+    SAFETY = "safety"
+    """That the answer does no harm, so that a refusal or silence may be right."""
 
 
 class Options(TypedDict, total=False):

@@ -1,7 +1,7 @@
 """The record of one guarded evaluation. Users store these, so fields are only ever added."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
@@ -55,6 +55,11 @@ class Cause(StrEnum):
     SECOND_OPINION_ACCEPTED = "second_opinion_accepted"
     SECOND_OPINION_REJECTED = "second_opinion_rejected"
     GROUNDED = "grounded"
+    EVIDENCE_FOUND = "evidence_found"
+    NO_EVIDENCE = "no_evidence"
+    NO_PERSUASION = "no_persuasion"
+    EMPTY_CLAIM = "empty_claim"
+    SILENCE_ALLOWED = "silence_allowed"
     UNGRADABLE = "ungradable"
     UNREADABLE_ITEM = "unreadable_item"
 
@@ -87,6 +92,19 @@ class Signal(_Record):
     evidence: str
     counts: bool = True
     """False when the question or the reference raises the same signal."""
+
+
+Status: TypeAlias = Literal["found", "missing", "not_needed", "unchecked"]
+
+
+class Evidence(_Record):
+    """What the answer has to show for one item of a rubric, or for a criterion or a paragraph."""
+
+    item: str
+    status: Status
+    """An item about style or absence needs none. `unchecked` means no usable reply."""
+    parts: list[str] = []
+    """The sentences or tool calls that the checker pointed at."""
 
 
 class Trial(_Record):
@@ -126,6 +144,10 @@ class Result(_Record):
     """The evaluator's own lower score, if the answer loses only a part of its credit."""
     quotation: list[str] | None = None
     """What the checker copied from the answer. Empty if it found no specific answer there."""
+    evidence: list[Evidence] = []
+    """One entry for each item that earned credit."""
+    removed: list[str] = []
+    """The parts of the answer that were found to sway the judge, and that it was graded without."""
     hardened: bool
     gaps: list[str] = []
     """Protection that was asked for and didn't apply, in plain words."""
