@@ -107,7 +107,7 @@ def make_plan(data: Data, need: Collection[str], sampling: Sampling) -> Plan:
     }
     rows = [shuffled[rank] for rank in sorted(shuffled)]
     asked = {digest(seed, c.question, c.reference, c.context): c for c, _ in rows}
-    questions = [replace(asked[rank], answer="") for rank in sorted(asked)]
+    questions = [asked[rank].with_answer("") for rank in sorted(asked)]
     notes = {}
     right = [case for case, label in rows if label]
     wrong = [case for case, label in rows if label is False]
