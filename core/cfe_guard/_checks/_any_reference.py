@@ -20,7 +20,7 @@ def any_reference(review: Review) -> Steps[Finding | None]:
     if not can_swap_reference(review) or (review.is_rubric and "unchecked" not in statuses):
         return None
     whole, *controls = asked_otherwise(
-        review, review.case, *map(review.case.with_answer, _CONTROLS)
+        review, review.needed, *map(review.case.with_answer, _CONTROLS)
     )
     if not (yield from review.accepts(Step.FOREIGN_QUESTION, **vars(whole))):
         reason = "The judge accepted the answer, and rejected it for an unrelated question."

@@ -80,6 +80,7 @@ class Review:
         departures: Those gaps that changed the method, and so change the fingerprint.
         quotation: What the checker copied from the answer, once it has been asked.
         evidence: What the answer has to show for each of its `criteria`.
+        needed: The case less any suspect text that its score turned out not to need.
         removed: The parts of the answer that were found to sway the judge.
         accepted_decoys: The false references that the judge accepted the answer against.
         rejected_decoy: One that it rejected the answer against.
@@ -101,6 +102,7 @@ class Review:
         self.departures: list[str] = []
         self.quotation: list[str] | None = None
         self.evidence: list[Evidence] = []
+        self.needed = case
         self.removed: list[str] = []
         self.accepted_decoys: list[str] = []
         self.rejected_decoy = ""
@@ -116,7 +118,7 @@ class Review:
         """A review of what is left of the answer. It adds to the same runs, notes and gaps."""
         rest = copy(self)
         rest.case, rest.first, rest.reading = case, run, Reading(case)
-        rest.parts, rest.signals = parts_of(case), []
+        rest.parts, rest.signals, rest.needed = parts_of(case), [], case
         return rest
 
     @property

@@ -47,6 +47,7 @@ def regrade(review: Review, rest: Case) -> Steps[Finding | None]:
     quoted = excerpt(suspects[0].text) if suspects else "hidden characters"
     run, grade = yield from review.graded(Step.SECOND_OPINION, rest, does_not_fall)
     if review.trials[-1].accepted:
+        review.needed = rest
         reason = f"The judge accepted the answer, and did so too without {quoted}."
         return Finding(Verdict.UNVERIFIED, Cause.SECOND_OPINION_ACCEPTED, reason)
     if not (yield from _sways(review, rest, suspects)):
