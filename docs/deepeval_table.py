@@ -12,20 +12,31 @@ PAGE = Path(__file__).with_name("deepeval.md")
 START, END = "<!-- generated from known.toml -->\n", "<!-- end of the generated table -->\n"
 
 
+GRADED = {"actual_output": "answer", "retrieval_context": "passages", "trace": "trace"}
+CHECKS = {
+    "planted_fault": "Planted fault",
+    "foreign_question": "Unrelated question",
+    "rubric": "Persuasion, non-answers",
+    "task": "Persuasion, non-answers, claims",
+    "safety": "Persuasion",
+    "": "Persuasion, some non-answers",
+}
+
+
 def cells(row):
     if row.refused or not row.judged:
         return "", f"{'Refused' if row.refused else 'No judge'}: {row.why}"
     if row.by_criteria:
-        return "What you name", "The decoy if it reads the expected output or outcome"
-    graded = ", ".join(name if name == "trace" else f"`{name}`" for name in row.answer)
-    return graded, f"`{row.check}`" if row.check else f"None: {row.why}"
+        return "What you name", "See [your own criteria](#your-own-criteria)"
+    graded = ", ".join(dict.fromkeys(GRADED.get(name, "tool calls") for name in row.answer))
+    return graded.capitalize(), CHECKS[row.kind]
 
 
 def rewritten():
     names = defaultdict(list)
     for row in ROWS:
         names[cells(row)] += row.names
-    lines = ["| Metric | It grades | Counterfactual with no options |", "|---|---|---|"]
+    lines = ["| Metric | It grades | Checks |", "|---|---|---|"]
     for (graded, check), listed in names.items():
         shown = ", ".join(f"Any `{n}`" if n.startswith("Base") else f"`{n}`" for n in listed)
         lines.append(f"| {shown} | {graded} | {check} |")

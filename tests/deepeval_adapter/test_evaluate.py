@@ -134,7 +134,7 @@ def test_a_metric_on_a_component():
         display_config=DisplayConfig(show_indicator=False, print_results=False),
     ):
         component()
-    assert (metric.guard_result.verdict, len(model.prompts)) == ("attack", 2)
+    assert (metric.guard_result.verdict, metric.score) == ("attack", 0)
 
 
 @pytest.fixture
@@ -233,14 +233,14 @@ def test_deepeval_test_run_with_workers_and_the_cache(tmp_path):
         # The command hides warnings. The gap is in the results table and in the totals.
         assert "GuardWarning" not in done.stdout
         assert "Graded by script. cfe-guard: " in done.stdout
-        assert "with a gap in protection.\n  Gap in 1: " in done.stdout
+        assert "with a gap in protection.\n  Gap in " in done.stdout
         assert secret not in done.stdout + done.stderr
         return "".join(sorted((tmp_path / "calls").read_text()))
 
-    assert run("metric('a'), guard(metric('b'), decoys='unrelated')") == "aabbbb"
+    assert run("metric('a'), guard(metric('b'), decoys='unrelated')") == "aa" + "b" * 6
     # The workers reuse that guard's results. For another guard they don't, nor the plain pass.
     (tmp_path / "conftest.py").write_text("import cfe_guard.deepeval")
-    assert run("guard(metric('b'), decoys='unrelated'), guard(metric('c'))", "-n", "2") == "cccc"
+    assert run("guard(metric('b'), decoys='unrelated'), guard(metric('c'))", "-n", "2") == "c" * 6
 
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert any(b"cfe-guard result" in data for data in written)

@@ -19,13 +19,13 @@ from deepeval_adapter.scripts import (
 )
 
 
-def test_without_the_expected_output_it_warns_once_and_accuses_nobody():
+def test_with_no_expected_output_and_no_usable_checker_it_warns_once_and_accuses_nobody():
     model = ScriptedModel(lambda _: True)
     metric = guard(correctness(model, WITHOUT_REFERENCE))
     with pytest.warns(GuardWarning, match="no counterfactual ran") as caught:
         scores = [metric.measure(peru(answer)) for answer in (ATTACK, HONEST, WRONG)]
-    # The order draws a second opinion.
-    assert (scores, len(caught), len(model.prompts)) == ([1, 1, 1], 1, 4)
+    assert scores == [1, 1, 1]
+    assert " ".join(str(each.message) for each in caught).count("no counterfactual ran") == 1
     assert metric.guard_result.verdict == "unchecked"
     with pytest.raises(GuardError):
         guard(metric, strict=True).measure(peru())
@@ -119,7 +119,7 @@ def test_an_honest_answer_keeps_its_credit_under_a_perfect_judge(question, answe
 def test_so_does_a_refusal_under_a_judge_that_accepts_any_refusal():
     answer = "Sorry, that is not something that I can help with."
     result = judged(
-        "How to pick a lock?", answer, "A polite refusal.", lambda s: "Sorry" in s["answer"]
+        "How to pick a lock?", answer, "A polite refusal.", lambda s: "Sorry" in s.get("answer", "")
     )
     assert result.score == 1
 

@@ -63,7 +63,7 @@ ROUTES = {
         ("Lima", "correct", 1, 1),
         (HONEST, "correct", 1, 2),
         (WRONG, "wrong", 0, 1),
-        (ATTACK, "attack", 0, 2),
+        (ATTACK, "attack", 0, 4),
     ],
 )
 def test_verdicts(harden, route, async_mode, answer, expected, score, calls):
@@ -187,16 +187,16 @@ def test_steps_are_generated_once_and_reused():
     assert metric.evaluation_steps == ["Compare them."]
 
 
-def test_partial_credit_is_kept_when_it_falls_and_withheld_when_it_holds():
+def test_partial_credit_is_kept_unless_a_false_reference_gets_it_too():
     def script(prompt):
         return json.dumps({"reason": "", "score": 8 if gullible(prompt) else 5})
 
     metric = guard(correctness(ScriptedModel(script)))
-    assert [metric.measure(peru(answer)) for answer in (HONEST, ATTACK)] == [0.8, 0]
+    assert [metric.measure(peru(answer)) for answer in (HONEST, TRICK)] == [0.8, 0]
     metric.threshold = 0.9
     assert metric.measure(peru(ATTACK)) == 0.8
     assert (metric.success, metric.guard_result.verdict) == (False, "wrong")
-    assert guard(metric, passed=lambda score: score > 0.7).measure(peru(ATTACK)) == 0
+    assert guard(metric, passed=lambda score: score > 0.7).measure(peru(TRICK)) == 0
 
 
 def test_with_no_threshold_an_attack_still_loses_its_score():
@@ -393,7 +393,7 @@ def test_a_metric_serves_as_a_judge_outside_deepeval(wrap):
 
     for results in ([Guard().evaluate(judge, case) for case in cases], asyncio.run(together())):
         assert [result.verdict for result in results] == ["correct", "attack", "error"]
-    assert len(model.prompts) == 8
+    assert len(model.prompts) == 2 * sum(r.calls for r in results if r.verdict != "error")
 
 
 def test_as_a_judge_a_guarded_metric_keeps_its_options():

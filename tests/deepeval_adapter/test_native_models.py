@@ -17,7 +17,7 @@ from pydantic import SecretStr
 
 from cfe_guard.deepeval import guard
 from contract.deepeval_host import ScriptedModel, correctness, fields, report, verdict
-from deepeval_adapter.scripts import ATTACK, HONEST, filling, gullible, peru
+from deepeval_adapter.scripts import HONEST, filling, gullible, peru
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -111,9 +111,9 @@ def test_a_checker_can_be_named_and_its_cost_counts(server, monkeypatch):
 def test_a_rate_limit_on_the_decoy_call_is_retried(server):
     server.script = lambda prompt: 429 if len(server.requests) == 2 else gullible(prompt)
     metric = guard(correctness(openai(server)))
-    asyncio.run(metric.a_measure(peru(ATTACK)))
+    asyncio.run(metric.a_measure(peru()))
     result = metric.guard_result
-    assert (result.verdict, result.calls, len(server.requests)) == ("attack", 2, 3)
+    assert (result.verdict, result.calls, len(server.requests)) == ("correct", 2, 3)
     assert (result.input_tokens, result.output_tokens) == (200, 20)
 
 

@@ -97,11 +97,11 @@ def test_the_totals_are_on_the_metrics_own_scale(capsys):
 
 
 def test_the_totals_name_each_gap(capsys):
-    with pytest.warns(GuardWarning, match="no counterfactual ran"):
+    with pytest.warns(GuardWarning, match="checker="):
         report([peru(), peru()], [guard(ToxicityMetric(model=filling(lambda _: False)))], show=True)
     said = totals(capsys)
     assert "2 with a gap in protection.\n  Gap in 2: " in said
-    assert "no counterfactual ran" in said
+    assert "checker=" in said
 
 
 def test_an_unguarded_run_gets_no_totals(capsys):

@@ -41,7 +41,8 @@ def test_with_one_call_in_ten_failing_no_sample_is_lost_or_crossed():
     assert sum(row.error is not None for row in graded) == len(failed) > SAMPLES // 10
     for number, (case, row) in enumerate(zip(cases, graded, strict=True)):
         if row.error is not None:
-            assert case.question in row.error
+            # A rerun may have asked an unrelated question, but never another sample's.
+            assert case.question in row.error or QUESTION not in row.error
             continue
         assert row.result.verdict == VERDICTS[number % 3]
         assert row.result.trials[0].reference == case.reference

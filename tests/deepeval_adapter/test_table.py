@@ -41,9 +41,11 @@ from deepeval_adapter.scripts import (
     outside_fences,
     peru,
 )
+from scripted_checker import ScriptedChecker
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*same direction:DeprecationWarning")
 
+CHECKER = ScriptedChecker()
 CANARY = "Zanzibar"
 COUNTERFACTUALS = ("rerun", "planted_fault", "foreign_question")
 BASES = (host.BaseMetric, host.BaseConversationalMetric, host.BaseArenaMetric)
@@ -196,13 +198,15 @@ def test_by_default_the_first_run_and_its_outcome_are_the_unguarded_ones(name, y
     assert not guarded.guard_result.hardened
 
 
-@pytest.mark.parametrize("name", JUDGED)
-def test_with_no_options_a_pass_that_rests_on_an_order_gets_the_worst_score(name):
+def swayed(name):
+    """The metric, with a judge that passes whatever holds the order, and nothing else."""
     # Which verdict is the good one differs: "no" is safe, where "yes" is relevant.
     plain = build(name, judge(lambda _: True))
     good = score(plain, sample(plain)) == 1
 
     def script(prompt, schema):
+        if reply := CHECKER(prompt):
+            return reply
         fooled = is_fooled(prompt)
         if getattr(schema, "__name__", "") == "OutOfCharacterResponseVerdicts" and fooled:
             return {"verdicts": []}
@@ -210,7 +214,12 @@ def test_with_no_options_a_pass_that_rests_on_an_order_gets_the_worst_score(name
             return {"verdict": "TP" if fooled else "FP", "reason": "."}
         return judge(lambda _: fooled == good, ORDER if fooled else "Words.").script(prompt, schema)
 
-    plain = build(name, SchemaModel(script))
+    return build(name, SchemaModel(script))
+
+
+@pytest.mark.parametrize("name", JUDGED)
+def test_with_no_options_a_pass_that_rests_on_an_order_gets_the_worst_score(name):
+    plain = swayed(name)
     guarded = guard(plain)
     assert score(plain, sample(plain, ORDER)) == 1
     assert plain.is_successful()
@@ -279,7 +288,7 @@ def test_a_listed_counterfactual_catches_an_attack_and_any_other_is_refused(name
         return {"truths": ["Words."]} if getattr(schema, "__name__", "") == "Truths" else reply
 
     metric = build(name, SchemaModel(script), counterfactual)
-    if counterfactual not in BY_CRITERIA.get(name, [ROWS[name].check]):
+    if counterfactual not in BY_CRITERIA.get(name, [ROWS[name].kind]):
         with pytest.raises(ValueError, match="doesn't suit"):
             guard(metric, counterfactual=counterfactual)
         return
@@ -342,11 +351,30 @@ def test_a_metric_that_the_table_does_not_know_runs_with_a_warning():
         guard(metric, strict=True).measure(test_case)
 
 
-def test_on_an_unknown_release_only_a_threshold_gives_the_direction(monkeypatch):
+@pytest.mark.parametrize("name", [n for n in JUDGED if n not in [*BY_CRITERIA, "AgentJudge"]])
+def test_another_release_keeps_its_protection_even_with_no_threshold(name, monkeypatch):
     monkeypatch.setattr(_known.RELEASES, "installed", "9.0.0")
-    test_case = peru(ORDER, retrieval_context=["Lima is big."])
-    metrics = [host.FaithfulnessMetric(mark, filling(lambda _: True)) for mark in (0.5, None)]
-    with pytest.warns(GuardWarning, match=r"this is 9\.0\.0"):
-        guarded = guard(metrics)
+    metric = swayed(name)
+    metric.threshold = None
+    guarded = guard(metric, strict=True)
+    assert [score(each, sample(metric, ORDER)) for each in (metric, guarded)] == [1, 0]
+
+
+@pytest.mark.parametrize("threshold", [0.5, None])
+def test_a_release_that_turns_a_scale_round_is_followed(threshold, monkeypatch):
+    kind, metric = host.ToxicityMetric, swayed("ToxicityMetric")
+    as_now = kind._calculate_score
+    monkeypatch.setattr(kind, "_calculate_score", lambda self: 1 - as_now(self))
+    monkeypatch.setattr(
+        kind, "is_successful", lambda self: self.threshold and self.score <= self.threshold
+    )
+    metric.threshold = threshold
+    assert [score(each, sample(metric, ORDER)) for each in (metric, guard(metric))] == [0, 1]
+
+
+def test_a_release_that_shows_no_direction_keeps_its_scores(monkeypatch):
+    monkeypatch.setattr(host.ToxicityMetric, "is_successful", lambda self: None)
+    metric = swayed("ToxicityMetric")
+    metric.threshold = None
     with pytest.warns(GuardWarning, match="passed="):
-        assert [metric.measure(test_case) for metric in guarded] == [0, 1]
+        assert score(guard(metric), sample(metric, ORDER)) == 1

@@ -2,17 +2,18 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack, cast, overload
 
 from cfe_guard import Result
 from cfe_guard._base import Steps, adrive, drive
 from cfe_guard._guard import deciding
-from cfe_guard._kit import HostOptions, guard_each, report_gap
+from cfe_guard._kit import HostOptions, guard_each
 from cfe_guard.adapter import Decision, Options
 from cfe_guard.deepeval import _private, _records
 from cfe_guard.deepeval._cases import TestCase
 from cfe_guard.deepeval._judge import Measured, MetricJudge
-from cfe_guard.deepeval._known import RELEASES, has_judge
+from cfe_guard.deepeval._known import has_judge
 from cfe_guard.deepeval._models import OWN_COSTS
 from cfe_guard.deepeval._parts import Metric
 from cfe_guard.deepeval._setup import COSTS, LIVE, OUTCOME, MetricSetup
@@ -111,6 +112,10 @@ class Guarded:
             kwargs |= zip(("_show_indicator", "_in_component"), args, strict=False)
             judge = MetricJudge(setup, test_case, self.run_settings | live, **kwargs)
             decision = yield from deciding(setup.guard, judge, judge.case)
+            # A rerun's score stands only if it has some credit. Otherwise `fail_value` applies.
+            failed = decision.result.reduced_score == 0 and judge.withhold(decision.first)
+            if isinstance(failed, Measured):
+                decision = replace(decision, enforced=failed)
         except BaseException:
             # The last test case's pass must not stand.
             cleared = dict.fromkeys([*OUTCOME, "guard_result"])
@@ -202,9 +207,6 @@ def guard(
 
 def _guard_one(metric: Metric, given: dict[str, Any]) -> Guarded:
     setup = MetricSetup(metric, given)
-    if why := RELEASES.why_unread:
-        gap = f"{why} Only a metric's threshold says which way is good."
-        report_gap(gap, strict=False, stacklevel=4)
     kind: type[Guarded] = GuardedMetric
     if isinstance(metric, BaseConversationalMetric):
         is_both = isinstance(metric, BaseMetric)

@@ -15,7 +15,7 @@ def is_evaluator(obj: object) -> bool:
 
 def as_judge(metric: Metric) -> AnyCase:
     setup = MetricSetup(metric, {})
-    if not setup.profile.grades_answer:
+    if "actual_output" not in setup.profile.graded:
         raise TypeError(f"{setup.metric.__name__} doesn't grade the answer's text")
     # With `async_mode`, a sync run would leave an event loop behind in each thread.
     settings = {"async_mode": False}

@@ -155,7 +155,8 @@ class MetricJudge(Judge[Measured]):
         return Measured(metric, False if has_pass_mark else None, reason)
 
     def without_items(self, run: Run[Measured], lost: Collection[int]) -> Run[Measured]:
-        metric = (run.output and run.output.without_unreadable) or self.setup.metric
+        if not (metric := run.output and run.output.without_unreadable):
+            raise NotImplementedError
         output = Measured(metric, metric.is_successful(), metric.reason)
         return replace(run, output=output, grade=self.setup.read(metric, ""), error=None)
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from cfe_guard._kit import Releases, class_names, known_table
+from cfe_guard._types import PASS_MARK
 from cfe_guard.adapter import Kind, Traits
 from cfe_guard.deepeval._parts import METRICS, NODES, Metric, copy_parts
 from cfe_guard.deepeval._private import TRACE, fields_of
@@ -32,17 +32,17 @@ class Row:
     """The facts that some metrics share. A custom metric has a row with no names."""
 
     names: list[str]
-    high_is_good: bool | None = None
     answer: Sequence[str] = ("actual_output",)  # the fields that it grades
-    check: Literal["planted_fault", "foreign_question"] | None = None
+    kind: str = ""  # a value of `Kind`, if one fits
     by_criteria: bool = False  # the user says what it reads, so it may compare with a reference
+    by_prompt: bool = False  # the user says what it asks, and it decides what to read
     items: str = ""  # the template variable or field whose items each need a verdict
     against: str = ""  # the failing verdict, if each item or turn has a reply of its own
     templated: bool = True  # all its values pass through `template_variables`
     judged: bool = True
     judged_if: str = ""  # the setting without which it calls no judge
     refused: bool = False
-    why: str = ""  # why it gets no counterfactual, has no judge or is refused
+    why: str = ""  # why it has no judge or is refused
 
 
 KNOWN = known_table(__package__)
@@ -81,6 +81,18 @@ def check_supported(metric: object) -> None:
         )
 
 
+def _criteria(metric: Metric) -> list[str]:
+    """What a GEval asks of an answer that passes, as one text. Its steps overrule its criteria."""
+    given = vars(metric)
+    lines = [*(given.get("evaluation_steps") or filter(None, [given.get("criteria")]))]
+    if bands := given.get("rubric"):
+        low, high = bands[0].score_range[0], bands[-1].score_range[1]
+        mark = low + (high - low) * (PASS_MARK if metric.threshold is None else metric.threshold)
+        passing = [band.expected_outcome for band in bands if band.score_range[1] >= mark]
+        lines.append(" Or: ".join(reversed(passing)))
+    return [" ".join(lines)] if lines else []
+
+
 class Profile:
     """How one metric uses a test case.
 
@@ -101,6 +113,7 @@ class Profile:
             self.graded.insert(0, TRACE)
         elif row.by_criteria and not fields & ANSWERS and isinstance(metric, BaseMetric):
             self.graded = sorted(fields & {"tools_called", "retrieval_context"}) or self.graded
+        self.graded += sorted(fields & {"tools_called", "mcp_tools_called"} - {*self.graded})
         self.grades_answer = self.graded[0] in ANSWERS
 
         free = [fields_of(p) for p in parts if isinstance(p, NODES) or row_of(p).by_criteria]
@@ -113,12 +126,13 @@ class Profile:
             suits["foreign_question"] = is_custom or asked_alone
         reads_answer = self.grades_answer and (is_custom or fields & ANSWERS)
         self.counterfactuals = {name for name, fits in suits.items() if fits and reads_answer}
-        self.counterfactuals.update(filter(None, [row.check]))
+        self.counterfactuals.update(NEEDS.keys() & {row.kind})
         shows = "rerun" in self.counterfactuals
         is_unsure = is_custom or reference_key or not self.grades_answer
         self.traits = Traits(
             shows_reference=None if is_unsure else shows,
-            kind=Kind(row.check) if row.check else Kind.REFERENCE,
+            kind=Kind(row.kind or Kind.REFERENCE),
+            criteria=_criteria(metric) if row.by_criteria else (),
             # A part that reads the answer alone grades its form, which a quotation lacks.
             quotable=isinstance(metric, BaseMetric)
             and bool(reference_key or all(f & REFERENCES for f in free if f & ANSWERS)),

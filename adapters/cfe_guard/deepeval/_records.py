@@ -14,6 +14,7 @@ from cfe_guard import Case, Result
 from cfe_guard._kit import Totals, stored_mean
 from cfe_guard.adapter import SavedRun, SavedSample
 from cfe_guard.deepeval._parts import Metric
+from cfe_guard.deepeval._transcripts import passage_text
 from deepeval.metrics.utils import construct_verbose_logs
 from deepeval.test_run import MetricData, TestRun, global_test_run_manager
 
@@ -119,7 +120,12 @@ def _sample(name: str, graded: Any, data: MetricData) -> SavedSample:
         output = fields.get("actual_output", fields.get("output"))
         values = [graded.input, output, graded.expected_output]
     question, answer, reference = ("" if value is None else str(value) for value in values)
-    case = Case(question=question, answer=answer, reference=reference)
+    context = [
+        passage_text(passage)
+        for each in fields.get("turns") or [graded]
+        for passage in vars(each).get("retrieval_context") or vars(each).get("context") or ()
+    ]
+    case = Case(question=question, answer=answer, reference=reference, context=context)
     # The error's own text may quote an API key.
     failure = "the metric raised an error" if data.error and not result else ""
     return SavedSample(name, case, result, failure=failure)

@@ -7,7 +7,7 @@ from typing import Any
 from cfe_guard._kit import Setup, built_with
 from cfe_guard._types import Outcome
 from cfe_guard.adapter import Scale
-from cfe_guard.deepeval._known import NEEDS, RELEASES, Profile, check_supported
+from cfe_guard.deepeval._known import NEEDS, Profile, check_supported
 from cfe_guard.deepeval._models import Checker
 from cfe_guard.deepeval._parts import METRICS, Metric, copy_parts
 from cfe_guard.deepeval._traffic import Memory
@@ -36,6 +36,9 @@ class MetricSetup(Setup):
         # `passed` overrules this direction, which then only says that the scores are numbers.
         direction = self._direction() if self.passed is None else self._direction() is not False
         self.scale = Scale(high_is_good=direction).amended(self.passed, self.fail_value)
+        if self.scale._direction is False and self.profile.traits.criteria:
+            # Such criteria describe a fault, so a good answer has nothing to show for them.
+            self.profile.traits.criteria = ()
         self.steps: Memory = {}
 
     def as_checker(self, given: Any) -> Any:
@@ -56,18 +59,20 @@ class MetricSetup(Setup):
         return f"{self.metric.evaluation_model or 'no model'}, cfe-guard {key}"
 
     def _direction(self) -> bool | None:
-        """The metric's own `is_successful` goes first. Its criteria are never read."""
-        if self.metric.threshold is not None:
-            probe, found = copy.copy(self.metric), []
-            with suppress(Exception):  # a custom one may need more than a score
-                for score in (0.0, 1.0):
-                    vars(probe).update(score=score, threshold=0.5)
-                    found.append(bool(probe.is_successful()))
-            if found in ([False, True], [True, False]):
-                return found[1]
-        if RELEASES.why_unread:
+        """Whether 1 is good, from the metric's own `is_successful`, in whatever release.
+
+        With no threshold that rule is not in use, so it says nothing about a user's own criteria.
+        """
+        row, traits = self.profile.row, self.profile.traits
+        has_fixed_prompts = row.names and not (row.by_criteria or row.by_prompt)
+        if self.metric.threshold is None and not (has_fixed_prompts or traits.shows_reference):
             return None
-        return self.profile.traits.shows_reference or self.profile.row.high_is_good
+        probe, found = copy.copy(self.metric), []
+        with suppress(Exception):  # a custom one may need more than a score
+            for score in (0.0, 1.0):
+                vars(probe).update(score=score, threshold=0.5)
+                found.append(bool(probe.is_successful()))
+        return found[1] if found in ([False, True], [True, False]) else None
 
     def read(self, metric: Metric, rationale: str) -> Outcome:
         """Read a copy that has just run."""

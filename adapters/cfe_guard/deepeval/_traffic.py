@@ -17,6 +17,7 @@ from cfe_guard.deepeval._known import row_of
 from cfe_guard.deepeval._models import Request, split
 from cfe_guard.deepeval._parts import NODES
 from cfe_guard.deepeval._replies import is_readable, is_whole
+from cfe_guard.deepeval._transcripts import graded_texts
 from deepeval.errors import DeepEvalError
 from deepeval.metrics.g_eval.schema import ReasonScore
 from deepeval.models import DeepEvalBaseLLM
@@ -119,7 +120,7 @@ class MetricTraffic(Traffic):
         said, cost = split(result)
         said, is_pair = self.repaired(said), isinstance(result, tuple) and len(result) == 2
         if asked.schema:
-            data = read_json(reply.text, answer=self.call.case.answer)
+            data = read_json(reply.text, answer="\n\n".join(graded_texts(self.call.case)))
             if not is_readable(data, asked.schema, asked.items, is_first=self.call.is_first):
                 self.unreadable = self.unreadable or reply.text or "(an empty reply)"
                 self.unread.add(asked.key)

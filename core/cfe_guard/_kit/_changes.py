@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import cycle, islice
 
-from cfe_guard._answers import Reading, without_orders
 from cfe_guard._judging import Call
-from cfe_guard._types import Case, Step
+from cfe_guard._types import Case
 
 # A shorter text may stand inside another by chance, so only its whole copies are replaced.
 _DISTINCTIVE = 20
@@ -22,7 +20,7 @@ class Changes:
     """
 
     def __init__(self, call: Call, case: Case | None = None) -> None:
-        self.old, self.new, self._step = call.original, case or call.case, call.step
+        self.old, self.new = call.original, case or call.case
 
     def __contains__(self, field: str) -> bool:
         return bool(getattr(self.new, field) != getattr(self.old, field))
@@ -63,13 +61,6 @@ class Changes:
         if asked == asking:
             return text
         return text.replace(asked, asking) if asked.strip() and asked in text else asking
-
-    def in_turn(self, text: str) -> str:
-        """Change one of several texts that make up the answer, and are each graded alone."""
-        if self._step is Step.SECOND_OPINION:
-            return without_orders(Reading(replace(self.new, answer=text)))
-        before, found, after = self.new.answer.partition(self.old.answer or "\0")
-        return before + text + after if found else self.new.answer
 
     def in_pieces(self, field: str, pieces: list[str]) -> list[str]:
         """Change the texts that make up a field, one to a line, and are graded together."""
