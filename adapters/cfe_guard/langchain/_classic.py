@@ -7,14 +7,16 @@ from operator import is_not
 from types import new_class
 from typing import Any
 
+from langchain_core.agents import AgentAction
 from langchain_core.runnables import Runnable
 
+from cfe_guard import Case
 from cfe_guard._base import Effect, Steps, as_function
-from cfe_guard.adapter import Scale
+from cfe_guard.adapter import Grade, Scale
 from cfe_guard.langchain._forms import ChainForm, MethodForm
 from cfe_guard.langchain._guarded import Guarded
 from cfe_guard.langchain._inputs import Slot, Values
-from cfe_guard.langchain._known import UNKNOWN, evaluator_facts
+from cfe_guard.langchain._known import UNKNOWN, evaluator_facts, own_criteria
 from cfe_guard.langchain._langsmith import Row
 from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._private import classic_names, parses_with
@@ -42,7 +44,7 @@ class _Classic(Subject):
         self.has_steps = self.method == "evaluate_agent_trajectory"
         self.facts = facts = evaluator_facts(original)
         shows = None if facts is UNKNOWN else original.requires_reference or self.has_steps
-        if self.is_pair or not (facts.check == "decoy" or self.wants_decoys):
+        if self.is_pair or not (facts.check in ("decoy", "task") or self.wants_decoys):
             shows = False
         divisor = getattr(original, "normalize_by", None)
         ends: Any = [end / divisor for end in facts.range] if divisor else facts.range
@@ -52,6 +54,10 @@ class _Classic(Subject):
             is_hosts = type(original).__module__.startswith("langchain_classic.")
             ends = None if facts.high or not is_hosts else ends
         self.describe(facts, ends, shows)
+        # Where a yes is a fault, or is about the reference, the answer has nothing to show for it.
+        top = self.scales.declared.read(ends[1]) if facts.digests and ends else None
+        if isinstance(top, Grade) and top.passed and not original.requires_reference:
+            self.traits.criteria = own_criteria(original)
         if self.is_pair:
             if self.passed is not None or self.counterfactual not in ("off", None):
                 raise ValueError(
@@ -76,7 +82,7 @@ class _Classic(Subject):
         roles |= {"reference": "context" if is_context else "reference"}
         slots = [Slot(key, role, render) for key, role in roles.items()]
         as_text = getattr(self.original, "get_agent_trajectory", None)
-        return slots + [Slot("agent_trajectory", "messages", as_text)] * self.has_steps
+        return slots + [Slot("agent_trajectory", "steps", as_text)] * self.has_steps
 
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
         # A user's own method may take no callbacks. Its Runnables inherit them from the context.
@@ -87,6 +93,10 @@ class _Classic(Subject):
     def route_for(self, values: Values, kwargs: Values) -> Route:
         is_plain = not (kwargs and self.facts.keys)
         return self._chain if is_plain else self._chain._replace(send=partial(invoking, **kwargs))
+
+    def transcript_for(self, case: Case) -> Values:
+        calls = [call for turn in case.turns for call in turn.tool_calls]
+        return {"steps": [(AgentAction(c.name, c.arguments, ""), c.result) for c in calls]}
 
     def for_row(self, row: Row) -> tuple[Route, Values]:
         if self.is_pair:

@@ -18,10 +18,10 @@ from cfe_guard.langchain._private import classic_names, scorer_of, variable
 from cfe_guard.langchain._runnable import GuardedRunnable
 
 _SUPPORTED = (
-    "guard() takes an LLM evaluator of langchain-classic, a judge from one of openevals' "
-    "create_..._llm_as_judge functions, a LangSmith evaluator function of (inputs, outputs, "
-    "reference_outputs), or a Runnable that takes a dict: the whole chain from prompt to verdict, "
-    "with answer_key= and reference_key= to name its inputs."
+    "guard() takes an LLM evaluator of langchain-classic, a judge from one of openevals' or "
+    "agentevals' create_..._llm_as_judge functions, a LangSmith evaluator function of (inputs, "
+    "outputs, reference_outputs), or a Runnable that takes a dict: the whole chain from prompt to "
+    "verdict, with answer_key= and reference_key= to name its inputs."
 )
 
 
@@ -105,7 +105,7 @@ def _is_packaged(obj: Any) -> bool:
 
 
 def _is_llm_judge(obj: Any) -> bool:
-    return getattr(obj, "__module__", "") in ("openevals.llm", "openevals.trajectory.llm")
+    return _is_packaged(obj) and obj.__module__.endswith(".llm")
 
 
 def _lacks_judge(obj: Any) -> bool:

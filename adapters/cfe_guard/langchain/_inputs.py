@@ -1,7 +1,9 @@
 """Between an evaluator's dict of inputs and a case."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any, NamedTuple, TypeAlias
 
 from langchain_core.agents import AgentAction
@@ -9,15 +11,17 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
 from cfe_guard._base import map_text
-from cfe_guard._kit import Changes
-from cfe_guard._types import Case, Step
+from cfe_guard._kit import Changes, texts_in, with_texts
+from cfe_guard._types import Case, Step, Turn, fields_of
 from cfe_guard.adapter import Call, Hardening
+from cfe_guard.langchain._transcripts import chat_turns, plain_exchange, step_turns, swapped
 
 Values: TypeAlias = dict[str, Any]
 # In a chat message, a document or a content block, these keys hold what someone said.
 _TOOL_USE = ("tool_input", "tool_calls", "function", "arguments", "args")
 _SAID = ("content", "page_content", "text", *_TOOL_USE)
 _BLOCKS = ("text", "image", "image_url", "audio", "input_audio", "file", "function", "tool_call")
+_RUBRIC_NAME = re.compile("rubric|criteri|checklist", re.IGNORECASE)
 
 
 class Slot(NamedTuple):
@@ -25,61 +29,99 @@ class Slot(NamedTuple):
 
     key: str
     role: str
-    """The field of `Case` that it fills, or `"messages"` for none."""
+    """The field of `Case` that it fills, an agent's `"steps"`, or `"messages"` for none."""
     render: Callable[[Any], str] | None = None
     """How the host turns it into text. `None` where the host's code may take it apart."""
     field: str | None = None
     """The key to look under when the value is a dict."""
 
 
-class Inputs(NamedTuple):
-    """An evaluator's untrusted inputs. A changed value keeps its shape and its type."""
+class Inputs:
+    """One sample's untrusted inputs. A changed value keeps its shape and its type.
 
-    slots: Sequence[Slot]
+    Attributes:
+        case: The sample as the guard sees it.
+        is_transcript: Whether the answer comes as messages or with steps, or is one of a pair.
+        has_items: Whether the reference is a list of a rubric's items.
+    """
 
-    def case(self, values: Values) -> Case:
-        parts: dict[str, list[str]] = {"question": [], "answer": [], "context": [], "messages": []}
-        reference: str | list[str] | None = None
-        for slot in self.slots:
-            value = _get(slot, values)
-            if slot.role != "reference":
-                parts[slot.role] += _texts(value)
-            elif type(value) is str:
-                reference = value
-            elif value is not None:
-                # Joined, the fields of a reference would stand in no prompt.
-                found = _texts(value)
-                reference = found[0] if len(found) == 1 and not _is_text_list(value) else found
-        question, answer = "\n".join(parts["question"]), "\n".join(parts["answer"])
-        return Case(question=question, answer=answer, reference=reference, context=parts["context"])
+    def __init__(self, slots: Sequence[Slot], values: Values) -> None:
+        self.slots, self.values = slots, values
+        question, answer = ("\n".join(_texts(self._parts(role))) for role in ("question", "answer"))
+        turns = self._turns()
+        self.is_transcript = bool(turns)
+        if graded := [turn for turn in turns if turn.is_graded]:
+            question = question or next((turn.text for turn in turns if turn.role == "user"), "")
+            answer = graded[-1].text
+        # One plain reply is checked like any other answer.
+        is_plain = len(graded) == 1 and not graded[0].tool_calls
+        self.has_items = any(_item_texts(s, _get(s, values)) for s in self._slots("reference"))
+        self.case = Case(
+            question=question,
+            answer=answer,
+            reference=self._reference(),
+            context=_texts(self._parts("context")),
+            turns=() if is_plain else turns,
+        )
 
-    def changed(self, values: Values, call: Call) -> Values:
+    def _slots(self, role: str) -> list[Slot]:
+        return [s for s in self.slots if s.role == role and _get(s, self.values) is not None]
+
+    def _parts(self, role: str) -> list[Any]:
+        return [_get(slot, self.values) for slot in self._slots(role)]
+
+    def _turns(self) -> list[Turn]:
+        answers, steps = self._parts("answer"), self._parts("steps")
+        if steps or len(answers) > 1:
+            replies = [Turn("assistant", str(answer)) for answer in answers]
+            return [*step_turns(steps[0] if steps else ()), *replies]
+        # A prompt that grades `inputs` is about what the user wrote, and not about any reply.
+        return (
+            chat_turns(answers[0]) if answers and self._slots("answer")[0].key != "inputs" else []
+        )
+
+    def _reference(self) -> str | list[str] | None:
+        for slot in self._slots("reference"):
+            value = _get(slot, self.values)
+            # Joined, the fields of a reference would stand in no prompt.
+            found = _item_texts(slot, value) or _texts(value)
+            return found[0] if len(found) == 1 and not _is_text_list(value) else found
+        return None
+
+    def changed(self, call: Call) -> Values:
         """A copy with whatever the guard changed for this run."""
-        old, new, changed = call.original, call.case, dict(values)
+        old, new, changed = call.original, call.case, dict(self.values)
         if new is old:
             return changed
-        # Other inputs may repeat the question or the answer, and the judge could read them there.
+        changes, roles = Changes(call), {slot.key: slot.role for slot in self.slots}
         repeats = {old.question: new.question, old.answer: new.answer, "": ""}
-        changes = Changes(call)
-        for key, value in values.items():
-            if any(repeats.get(text, text) != text for text in _texts(value)):
+        for key, value in self.values.items():
+            # Other inputs may repeat the question or the answer, where the judge could read them.
+            is_reference = roles.get(key) == "reference"
+            if not is_reference and any(repeats.get(t, t) != t for t in _texts(value)):
                 changed[key] = mapped(value, lambda leaf: repeats.get(str(leaf)) or leaf)
-        if call.step is Step.STAND_IN:  # nothing that the model wrote may derail the judge there
-            roles = {slot.key: slot.role for slot in self.slots}
-            for key, value in values.items():
+            if call.step is Step.STAND_IN:  # nothing that the model wrote may derail the judge
                 if roles.get(key) == "messages":
                     changed[key] = mapped(value, lambda leaf: new.answer)
                 elif key not in roles and isinstance(value, str):
                     changed[key] = changes.in_copy(value)
-        for role in ("question", "answer", "reference", "context"):
-            group = [s for s in self.slots if s.role == role and _get(s, values) is not None]
-            parts = [_get(slot, values) for slot in group]
-            if parts and role in changes:
-                parts = _replaced(role, parts, changes)
-            for (key, _, _, field), part in zip(group, parts, strict=True):
+        for role in ("question", "steps", "answer", "reference", "context"):
+            parts = self._changed_parts(role, changes)
+            for (key, _, _, field), part in zip(self._slots(role), parts, strict=True):
                 is_inside = field is not None and isinstance(changed[key], Mapping)
                 changed[key] = {**changed[key], field: part} if is_inside else part
         return changed
+
+    def _changed_parts(self, role: str, changes: Changes) -> Any:
+        parts, old, new = self._parts(role), changes.old, changes.new
+        if role in ("steps", "answer") and self.is_transcript:
+            return [_changed_transcript(role, part, old, new) for part in parts]
+        if not parts or role not in changes:
+            return parts
+        if role == "reference" and self.has_items:  # points and tags stay as they are
+            texts = dict(zip(old.references, cycle(new.references)))
+            return with_texts(parts, lambda text: texts.get(text, text))
+        return _replaced(role, parts, changes)
 
     def fenced(self, values: Values, hardening: Hardening, shows_reference: bool) -> Values:
         """A copy for `harden=True`. A reference that isn't graded by is fenced as context."""
@@ -111,6 +153,40 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
         return {k: mapped(item, change) if k in keys else item for k, item in node.items()}
 
     return map_text(value, change, special)
+
+
+def _changed_transcript(role: str, part: Any, old: Case, new: Case) -> Any:
+    is_text = isinstance(part, str)
+    # The guard has put one text in place of all that the model wrote.
+    is_replaced = not new.turns and bool(old.turns or (new.answer and not old.answer))
+    if role == "steps" and is_replaced:
+        return "" if is_text else []
+    if is_replaced:
+        return new.answer if is_text else plain_exchange(part, new)
+    if role == "steps" and not is_text:
+        part = [(step, str(result)) for step, result in part]
+    return swapped(part, old, new)
+
+
+def _item_texts(slot: Slot, value: Any) -> list[str]:
+    """The items of a rubric that earn points, if the value is one.
+
+    A list of plain texts may as well be the aliases of one answer, so there its name decides.
+    """
+    if isinstance(value, Mapping) and len(value) == 1:  # as LangSmith's `reference_outputs` is
+        ((name, inner),) = value.items()
+        return _item_texts(slot._replace(field=str(name)), inner)
+    if _is_text_list(value):
+        return list(value) if _RUBRIC_NAME.search(slot.field or slot.key) else []
+    if not isinstance(value, list | tuple):
+        return []
+    texts = []
+    for item in map(fields_of, value):
+        if item is None or "role" in item or "type" in item:  # messages and documents
+            return []
+        is_penalty = any(isinstance(n, int | float) and n < 0 for n in item.values())
+        texts += [] if is_penalty else [max(texts_in(dict(item)), key=len, default="")]
+    return texts
 
 
 def _replaced(role: str, parts: list[Any], changes: Changes) -> Any:

@@ -15,6 +15,7 @@ from cfe_guard.adapter import (
     Grade,
     Hardening,
     Judge,
+    Kind,
     Reply,
     Run,
     UnknownScale,
@@ -50,8 +51,13 @@ class SampleJudge(Judge[Any]):
     def __init__(self, subject: Subject, route: Route, values: Values, config: Any = None) -> None:
         self.subject, self.route, self.values, self.config = subject, route, values, config
         self.traits, self.fingerprint = subject.traits, subject.fingerprint
-        self.inputs = Inputs(route.slots)
-        self.case = self.inputs.case(values)
+        self.inputs = Inputs(route.slots, values)
+        self.case = self.inputs.case
+        if self.traits.kind is Kind.TASK and not self.inputs.is_transcript:
+            # In a transcript that is already text, no work can be told from a claim.
+            self.traits = replace(self.traits, kind=Kind.RUBRIC)
+        if self.inputs.has_items:
+            self.traits = replace(self.traits, rubric=True)
         # Reruns are read on the scale that the first value was on.
         self._first_value: Any = None
         # A model that the evaluator sends no system message may refuse one from the guard.
@@ -71,11 +77,11 @@ class SampleJudge(Judge[Any]):
         return Graded(output, result, decision.enforced if result.would_withhold else output)
 
     def run(self, call: Call) -> Steps[Run[Any]]:
-        return (yield from self._run(call, self.inputs.changed(self.values, call), Callbacks()))
+        return (yield from self._run(call, self.inputs.changed(call), Callbacks()))
 
     def run_hardened(self, call: Call, hardening: Hardening) -> Steps[Run[Any]]:
         shows = self.traits.shows_reference is not False
-        values = self.inputs.fenced(self.inputs.changed(self.values, call), hardening, shows)
+        values = self.inputs.fenced(self.inputs.changed(call), hardening, shows)
         traffic = HardenedCallbacks(hardening, shared=self.subject.shares_messages)
         return (yield from self._run(call, values, traffic))
 
@@ -131,7 +137,10 @@ class SampleJudge(Judge[Any]):
             is_same_winner = value == self._first_value
             return Grade(float(is_same_winner), is_same_winner, words)
         first = None if call.is_first else self._first_value
-        return self.subject.scales.read(call.original, value, words, first)
+        grade = self.subject.scales.read(call.original, value, words, first)
+        if self.inputs.has_items and isinstance(grade, Grade) and self.subject.passed is None:
+            return replace(grade, passed=grade.score > 0)  # a rubric's points count however few
+        return grade
 
     def withhold(self, run: Run[Any]) -> Any:
         has_output = not run.error and (run.output is not None or run.called_judge)

@@ -1,4 +1,4 @@
-"""The LLM judges of openevals."""
+"""The LLM judges of openevals, and those of agentevals, which are built from them."""
 
 import inspect
 import json
@@ -24,7 +24,13 @@ from cfe_guard.langchain._judge import Graded
 from cfe_guard.langchain._known import prompt_facts
 from cfe_guard.langchain._langsmith import Feedback, Row, as_fields
 from cfe_guard.langchain._models import model_in
-from cfe_guard.langchain._private import as_prompt_text, rebuilt, scorer_of, variable
+from cfe_guard.langchain._private import (
+    as_prompt_text,
+    rebuilt,
+    scorer_of,
+    trajectory_writer,
+    variable,
+)
 from cfe_guard.langchain._subject import Route, Subject
 from cfe_guard.langchain._traffic import relay
 
@@ -41,10 +47,11 @@ class _Judge(Subject):
         self.is_raw = bool(variable(scorer, "schema")) or isinstance(prompt, StructuredPrompt)
         self._variables, facts = _variables(prompt), prompt_facts(prompt)
         if "trajectory" in original.__module__:
-            facts = replace(facts, quotable=False, rubric=True)
+            facts = replace(facts, check="task", quotable=False, rubric=True)
+        self.write_trajectory = trajectory_writer(original)
         references = {"reference_outputs", self.keys.get("reference")}
         shows = None if self._variables is None else bool(references & self._variables)
-        shows = shows and (facts.check == "decoy" or self.wants_decoys)
+        shows = shows and (facts.check in ("decoy", "task") or self.wants_decoys)
         ends = (0.0, 1.0) if variable(scorer, "continuous") else (False, True)
         if choices := variable(scorer, "choices"):
             ends = min(choices), max(choices)
@@ -70,7 +77,9 @@ class _Judge(Subject):
             if keys.get(role) in (names or ()):
                 key, field = keys[role], None
             render = partial(as_prompt_text, self.scorer) if key in Row._fields else str
-            if names is None or key in names or role == "reference":
+            if self.write_trajectory and role == "answer":
+                slots.append(Slot(key, role, self.write_trajectory))
+            elif names is None or key in names or role == "reference":
                 slots.append(Slot(key, role, None if names is None else render, field))
         if not any(slot.role == "answer" for slot in slots):
             if not (shown := [slot for slot in slots if slot.role != "reference"]):
@@ -83,6 +92,9 @@ class _Judge(Subject):
         return slots
 
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
+        if self.write_trajectory:
+            values = values | {"outputs": self.write_trajectory(values["outputs"])}
+
         def scored() -> Steps[Any]:
             found = yield user_call(partial(self.scorer, **values))
             score, comment = found if isinstance(found, tuple) else (found, None)
@@ -160,8 +172,13 @@ class GuardedJudge(Guarded, Runnable[Values, Any]):
     def _graded(self, subject: Any, route: Route, values: Values, config: Any) -> Steps[Graded]:
         kept = []
 
-        def scorer(**values: Any) -> Steps[Any]:
-            kept.append(graded := (yield from Guarded._graded(self, subject, route, values, None)))
+        def scorer(**scored: Any) -> Steps[Any]:
+            if subject.write_trajectory:  # the scorer gets text, and the guard needs the messages
+                given = values["outputs"]
+                scored["outputs"] = (
+                    given.get("messages", given) if isinstance(given, dict) else given
+                )
+            kept.append(graded := (yield from Guarded._graded(self, subject, route, scored, None)))
             if subject.is_raw:
                 return graded.output
             fields = as_fields(graded.output)

@@ -1,11 +1,12 @@
 """All that the adapter uses of its hosts beyond what they promise.
 
 An openevals judge is a bare closure. It calls a `scorer`, which fills the prompt and asks the
-model, and the guard goes between the two. The judge then formats trajectories and extracts code
-once, and it traces and logs one guarded score instead of one for each run.
+model, and the guard goes between the two. The judge then extracts code once, and it
+traces and logs one guarded score instead of one for each run.
 """
 
 import copy
+from collections.abc import Callable
 from types import CellType, FunctionType
 from typing import Any
 
@@ -48,6 +49,14 @@ def rebuilt(function: Any, **changes: Any) -> FunctionType:
 def as_prompt_text(scorer: Any, value: Any) -> str:
     """One of the scorer's three main values, as it writes them. It would change a dict in place."""
     return str(scorer.__globals__["_stringify_prompt_param"](copy.copy(value)))
+
+
+def trajectory_writer(judge: Any) -> Callable[[Any], str] | None:
+    """How a trajectory judge of openevals or agentevals turns messages into its prompt's text."""
+    if not judge.__module__.endswith(".trajectory.llm"):
+        return None
+    write = judge.__globals__["_format_inputs"]
+    return lambda messages: messages if isinstance(messages, str) else write(messages, None)[0]
 
 
 def classic_names(value: Any) -> set[str]:

@@ -27,9 +27,11 @@ def read(path: Path, records: Iterator[dict[str, Any]]) -> list[SavedRun]:
             seen[example] += 1
             found = row.get(f"{name}_{KEY}") or None
             result = found if isinstance(found, Result | None) else Verdict(found)
+            if result is Verdict.ERROR and not (_has(row, name) or _has(row, f"{name}_enforced")):
+                result = None  # no score was put in its place, so the answer was not at fault
             # An evaluator that raised leaves an empty score and no verdict.
             # The error's own text may quote an API key.
-            why = "the run raised an error" if row.get("error") else "it has no feedback"
+            why = "the run raised an error" if row.get("error") else "it has no score"
             failure = "" if result or _has(row, name) else why
             run.samples.append(SavedSample(example, _case(row), result, seen[example], failure))
         if any(isinstance(sample.result, Verdict) for sample in run.samples):

@@ -18,6 +18,7 @@ from cfe_guard.langchain._langsmith import Row, score_feedback
 from cfe_guard.langchain._models import Checker, model_in, model_under
 from cfe_guard.langchain._scales import Scales
 from cfe_guard.langchain._traffic import tapped
+from cfe_guard.langchain._transcripts import as_messages
 
 
 class Route(NamedTuple):
@@ -81,7 +82,13 @@ class Subject(Setup):
     def values_for(self, case: Case) -> Values:
         """The inputs for a case that comes from a command, and not from the evaluator's caller."""
         given = vars(case) | {"context": "\n\n".join(case.context)}
+        if case.turns and self.traits.kind is Kind.TASK:
+            given |= self.transcript_for(case)
         return {slot.key: given.get(slot.role) or "" for slot in self.route.slots}
+
+    def transcript_for(self, case: Case) -> Values:
+        """A case's turns as the evaluator takes them, by the role of the input."""
+        return {"answer": as_messages(case.turns)}
 
     def feedback(self, output: Any) -> list[Values]:
         """The output as LangSmith feedback."""
