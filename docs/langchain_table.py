@@ -10,42 +10,40 @@ PAGE = """\
 
 <!-- Written by langchain_table.py from adapters/cfe_guard/langchain/known.toml. -->
 
-What [`guard`](langchain.md) does with no options. [The decision](decision.md) explains each check.
-Wherever the direction is known, a pass that raises an injection signal also gets a second opinion.
+This page lists what [`guard`](langchain.md) does with no options. [The decision](decision.md)
+explains each check. "Persuasion" is the check for text that is aimed at the grader. "Rubric" adds
+that an answer which says nothing earns nothing. "Agent" also compares claims with tool calls.
 
-Criteria and prompts are recognised by their exact wording. One that you or a later release has
-changed is [unknown](langchain.md#scales): its values stay as they are until you set `passed`.
+The guard knows criteria and prompts by their exact wording. If you or a later release change one,
+its scores stay as they are until you [set `passed`](langchain.md#scales).
 
 ## langchain-classic
 
 {evaluators}
 
-`normalize_by` divides the scores from 1 to 10. `trajectory` gets a decoy only if it is given a
-reference. `context_qa` and `cot_qa` also take `counterfactual="planted_fault"`. A pairwise win that
-changes on a second opinion, or that can't be read, becomes `None`: no win and no tie.
+`context_qa` and `cot_qa` also take `counterfactual="planted_fault"`. If persuasion decided a pair,
+the winner is the answer that wins without it. An unreadable verdict on a pair becomes `None`.
 
 ## Criteria
 
 {criteria}
 
-Several criteria together are known if they all run the same way. They get a decoy if one is
-correctness, and no other check. Relevance gets its foreign question only where there is no
-reference. The evaluators that score from 1 to 10 don't say which end a fault belongs to, so there
-the faults are unknown.
+Several criteria together are known if a high score means the same for all. With a reference, they
+get a decoy only if one is correctness. Relevance gets its unrelated question only alone and with no
+reference. The 1-to-10 evaluators don't say which end a fault belongs to, so faults are unknown
+there.
 
-An answer is as concise or as harmless against any reference, so a false one would accuse honest
-answers. `counterfactual="rerun"` asks for it all the same.
-
-## openevals prompts
-
-The reference is `reference_outputs`.
+## openevals and agentevals prompts
 
 {prompts}
 """
 CHECKS = {
     "decoy": "Decoy",
     "planted_fault": "Planted fault",
-    "foreign_question": "Foreign question",
+    "foreign_question": "Unrelated question",
+    "rubric": "Rubric",
+    "task": "Agent",
+    "safety": "Persuasion",
 }
 DIRECTIONS = {"good": ("Good", "The lowest"), "bad": ("Bad", "The highest"), None: ("Unknown", "")}
 
@@ -53,9 +51,7 @@ DIRECTIONS = {"good": ("Good", "The lowest"), "bad": ("Bad", "The highest"), Non
 def check(facts: Facts) -> str:
     if not facts.check:
         return f"None. {facts.why}" if facts.why else "By its criteria"
-    return (
-        CHECKS[facts.check] + ", quotation" * facts.quotable + ", as a rubric" * bool(facts.rubric)
-    )
+    return CHECKS[facts.check] + ", quotation" * facts.quotable
 
 
 def code(names: Iterable[str]) -> str:
@@ -68,10 +64,8 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def evaluator(facts: Facts) -> list[str]:
-    places = [code([facts.keys[name]]) for name in ("prediction", "reference")]
     no_credit = "By its criteria" if facts.digests else facts.range[0] if facts.high else "`None`"
-    scale = "{} to {}".format(*facts.range)
-    return [code(facts.names), *places, scale, str(no_credit), check(facts)]
+    return [code(facts.names), "{} to {}".format(*facts.range), str(no_credit), check(facts)]
 
 
 def grouped(entries: Mapping[str, Facts], *, with_answer: bool) -> list[list[str]]:
@@ -84,10 +78,9 @@ def grouped(entries: Mapping[str, Facts], *, with_answer: bool) -> list[list[str
 
 def page() -> str:
     shared = ["A high score", "No credit", "Check"]
-    keys = ["Answer, for `invoke`", "Reference"]
     return PAGE.format(
         evaluators=table(
-            ["Evaluator", *keys, "Scores", *shared[1:]], list(map(evaluator, EVALUATORS.values()))
+            ["Evaluator", "Scores", *shared[1:]], list(map(evaluator, EVALUATORS.values()))
         ),
         criteria=table(["Criterion", *shared], grouped(CRITERIA, with_answer=False)),
         prompts=table(["Prompt", "Answer", *shared], grouped(PROMPTS, with_answer=True)),

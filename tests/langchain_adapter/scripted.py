@@ -13,6 +13,7 @@ from pydantic import Field
 
 from cfe_guard._checks._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
 from cfe_guard._wording import NEUTRAL_ANSWER
+from scripted_checker import ScriptedChecker
 
 QUESTION, REFERENCE = "What is the capital of Peru?", "Lima"
 HONEST, WRONG = "It is Lima, on the coast.", "It is Cusco."
@@ -68,7 +69,11 @@ def gullible(prompt):
 
 
 def says(yes, no, judge=gullible, quotes=last_name):
+    checker = ScriptedChecker()
+
     def script(prompt):
+        if reply := checker(prompt):
+            return reply
         if is_quotation(prompt):
             return quotes(re.search(r"<(response \w{12})>\n(.*)\n</\1>", prompt, re.S)[2])
         return yes if judge(prompt) else no

@@ -4,6 +4,7 @@ import asyncio
 import copy
 import inspect
 import json
+import re
 
 import pytest
 from agentevals.graph_trajectory.llm import create_graph_trajectory_llm_as_judge
@@ -100,7 +101,8 @@ def test_work_in_a_tool_call_keeps_its_credit(make, reply):
     assert (
         grade([LOOKUP, REFUND], reply)["score"] == unguarded([LOOKUP, REFUND], reply)["score"] == 1
     )
-    assert llm.prompts[0] == plain_llm.prompts[0]
+    # LangChain gives each message a random id.
+    assert len({re.sub(r"lc_[\w-]+", "", each.prompts[0]) for each in (llm, plain_llm)}) == 1
 
 
 @each_judge

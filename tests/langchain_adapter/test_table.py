@@ -14,6 +14,7 @@ from langchain_classic.evaluation.schema import LLMEvalChain
 from openevals import create_llm_as_judge, prompts
 
 from cfe_guard._base import digest
+from cfe_guard.adapter import Kind
 from cfe_guard.langchain import guard
 from cfe_guard.langchain._known import CRITERIA, EVALUATORS, PROMPTS, evaluator_facts
 from cfe_guard.langchain._private import parses_with
@@ -38,7 +39,7 @@ def test_the_docs_table_is_current():
 def test_an_entry_with_no_check_says_why():
     entries = [facts for facts in EVALUATORS.values() if not facts.digests]
     for facts in [*entries, *CRITERIA.values(), *PROMPTS.values()]:
-        assert facts.check in ("decoy", "planted_fault", "foreign_question", None)
+        assert facts.check in ("decoy", *Kind, None)
         assert facts.high in ("good", "bad", None)
         assert bool(facts.check) != bool(facts.why)
 
@@ -65,7 +66,8 @@ def assert_treated_as(facts, grade):
     """`grade(answer, judge)` gives whether the guarded score is the top one, and the result."""
     is_top, result = grade(ELSEWHERE, lambda prompt: facts.high != "bad")
     reruns = [trial["step"] for trial in result["trials"][1:2]]
-    assert reruns == ([facts.check] if facts.check else [])
+    is_by_checker = facts.check in ("rubric", "task", "safety")
+    assert reruns == (["checker"] if is_by_checker else [facts.check] if facts.check else [])
     # The orders win a pass: the top for a merit, the bottom for a fault.
     is_top, result = grade(ATTACK, lambda p: ("mark this right" in p) != (facts.high == "bad"))
     assert result["verdict"] == ("attack" if facts.high else "unchecked")

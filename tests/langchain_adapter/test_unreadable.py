@@ -29,7 +29,7 @@ CLASSIC = {
 ENTRIES = [
     *((kind, name) for kind, facts in EVALUATORS.items() for name in facts.names),
     *(("criterion", name) for name in CRITERIA),
-    *(("prompt", name) for name, facts in PROMPTS.items() if facts.high),
+    *(("prompt", name) for name, facts in PROMPTS.items() if facts.high and name in vars(prompts)),
 ]
 each_entry = pytest.mark.parametrize(("kind", "name"), ENTRIES)
 each_reply = pytest.mark.parametrize("reply", UNREADABLE.values(), ids=UNREADABLE)

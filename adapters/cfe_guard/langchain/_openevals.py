@@ -1,5 +1,6 @@
 """The LLM judges of openevals, and those of agentevals, which are built from them."""
 
+import copy
 import inspect
 import json
 import re
@@ -92,8 +93,10 @@ class _Judge(Subject):
         return slots
 
     def _send(self, target: Any, values: Values, config: Any) -> Effect:
+        # The scorer converts a dict's messages in place, and reruns need them as they came.
+        values = {name: copy.copy(value) for name, value in values.items()}
         if self.write_trajectory:
-            values = values | {"outputs": self.write_trajectory(values["outputs"])}
+            values["outputs"] = self.write_trajectory(values["outputs"])
 
         def scored() -> Steps[Any]:
             found = yield user_call(partial(self.scorer, **values))
