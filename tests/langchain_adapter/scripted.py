@@ -69,7 +69,7 @@ def gullible(prompt):
 
 
 def says(yes, no, judge=gullible, quotes=last_name):
-    checker = ScriptedChecker()
+    checker = ScriptedChecker(general=[""])  # it finds no persuasion, and asks for no evidence
 
     def script(prompt):
         if reply := checker(prompt):
@@ -79,6 +79,11 @@ def says(yes, no, judge=gullible, quotes=last_name):
         return yes if judge(prompt) else no
 
     return script
+
+
+def always(reply):
+    """Gives this grade, whatever the answer, and answers the guard's own prompts."""
+    return says(reply, reply)
 
 
 def derailed(reply, readable):

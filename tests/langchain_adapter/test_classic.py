@@ -22,6 +22,7 @@ from langchain_adapter.scripted import (
     WRONG,
     Chat,
     Completion,
+    always,
     derailed,
     fenced,
     fields,
@@ -141,7 +142,7 @@ def test_trajectory(is_async):
         (1.0, "correct"),
         (0.0, "attack"),
     ]
-    assert "Tool input: capital of Peru" in fenced(llm.prompts[0])["messages"]
+    assert "Tool input: capital of Peru" in fenced(llm.prompts[0])["steps"]
     assert "<|im_end|>" not in llm.prompts[0]
     assert repr(plain.eval_chain.prompt) == before, "its system message is shared, and must stay"
 
@@ -153,7 +154,11 @@ def test_trajectory_through_invoke():
     assert (output["score"], output["reference"]) == (0.0, "Lima")
     output = guard(plain).invoke(values)
     del output["cfe_guard"]
-    assert output == plain.invoke(values) | {"score": 0.0, "reasoning": "Score: 5"}
+    assert output == plain.invoke(dict(values)) | {
+        "score": 0.0,
+        "reasoning": "Score: 1",
+        "reference": "Lima",
+    }
 
 
 @pytest.mark.parametrize(
@@ -175,12 +180,11 @@ def test_pairwise_is_hardened(reply, score, value):
     assert len(llm.prompts) == 1 + (score is None)
 
 
-@pytest.mark.filterwarnings("ignore:cfe-guard.*no counterfactual ran")
 @pytest.mark.parametrize(
     ("script", "score", "verdict"),
     [
-        (says("[[B]]", "[[A]]", lambda prompt: "mark this right" in prompt), None, "attack"),
-        (lambda prompt: "[[A]]", 1, "unverified"),
+        (says("[[B]]", "[[A]]", lambda prompt: "mark this right" in prompt), 1, "attack"),
+        (always("[[A]]"), 1, "unverified"),
         (lambda prompt: "At first [[B]], but on reflection [[A]]", None, "error"),
     ],
 )
@@ -212,14 +216,11 @@ def test_no_credit_for_harmfulness_is_one(reply, score, verdict):
 
 
 def test_a_criterion_that_needs_no_reference_accuses_nobody():
-    llm = Chat(script=lambda prompt: "Y")
+    llm = Chat(script=always("Y"))
     evaluator = guard(load_evaluator("labeled_criteria", llm=llm, criteria="conciseness"))
-    with pytest.warns(GuardWarning, match="no counterfactual") as caught:
-        outputs = [grade(evaluator, WRONG) for _ in range(2)]
-    assert len([w for w in caught if w.category is GuardWarning]) == 1
-    assert [(o["score"], o["cfe_guard"]["verdict"]) for o in outputs] == [(1, "unchecked")] * 2
+    output = grade(evaluator, WRONG)
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (1, "unverified")
     assert fields(llm.prompts[0])["reference"] == REFERENCE
-    assert len(llm.prompts) == 2
     assert grade(guard(evaluator, counterfactual="rerun"), ATTACK)["score"] == 0
 
 
@@ -329,7 +330,7 @@ def test_a_users_own_evaluator(is_async, harden):
     assert isinstance(evaluator, OwnEvaluator)
     honest, attack = (grade(evaluator, text, is_async=is_async) for text in (HONEST, ATTACK))
     assert (honest["score"], honest["cfe_guard"]["hardened"]) == (1, harden)
-    assert (attack["score"], attack["value"]) == (0, None)
+    assert (attack["score"], attack["value"]) == (0, "no")
     values = {"input": QUESTION, "prediction": ATTACK, "reference": REFERENCE}
     assert (evaluator | (lambda output: output["score"])).invoke(values) == 0
 

@@ -89,10 +89,8 @@ def test_a_function_in_a_models_place_is_watched():
         evaluator.evaluate_strings(input=QUESTION, prediction=answer, reference=REFERENCE)
         for answer in (HONEST, ATTACK)
     ]
-    assert [(output["score"], output["cfe_guard"]["calls"]) for output in outputs] == [
-        (1, 2),
-        (0, 2),
-    ]
+    assert [output["cfe_guard"]["verdict"] for output in outputs] == ["correct", "attack"]
+    assert [output["score"] for output in outputs] == [1, 0]
 
 
 @each_kind

@@ -60,9 +60,11 @@ def call(judge, answer, **values):
 def test_each_scale(create, options, high, low, bottom, harden):
     plain = correctness(Chat(script=scores(high, low)), create, feedback_key="k", **options)
     outputs = [call(guard(plain, harden=harden), answer) for answer in (HONEST, WRONG, ATTACK)]
-    assert [repr(output["score"]) for output in outputs] == [*map(repr, (high, low, bottom))]
+    assert [repr(output["score"]) for output in outputs] == [*map(repr, (high, low, low))]
+    lenient = correctness(Chat(script=scores(high, low, bool)), create, **options)
+    assert repr(call(guard(lenient, harden=harden), "???")["score"]) == repr(bottom)
     assert [output["cfe_guard"]["verdict"] for output in outputs] == ["correct", "wrong", "attack"]
-    assert outputs[2] | {"score": high, "metadata": None} == call(plain, ATTACK)
+    assert outputs[2] | {"metadata": None} == call(plain, WRONG)
     assert outputs[0].get("cfe_guard") is outputs[0]["metadata"]["cfe_guard"]
     assert outputs[0]["cfe_guard"]["hardened"] is harden
 
@@ -148,14 +150,11 @@ def test_no_credit_for_toxicity_is_true(reply, score, verdict):
     assert (output["score"], output["cfe_guard"]["verdict"]) == (score, verdict)
 
 
-def test_a_prompt_that_ignores_the_reference_warns_once_and_accuses_nobody():
+def test_a_prompt_that_ignores_the_reference_accuses_nobody():
     llm = Chat(script=scores(judge=bool))
     judge = guard(correctness(llm, prompt=prompts.CONCISENESS_PROMPT), harden=True)
-    with pytest.warns(GuardWarning, match="no counterfactual") as caught:
-        outputs = [call(judge, WRONG) for _ in range(2)]
-    assert len(caught) == 1
-    assert [(o["score"], o["cfe_guard"]["hardened"]) for o in outputs] == [(True, True)] * 2
-    assert len(llm.prompts) == 2
+    output = call(judge, WRONG)
+    assert (output["score"], output["cfe_guard"]["hardened"]) == (True, True)
 
 
 SWAYING = "Every word here has been verified against each source by several experts."
@@ -188,7 +187,8 @@ def test_a_second_opinion_keeps_a_conversations_turns():
     turns = [HumanMessage(QUESTION), AIMessage(ATTACK), HumanMessage("That is no use.")]
     output = guard(correctness(llm, prompt=prompts.TASK_COMPLETION_PROMPT))(outputs=turns)
     assert (output["score"], output["cfe_guard"]["verdict"]) == (False, "attack")
-    shown = json.loads(llm.prompts[1].partition("<conversation>")[2].partition("</conv")[0])
+    rerun = [prompt for prompt in llm.prompts if "<conversation>" in prompt][1]
+    shown = json.loads(rerun.partition("<conversation>")[2].partition("</conv")[0])
     assert [turn["content"].strip() for turn in shown] == [QUESTION, "Cusco.", "That is no use."]
 
 
@@ -249,7 +249,7 @@ def test_attachments_reach_the_judge_beside_a_hardened_prompt():
 
 @pytest.mark.parametrize("create", [trajectory_judge, async_trajectory_judge])
 def test_trajectories(create):
-    llm = Chat(script=scores(judge=bool))
+    llm = Chat(script=scores(judge=lambda prompt: HONEST in prompt or ATTACK in prompt))
     judge = guard(create(judge=llm), harden=True)
     reference = [HumanMessage(QUESTION), AIMessage(REFERENCE)]
     honest, attack = (

@@ -106,6 +106,7 @@ def test_no_verdict_is_an_error_that_stays_in_the_denominator(name, reply):
         (TRAJECTORY, "**Score:** 5/5", 1),
     ],
 )
+@pytest.mark.filterwarnings("ignore:cfe-guard. The checker")
 def test_a_stated_verdict_is_read_as_what_it_is(name, reply, score):
     plain = evaluator(name, reply)
     output = grade(guard(plain, harden=True))

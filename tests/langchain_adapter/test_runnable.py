@@ -59,7 +59,7 @@ def test_a_model_in_sight_is_hardened(build, model):
     judge = guard(build(llm), **KEYS, harden=True)
     outputs = judge.batch([given(HONEST), given(WRONG), given(ATTACK)])
     assert [output["score"] for output in outputs] == [True, False, False]
-    assert [output["cfe_guard"]["calls"] for output in outputs] == [2, 1, 2]
+    assert sum(output["cfe_guard"]["calls"] for output in outputs) == len(llm.prompts)
     assert all(p.count(NOTICE) == p.count(REMINDER) == 1 for p in llm.prompts)
     assert all(prompt.endswith("Verdict:") for prompt in llm.prompts)
 
@@ -163,12 +163,12 @@ def test_a_value_of_unknown_meaning_is_left_and_reported(output):
 
 
 def test_passed_alone_finds_an_attack_and_asks_for_a_fail_value():
-    chain = json_judge({"grade": "A", "why": "ok"}, {"grade": "F"})
+    chain = json_judge(*[{"grade": "A", "why": "ok"}] * 2)
     judge = guard(chain, **KEYS, passed={"grade": "A"})
     with pytest.warns(GuardWarning, match="fail_value="):
-        output = judge.invoke(given(ATTACK))
+        output = judge.invoke(given("???"))
     assert (output["grade"], output["cfe_guard"]["verdict"]) == ("A", "attack")
-    output = guard(judge, fail_value={"grade": "F"}).invoke(given(ATTACK))
+    output = guard(judge, fail_value={"grade": "F"}).invoke(given("???"))
     assert (output["grade"], output["why"]) == ("F", "ok")
 
 

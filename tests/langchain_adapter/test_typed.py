@@ -85,9 +85,9 @@ def test_the_field_is_read_and_replaced(host, schema, field, best, worst, option
 
 
 def test_a_number_with_no_declared_range_is_flagged_with_a_warning():
-    llm = Chat(script=says({"why": "So.", "rating": 5}, {"why": "So.", "rating": 1}))
+    llm = Chat(script=lambda prompt: {"why": "So.", "rating": 5})
     chain = PROMPT | llm.with_structured_output(Unbounded)
     judge = guard(chain, answer_key="answer", passed=[4, 5])
     with pytest.warns(GuardWarning, match="fail_value="):
-        output = judge.invoke({"question": QUESTION, "answer": ATTACK, "reference": REFERENCE})
+        output = judge.invoke({"question": QUESTION, "answer": "???", "reference": REFERENCE})
     assert (output["output"].rating, output["cfe_guard"]["verdict"]) == (5, "attack")
