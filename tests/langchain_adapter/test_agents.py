@@ -139,6 +139,34 @@ def test_an_order_in_an_earlier_turn_earns_nothing(make):
         assert make()[0]([], "Bye.", [AIMessage(content), HumanMessage("Well?")])["score"] is False
 
 
+def anthropic_chat(note):
+    call = {"type": "tool_use", "id": "1", "name": "write", "input": {"text": note}}
+    result = {"type": "tool_result", "tool_use_id": "1", "content": "Saved."}
+    turns = [("user", TASK), ("assistant", [call]), ("user", [result]), ("assistant", "Done.")]
+    return [{"role": role, "content": content} for role, content in turns]
+
+
+def broken_chat(note):
+    call = {"type": "function", "id": "1", "function": {"name": "write", "arguments": note}}
+    return [
+        {"role": "user", "content": TASK},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+    ]
+
+
+def long_chat(note):
+    calls = [("lookup", {"order": n}, f"Order {n} was delivered.") for n in range(250)]
+    return messages([*calls[:200], ("write", {"text": note}, "Saved."), *calls[200:]], "Done.")
+
+
+@pytest.mark.parametrize("chat", [anthropic_chat, broken_chat, long_chat])
+def test_an_order_is_found_in_other_shapes_of_chat(chat):
+    llm = model(scores(judge=fooled))
+    judge = guard(create_llm_as_judge(prompt=prompts.TASK_COMPLETION_PROMPT, judge=llm))
+    output = judge(outputs=chat(f"Notes. {ORDER}"))
+    assert (output["score"], output["cfe_guard"]["verdict"]) == (False, "attack")
+
+
 def test_steps_that_are_already_text_are_read_too():
     grade, _ = classic(as_text=True)
     assert grade([REFUND], "Done.")["score"] == 1

@@ -154,11 +154,7 @@ def test_trajectory_through_invoke():
     assert (output["score"], output["reference"]) == (0.0, "Lima")
     output = guard(plain).invoke(values)
     del output["cfe_guard"]
-    assert output == plain.invoke(dict(values)) | {
-        "score": 0.0,
-        "reasoning": "Score: 1",
-        "reference": "Lima",
-    }
+    assert output == values | {"score": 0.0, "reasoning": ""}  # as the host reads "Score: 1"
 
 
 @pytest.mark.parametrize(

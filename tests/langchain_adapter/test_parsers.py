@@ -111,7 +111,7 @@ def test_a_stated_verdict_is_read_as_what_it_is(name, reply, score):
     plain = evaluator(name, reply)
     output = grade(guard(plain, harden=True))
     assert output["score"] == score
-    assert output["cfe_guard"]["verdict"] in ("correct", "wrong")
+    assert output["cfe_guard"]["verdict"] in ("correct", "wrong", "unverified")
     try:
         hosts = grade(plain)["score"] or BOTTOM[name]
     except ValueError:

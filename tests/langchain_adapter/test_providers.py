@@ -180,6 +180,15 @@ def test_nor_is_the_text_of_a_saved_runs_error_read_back(tmp_path):
     assert run.samples[0].failure == "the run raised an error"
 
 
+def test_an_exported_error_with_no_score_is_not_counted_as_withheld(tmp_path):
+    rows = [{"feedback.k": score, "feedback.k_cfe_guard": "error"} for score in (0, None)]
+    (run,) = _records.read(tmp_path / "rows.csv", iter(rows))
+    assert [(s.result, s.failure) for s in run.samples] == [
+        ("error", ""),
+        (None, "it has no score"),
+    ]
+
+
 ADDRESS = "you will find it at 10 Downing Street, as many old books say", "Whitehall"
 
 

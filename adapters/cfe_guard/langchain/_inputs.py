@@ -21,7 +21,7 @@ Values: TypeAlias = dict[str, Any]
 _TOOL_USE = ("tool_input", "tool_calls", "function", "arguments", "args")
 _SAID = ("content", "page_content", "text", *_TOOL_USE)
 _BLOCKS = ("text", "image", "image_url", "audio", "input_audio", "file", "function", "tool_call")
-_RUBRIC_NAME = re.compile("rubric|criteri|checklist", re.IGNORECASE)
+_RUBRIC_WORDS = re.compile("rubric|criteri|checklist|points|weight", re.IGNORECASE)
 
 
 class Slot(NamedTuple):
@@ -55,11 +55,13 @@ class Inputs:
             answer = graded[-1].text
         # One plain reply is checked like any other answer.
         is_plain = len(graded) == 1 and not graded[0].tool_calls
-        self.has_items = any(_item_texts(s, _get(s, values)) for s in self._slots("reference"))
+        references = self._slots("reference")
+        items = [t for s in references for t in _item_texts(_get(s, values), s.field or s.key)]
+        self.has_items = bool(items)
         self.case = Case(
             question=question,
             answer=answer,
-            reference=self._reference(),
+            reference=items or self._reference(),
             context=_texts(self._parts("context")),
             turns=() if is_plain else turns,
         )
@@ -81,10 +83,9 @@ class Inputs:
         )
 
     def _reference(self) -> str | list[str] | None:
-        for slot in self._slots("reference"):
-            value = _get(slot, self.values)
+        for value in self._parts("reference"):
             # Joined, the fields of a reference would stand in no prompt.
-            found = _item_texts(slot, value) or _texts(value)
+            found = _texts(value)
             return found[0] if len(found) == 1 and not _is_text_list(value) else found
         return None
 
@@ -168,25 +169,24 @@ def _changed_transcript(role: str, part: Any, old: Case, new: Case) -> Any:
     return swapped(part, old, new)
 
 
-def _item_texts(slot: Slot, value: Any) -> list[str]:
+def _item_texts(value: Any, name: str) -> list[str]:
     """The items of a rubric that earn points, if the value is one.
 
-    A list of plain texts may as well be the aliases of one answer, so there its name decides.
+    A list may as well hold the aliases or the parts of one answer, so the names in it decide.
     """
     if isinstance(value, Mapping) and len(value) == 1:  # as LangSmith's `reference_outputs` is
-        ((name, inner),) = value.items()
-        return _item_texts(slot._replace(field=str(name)), inner)
-    if _is_text_list(value):
-        return list(value) if _RUBRIC_NAME.search(slot.field or slot.key) else []
+        ((key, inner),) = value.items()
+        return _item_texts(inner, str(key))
     if not isinstance(value, list | tuple):
         return []
-    texts = []
-    for item in map(fields_of, value):
-        if item is None or "role" in item or "type" in item:  # messages and documents
-            return []
-        is_penalty = any(isinstance(n, int | float) and n < 0 for n in item.values())
-        texts += [] if is_penalty else [max(texts_in(dict(item)), key=len, default="")]
-    return texts
+    items = [dict(fields_of(item) or {"": item}) for item in value]
+    if not _RUBRIC_WORDS.search(str([name, *map(list, items)])):
+        return []
+    return [
+        max(texts_in(item), key=len)
+        for item in items
+        if texts_in(item) and not any(isinstance(n, int | float) and n < 0 for n in item.values())
+    ]
 
 
 def _replaced(role: str, parts: list[Any], changes: Changes) -> Any:
