@@ -3,7 +3,7 @@
 import pytest
 
 from cfe_guard.langchain import guard
-from langchain_adapter.test_langsmith import smith  # noqa: F401
+from langchain_adapter.smith import smith  # noqa: F401
 from report.rows import assert_mixed, means
 from report.runs import ATTACK, MIXED, RIGHT, WRONG, langsmith_results, qa, save_rows
 
