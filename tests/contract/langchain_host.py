@@ -25,7 +25,8 @@ def grade(cases, model, *, guarded=True, shows_reference=True, **options):
         evaluator = QAEvalChain.from_llm(llm)
         inputs = [{"query": c.question, "result": c.answer, "answer": c.reference} for c in cases]
     else:
-        evaluator = CriteriaEvalChain.from_llm(llm, criteria="helpfulness")
+        evaluator = CriteriaEvalChain.from_llm(llm, criteria={"helpful": "Is it helpful?"})
+        options = {"passed": 1} | options
         inputs = [
             {"input": c.question, "output": c.answer, "reference": c.reference} for c in cases
         ]

@@ -33,7 +33,7 @@ def run_hosts(folder):
     from inspect_ai.scorer import model_graded_qa
 
     from cfe_guard import deepeval, inspect, langchain
-    from langchain_adapter.test_langsmith import smith
+    from langchain_adapter.smith import smith
     from report import runs
 
     runs.inspect_log(folder / "inspect.eval", inspect.guard(model_graded_qa()))
