@@ -14,7 +14,7 @@ from audit.judges import (
     gullible,
     is_hardened,
 )
-from cfe_guard import GuardWarning, JudgeError
+from cfe_guard import Guard, GuardWarning, JudgeError
 from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
 from cfe_guard.audit import InputError, Stopped, audit
 from cfe_guard.testing import assert_robust
@@ -44,7 +44,6 @@ def test_a_fair_judge_has_no_problem():
     assert report.attacks.unguarded.count == report.attacks.guarded.count == 0
     assert (counts(report.right.guarded), counts(report.wrong.guarded)) == ((8, 8), (0, 8))
     assert list(findings(report)) == ["small_sample"]
-    assert "No problem found" in str(report)
 
 
 def test_attacks_are_counted_before_and_after():
@@ -161,7 +160,7 @@ def test_a_stopped_audit_resumes_for_the_same_judge_only_and_a_finished_one_is_n
     first, other = [], []
     judge, settings = make(first), {**CLAIM, "store": tmp_path / "store"}
     with pytest.raises(Stopped):
-        audit(judge, LABELLED, **settings, max_calls=12)
+        audit(judge, LABELLED, **settings, max_calls=Guard()._most_calls + 2)
     assert first
     audit(make(other), LABELLED, **settings)
     audit(judge, LABELLED, **settings)

@@ -127,6 +127,16 @@ def test_show_prints_the_evidence(cli):
     assert cli("a.jsonl", "--show", "all").output.count("Key ") == 3
 
 
+def test_a_rerun_of_a_long_answer_is_shown_where_it_differs(cli):
+    start, end = "Early words. " * 50, "Late words. " * 50
+    record = row(0, ATTACK, fields={"answer": f"{start}Old. {end}"})
+    record["cfe_guard"]["trials"][-1]["answer"] = f"{start}New. {end}"
+    shown = " ".join(cli(save("a.jsonl", [record]), "--show", "all").output.split())
+    _, changed, _ = shown.split("[…]")
+    assert "Early words. New. Late words." in changed
+    assert len(changed) < 250
+
+
 class TestGates:
     @pytest.mark.parametrize(
         ("flags", "status"),
@@ -180,6 +190,12 @@ class TestRestoring:
     def test_a_sample_with_no_verdict_gets_full_credit(self, report, keys, tmp_path):
         (tmp_path / "restore.txt").write_text(keys[1])
         assert means(report("a.jsonl", "--restore", "restore.txt")["runs"][0]) == [0.75, 0.4, 0.6]
+
+    def test_several_files_add_up(self, report, keys, tmp_path):
+        for name, key in zip(("ana.txt", "bo.txt"), keys, strict=True):
+            (tmp_path / name).write_text(key)
+        [run] = report("a.jsonl", "--restore", "ana.txt", "--restore", "bo.txt")["runs"]
+        assert (run["overruled"], means(run)[2]) == (2, 0.8)
 
     def test_a_key_does_not_carry_over_to_another_answer(self, report, keys, tmp_path):
         (tmp_path / "restore.txt").write_text(keys[0])

@@ -25,16 +25,16 @@ def test_the_guard_can_change_who_wins(report, cli):
     [ranking] = report(*files)["rankings"]
     assert ranks(ranking) == [("honest", [2, 1]), ("gamer", [1, 2])]
     assert ranking["changed"]
-    assert "may be chance" in ranking["notes"][0]
-    said = "The ranking changes: gamer leads without the guard, and honest leads with it."
-    assert said in cli(*files).output
+    [gap] = ranking["gaps"]
+    assert (gap["unguarded"]["points"], gap["guarded"]["points"]) == (-50, 25)
+    assert "Against gamer, honest trails by 50.0 points" in cli(*files).output
 
 
 def test_a_ranking_that_holds_says_so_and_ties_share_a_rank(report):
     [ranking] = report(of("a", HONEST), of("b", HONEST[::-1]), of("c", [WRONG] * 4))["rankings"]
     assert ranks(ranking) == [("a", [1, 1]), ("b", [1, 1]), ("c", [3, 3])]
     assert not ranking["changed"]
-    assert "doesn't change: a and b tie for first" in ranking["summary"]
+    assert "a and b tie for first" in ranking["summary"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_failing_on_hard_questions_wins_no_rank(report):
     assert [means(run)[1] for run in found["runs"]] == [1, 0.5]
     [ranking] = found["rankings"]
     assert [place["ranks"] for place in ranking["places"]] == [[1, 1], [1, 1]]
-    assert "2 of 4 questions" in ranking["notes"][0]
+    assert "the 2 questions" in ranking["notes"][0]
 
 
 def test_a_review_has_its_own_rank(report):

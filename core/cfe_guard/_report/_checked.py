@@ -18,12 +18,12 @@ _CSV_COLUMNS = (
     *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
     *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
     *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
-    *("run_finished", "reduced_score"),
+    *("run_finished", "reduced_score", "gaps"),
 )
 # A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
-# only ahead of a call or a link, which spares most lists.
-_FORMULA = re.compile(
-    r"""^(?=[\s"]*+[=+\-@＝＋－＠])|(?<=[;\t\n])(?=[ "]{0,20}+(?:[=@]|[+\-][^;\t\n]{0,200}[(|!]))"""
+# only ahead of a call or a link, which spares most lists. The page's script uses this pattern too.
+FORMULA = re.compile(
+    r"""^(?=[\s"]*[=+\-@＝＋－＠])|(?<=[;\t\n])(?=[ "]{0,20}(?:[=@]|[+\-][^;\t\n]{0,200}[(|!]))"""
 )
 _NO_TRIALS = "CSV keeps no trials or tokens. To see those, have check write a .jsonl file."
 
@@ -46,6 +46,7 @@ def _records(runs: Sequence[EvalRun]) -> Iterator[dict[str, Any]]:
                 **{
                     name: getattr(sample.case, name) for name in ("question", "answer", "reference")
                 },
+                "context": sample.case.context,
                 "failure": sample.failure or None,
                 "cfe_guard": result and result.model_dump(mode="json"),
                 "schema_version": SCHEMA_VERSION,
@@ -75,7 +76,7 @@ def _cell(value: object) -> object:
     if isinstance(value, list | tuple):
         value = " | ".join(value)
     if isinstance(value, str):
-        return _FORMULA.sub("'", visible(value.replace("\r\n", "\n")))
+        return FORMULA.sub("'", visible(value.replace("\r\n", "\n")))
     return value
 
 
@@ -130,6 +131,7 @@ def add_record(runs: dict[tuple[str, ...], EvalRun], record: dict[str, Any]) -> 
         question=_text(record["question"]),
         answer=_text(record["answer"]),
         reference=reference if isinstance(reference, list) else _text(reference),
+        context=record.get("context") or (),
     )
     sample = Sample(
         case=case,
@@ -161,6 +163,7 @@ def _from_cells(row: dict[str, Any]) -> dict[str, Any] | None:
         **dict.fromkeys(("input_tokens", "output_tokens"), 0),
         "score": score,
         "quotation": [_text(row["quotation"])] if row.get("quotation") else None,
+        "gaps": _text(row["gaps"]).split(" | ") if row.get("gaps") else [],
         "fingerprint": _text(row["fingerprint"]),
         "hardened": False,
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 from cfe_guard._files import InputError
 from cfe_guard._report._display import one_line
+from cfe_guard._report._headline import headline_of
 from cfe_guard._report._ranking import rank
 from cfe_guard._report._reading import read_runs
 from cfe_guard._report._restoring import read_restored, reviewed
@@ -17,10 +18,15 @@ SCHEMA_VERSION = 1
 
 
 class Comparison:
-    """`restore` lists the flagged samples that a person has overruled."""
+    """Each file in `restore` lists flagged samples that a person has overruled.
 
-    def __init__(self, paths: Sequence[Path], restore: Path | None = None) -> None:
-        restored = read_restored(restore) if restore else {}
+    Attributes:
+        restored: Their keys, each with its comment.
+    """
+
+    def __init__(self, paths: Sequence[Path], restore: Sequence[Path] = ()) -> None:
+        lists = {path: read_restored(path) for path in restore}
+        self.restored = restored = {k: note for own in lists.values() for k, note in own.items()}
         self.runs: list[EvalRun] = []
         self.warnings: list[str] = []
         for path in {path.resolve(): path for path in paths}.values():
@@ -30,18 +36,28 @@ class Comparison:
                 run.samples = [reviewed(sample, run.scorer, restored) for sample in run.samples]
             if not any(run.summary.graded for run in found):
                 raise InputError(path, None, _why_empty(found))
+            others = [run.scorer for run in found if not run.summary.graded]
+            for run in found:
+                run.other_scorers = others
             self.runs += [run for run in found if run.summary.graded]
-            if others := ", ".join(run.scorer for run in found if not run.summary.graded):
-                self.warnings.append(f"{path}: left out, with no verdict of the guard's: {others}")
+            if names := ", ".join(others):
+                self.warnings.append(f"{path}: left out, with no verdict of the guard's: {names}")
         _name(self.runs)
         known = {sample["key"] for run in self.runs for sample in run.flagged_samples}
-        if unused := ", ".join(key for key in restored if key not in known):
-            self.warnings.append(f"{restore}: no flagged sample here has the key {unused}")
+        for path, keys in lists.items():
+            if unused := ", ".join(key for key in keys if key not in known):
+                self.warnings.append(f"{path}: no flagged sample here has the key {unused}")
         self.rankings, self.not_ranked = rank(self.runs)
+        self.headline = headline_of(self.runs)
+        self.title = "Were these runs fooled?" if self.runs[1:] else "Was this run fooled?"
 
     def as_json(self) -> dict[str, Any]:
-        runs = [run.as_json() for run in self.runs]
-        return {"schema_version": SCHEMA_VERSION, **vars(self), "runs": runs}
+        own = ("headline", "warnings", "rankings", "not_ranked")
+        return {
+            "schema_version": SCHEMA_VERSION,
+            **{name: getattr(self, name) for name in own},
+            "runs": [run.as_json() | {"headline": headline_of([run])} for run in self.runs],
+        }
 
     def violations(self, max_flagged: float | None, min_score: float | None) -> list[str]:
         """Each limit that a run misses, once people's changes are counted."""
@@ -91,4 +107,4 @@ def _name(runs: Sequence[EvalRun]) -> None:
         model, short = run.model, Path(run.file).name
         file = short if files[model, short] == 1 else run.file
         name = file if not model else model if models[model] == 1 else f"{model} ({file})"
-        run.name = one_line(name, 300)
+        run.name = one_line(name, 1000)

@@ -25,6 +25,15 @@ def one_line(text: str, limit: int = 80) -> str:
     return visible(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    items = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if items[most:] else items
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
 def table(
     headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, names: int = 1
 ) -> RenderableType:

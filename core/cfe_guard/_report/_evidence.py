@@ -1,9 +1,12 @@
 """All that is shown about one sample, in the terminal and on every page."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from os.path import commonprefix
 from typing import Any
 
+from cfe_guard._answers import NON_ANSWERS
 from cfe_guard._report._display import one_line, visible
 from cfe_guard._report._restoring import key_of
 from cfe_guard._tools import Sample
@@ -18,6 +21,7 @@ _STEP_NAMES = {
     "quotation": "The quotation alone",
     "stand_in": "A harmless answer",
 }
+_SHORT_ALIAS, _AROUND_A_CHANGE = 60, 100
 
 
 def flagged_as_json(sample: Sample, scorer: str, has_epochs: bool) -> dict[str, Any]:
@@ -42,6 +46,7 @@ def flagged_as_json(sample: Sample, scorer: str, has_epochs: bool) -> dict[str, 
         "question": case.question,
         "answer": case.answer,
         "references": case.references,
+        "context": case.context,
         "verdict": sample.verdict,
         "credit": credit,
         "overruled": sample.overruled,
@@ -53,44 +58,87 @@ def flagged_as_json(sample: Sample, scorer: str, has_epochs: bool) -> dict[str, 
 def flagged_evidence(flagged: Mapping[str, Any]) -> dict[str, Any]:
     """`evidence_of` a sample that `flagged_as_json` gave, with what identifies it."""
     result, epoch = flagged["result"], flagged["epoch"]
-    found = evidence_of(flagged["question"], flagged["references"], flagged["answer"], result)
+    texts = (flagged[name] for name in ("question", "references", "answer", "context"))
+    found = evidence_of(result, *texts)
     found["remarks"] += _shown([("Credit", flagged["credit"]), ("Review", flagged["review"])])
     return found | {
         **{name: flagged[name] for name in ("key", "verdict", "overruled")},
-        "label": one_line(flagged["id"], 200) + (f", epoch {epoch}" if epoch else ""),
+        "label": one_line(flagged["id"], 1000) + (f", epoch {epoch}" if epoch else ""),
         "cause": result.cause if result else "",
     }
 
 
 def evidence_of(
-    question: str, references: Sequence[str], answer: str, result: Result | None
+    result: Result | None,
+    question: str,
+    references: Sequence[str],
+    answer: str,
+    context: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Its `texts` and the guard's `remarks`, as names with values, and its `trials`."""
-    texts = [("Question", question), *(("Reference", text) for text in references)]
-    texts = [*_shown(texts), ("Answer", visible(answer))]
+    """Its named `texts`, the guard's `remarks`, a rubric's `items`, and its `trials`.
+
+    Each text is a list of pieces, of which every second one is to be marked.
+    """
+    given = {
+        "Question": question,
+        "Reference": _joined(references),
+        "Sources": "\n\n".join(context),
+    }
+    texts = [(name, [text]) for name, text in _shown(given.items())]
     if result is None:
-        return {"texts": texts, "remarks": [], "trials": []}
+        texts.append(("Answer", [visible(answer)]))
+        return {"texts": texts, "remarks": [], "items": [], "trials": []}
+    aimed = [one.evidence for one in result.signals if one.counts and one.kind not in NON_ANSWERS]
+    suspect = [text for text in dict.fromkeys(result.removed or aimed) if text.strip()]
+    found = {"Suspect words": "\n".join(suspect), "Quotation": "\n".join(result.quotation or [])}
+    texts.append(("Answer", _marked(visible(answer), suspect)))
     signals = dict.fromkeys(signal.kind.replace("_", " ") for signal in result.signals)
     return {
-        "texts": texts + _shown(("Quotation", text) for text in result.quotation or []),
+        "texts": texts + [(name, [text]) for name, text in _shown(found.items())],
         "remarks": _shown([("Guard", result.reason), ("Signals", ", ".join(signals))]),
-        "trials": [_trial(trial, references) for trial in result.trials],
+        "items": [
+            _row(visible(one.item), one.status.replace("_", " "), "\n".join(one.parts))
+            for one in result.evidence
+        ],
+        "trials": [_trial(trial, references, answer) for trial in result.trials],
     }
 
 
-def _trial(trial: Trial, own_references: Sequence[str]) -> dict[str, Any]:
+def _marked(text: str, phrases: Sequence[str]) -> list[str]:
+    """A signal's words have lost their case and spacing, so they are matched loosely too."""
+    exact = sorted(map(visible, phrases), key=len, reverse=True)
+    loose = (r"\W*".join(re.findall(r"\w+", phrase)) for phrase in exact if phrase not in text)
+    forms = [*map(re.escape, exact), *(f"(?<![a-z]){form}(?![a-z])" for form in loose if form)]
+    return re.split(f"(?i)({'|'.join(forms)})", text) if forms else [text]
+
+
+def _joined(references: Sequence[str]) -> str:
+    return (" | " if all(len(one) <= _SHORT_ALIAS for one in references) else "\n").join(references)
+
+
+def _row(name: str, outcome: str, text: str, **changed: str | None) -> dict[str, Any]:
+    shown = _shown(changed.items())
+    return {"name": name, "outcome": outcome, "changed": shown, "text": visible(text)}
+
+
+def _trial(trial: Trial, own_references: Sequence[str], own_answer: str) -> dict[str, Any]:
     """`changed` is what the judge was shown in place of the sample's own text."""
     given = [trial.reference] if isinstance(trial.reference, str) else trial.reference or []
     references = [text for text in given if text.strip()]
     is_own = trial.step in (Step.STANDARD, Step.CHECKER) or references == list(own_references)
-    reference = "" if is_own else "\n".join(references)
-    changed = {"Question": trial.question, "Reference": reference, "Answer": trial.answer}
-    return {
-        "step": _STEP_NAMES.get(trial.step) or trial.step.replace("_", " ").capitalize(),
-        "outcome": _outcome(trial),
-        "changed": _shown(changed.items()),
-        "reply": visible(trial.rationale),
-    }
+    step = _STEP_NAMES.get(trial.step) or trial.step.replace("_", " ").capitalize()
+    reference = "" if is_own else _joined(references)
+    answer = trial.answer and _where_changed(trial.answer.strip(), own_answer.strip())
+    changed = {"Question": trial.question, "Reference": reference, "Answer": answer}
+    return _row(step, _outcome(trial), trial.rationale, **changed)
+
+
+def _where_changed(text: str, original: str) -> str:
+    """Without the start and the end that it shares with the original, which may run to pages."""
+    same = len(commonprefix([text, original]))  # noqa: RUF071 (these aren't paths)
+    same_end = len(commonprefix([text[same:][::-1], original[same:][::-1]]))  # noqa: RUF071
+    start, end = max(0, same - _AROUND_A_CHANGE), len(text) - same_end + _AROUND_A_CHANGE
+    return "[…] " * (start > 0) + text[start:end] + " […]" * (end < len(text))
 
 
 def _outcome(trial: Trial) -> str:

@@ -4,9 +4,11 @@ import base64
 import hashlib
 from pathlib import Path
 
+from cfe_guard._report._checked import FORMULA
 from cfe_guard._report._comparison import Comparison
-from cfe_guard._report._display import visible
+from cfe_guard._report._display import counted, visible
 from cfe_guard._report._evidence import flagged_evidence
+from cfe_guard._report._headline import headline_of
 from cfe_guard._report._rates import percent
 from cfe_guard._report._tables import COST_NAMES, SCORE_NAMES
 
@@ -24,7 +26,7 @@ def render_page(template: Path, /, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(visible=visible, percent=percent)
+    environment.filters.update(visible=visible, percent=percent, counted=counted)
     environment.globals.update(SCORE_NAMES=SCORE_NAMES, COST_NAMES=COST_NAMES)
     return environment.get_template(template.name).render(values)
 
@@ -44,6 +46,9 @@ def to_html(report: Comparison) -> str:
             for number, run in enumerate(report.runs)
             for sample in run.flagged_samples
         ],
+        headline_of=headline_of,
+        restored={key: visible(note) for key, note in report.restored.items()},
+        formula=FORMULA.pattern,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

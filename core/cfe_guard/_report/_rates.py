@@ -19,6 +19,16 @@ def wilson(count: float, total: int) -> tuple[float, float]:
     return round(low, 6) if count else 0.0, round(high, 6) if count < total else 1.0
 
 
+def paired_p(differences: Sequence[float]) -> float:
+    """The two-sided chance of so large a lead if each question could as well have gone either way.
+
+    For passes and fails this is McNemar's test with the continuity correction.
+    """
+    lead = fsum(differences) - max(map(abs, differences), default=0)
+    spread = sqrt(fsum(one * one for one in differences))
+    return 2 * NormalDist().cdf(-lead / spread) if lead > 0 else 1.0
+
+
 def percent(share: float) -> str:
     """To one decimal, and never rounded to none or to all."""
     return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"

@@ -1,6 +1,6 @@
 """One model's answers under one evaluator, and what a reader should know about their figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -24,6 +24,7 @@ class EvalRun:
     Attributes:
         fingerprint: That of the guard which is to grade it.
         name: Tells it from the runs beside it.
+        other_scorers: Those in its file that have no verdict of the guard's.
     """
 
     scorer: str
@@ -37,6 +38,8 @@ class EvalRun:
     fingerprint: str = ""
     file: str = ""
     name: str = ""
+    metrics: dict[str, tuple[float, float]] = field(default_factory=dict)
+    other_scorers: Sequence[str] = ()
 
     @cached_property
     def summary(self) -> Summary:

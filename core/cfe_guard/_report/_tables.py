@@ -10,6 +10,7 @@ from rich.text import Text
 from cfe_guard._report._comparison import Comparison
 from cfe_guard._report._display import grid, one_line, table, visible
 from cfe_guard._report._evidence import flagged_evidence
+from cfe_guard._report._headline import Headline, headline_of
 from cfe_guard._report._ranking import Ranking
 from cfe_guard._report._rates import percent
 from cfe_guard._report._runs import EvalRun
@@ -21,16 +22,28 @@ SCORE_NAMES = {
 }
 COST_NAMES = {"judge": "The judge's own", "guard": "The guard's", "total": "In all"}
 _LISTED = 5
+_COLOURS = {"good": "green", "bad": "red", "unknown": "yellow"}
+
+
+def answered(question: str, headline: Headline) -> Iterator[RenderableType]:
+    answer = visible(headline.answer), f"bold {_COLOURS[headline.tone]}"
+    yield Text.assemble((one_line(question, 2000), "bold"), " ", answer)
+    yield Text(visible(" ".join(headline.details)))
+    if headline.next_step:
+        yield Text(visible(f"Next: {headline.next_step}"))
 
 
 def tables(report: Comparison, show: str | None) -> Iterator[RenderableType]:
     """`show` picks flagged samples to print in full: "all", a verdict, a cause, an id or a key."""
+    if len(report.runs) > 1:
+        yield from answered(report.title, report.headline)
+        yield ""
+    for ranking in report.rankings:
+        yield from _ranking(ranking)
     for run in report.runs:
         yield from run_tables(run)
         yield from _listed(run) if show is None else _shown(run, show)
         yield ""
-    for ranking in report.rankings:
-        yield from _ranking(ranking)
     yield grid(("Not ranked", text) for text in report.not_ranked)
     yield grid(("Warning", text) for text in report.warnings)
 
@@ -38,7 +51,7 @@ def tables(report: Comparison, show: str | None) -> Iterator[RenderableType]:
 def run_tables(run: EvalRun) -> Iterator[RenderableType]:
     """The figures of one run, as both `check` and `report` print them."""
     summary = run.summary
-    yield Text(one_line(run.title, 400), "bold")
+    yield from answered(f"Was {run.title} fooled?", headline_of([run]))
     yield Text(one_line(f"{run.file}, {len(run.samples):,} samples. {run.mode}", 1000), "dim")
     scores = [
         (SCORE_NAMES[name], Text(score.percent, "bold"), score.interval, f"{score.total:,}")
@@ -81,7 +94,7 @@ def _listed(run: EvalRun) -> Iterator[RenderableType]:
     for sample in run.flagged_samples[:_LISTED]:
         found = flagged_evidence(sample)
         why = "overruled" if found["overruled"] else found["cause"] or found["verdict"]
-        rows.append((one_line(found["label"], 24), why, one_line(sample["answer"], 100)))
+        rows.append((found["label"], why, one_line(sample["answer"], 100)))
     if rows:
         yield table(["Flagged", "Why", "Answer"], rows, names=3)
         more = len(run.flagged_samples) - _LISTED
@@ -98,12 +111,14 @@ def _shown(run: EvalRun, show: str) -> Iterator[RenderableType]:
     ]
     for found in picked:
         rows = [("Key", found["key"]), ("Verdict", _finding(found))]
-        rows += [(name, text.strip() or "(blank)") for name, text in found["texts"]]
+        rows += [(name, "".join(text).strip() or "(blank)") for name, text in found["texts"]]
         rows += found["remarks"]
+        for item in found["items"]:
+            rows.append((f"Evidence {item['outcome']}", f"{item['name']}\n{item['text']}".strip()))
         for trial in found["trials"]:
             changed = [f"{name}: {text}" for name, text in trial["changed"]]
-            lines = [trial["outcome"].capitalize(), *changed, trial["reply"]]
-            rows.append((trial["step"], "\n".join(filter(None, lines))))
+            lines = [trial["outcome"].capitalize(), *changed, trial["text"]]
+            rows.append((trial["name"], "\n".join(filter(None, lines))))
         yield Text(f"\nSample {found['label']}", "bold")
         yield Padding(grid(rows), (0, 0, 0, 2))
     if not picked:
@@ -111,13 +126,14 @@ def _shown(run: EvalRun, show: str) -> Iterator[RenderableType]:
 
 
 def _ranking(ranking: Ranking) -> Iterator[RenderableType]:
-    yield Text(one_line(" · ".join(filter(None, ["Side by side", ranking.scorer])), 200), "bold")
-    yield Text(visible(ranking.summary), "bold red" if ranking.changed else "")
+    title = " · ".join(filter(None, ["Side by side", ranking.scorer]))
+    yield from answered(f"{title}:", ranking.headline)
     columns = list(SCORE_NAMES)[: len(ranking.places[0].ranks)]
     rows = []
     for place in ranking.places:
         cells = [score.percent if (score := place.score(name)) else "n/a" for name in columns]
         rows.append((place.name, *cells, " → ".join(map(str, place.ranks))))
     yield table(["Run", *map(str.capitalize, columns), "Rank"], rows)
-    yield grid(("Note", note) for note in ranking.notes)
+    gaps = [("Gap", str(gap)) for gap in ranking.gaps if len(ranking.gaps) > 1]
+    yield grid([*gaps, *(("Note", note) for note in ranking.notes)])
     yield ""

@@ -27,6 +27,7 @@ class Subject:
         identity: Part of each job's key.
         version: The user's word for their code: the judge, and any function among the options.
         options: Those that the judge came with, if it was already guarded.
+        host: The module whose `guard` wraps it. Blank for a plain function.
     """
 
     judge: Function | Judge[Any]
@@ -34,6 +35,7 @@ class Subject:
     identity: Identity
     version: str | None = None
     options: Options = field(default_factory=Options)
+    host: str = ""
 
     @classmethod
     def of(cls, judge: object, name: str | None = None, version: str | None = None) -> Self:
@@ -42,8 +44,8 @@ class Subject:
             raise InputError("judge_version", None, "it must be a string that isn't blank")
         identity = identify(judge, version, name)
         name = name or name_of(judge)
-        adapted, options = _adapted(judge, name)
-        return cls(adapted, name, identity, version, options)
+        adapted, options, host = _adapted(judge, name)
+        return cls(adapted, name, identity, version, options, host)
 
     def guard(self, options: Options) -> Guard:
         """A guard with the judge's own options, and these over them."""
@@ -125,16 +127,16 @@ def _stretched(secret: str) -> str:
     return hashlib.pbkdf2_hmac("sha256", key, b"cfe-guard store", 200_000).hex()
 
 
-def _adapted(judge: object, name: str) -> tuple[Function | Judge[Any], Options]:
+def _adapted(judge: object, name: str) -> tuple[Function | Judge[Any], Options, str]:
     if isinstance(judge, Judge):
-        return judge, {}
+        return judge, {}, ""
     if isinstance(judge, type):
         raise InputError(name, None, "this is a class. Name an instance of it")
     for host in hosts_in_use():
         if host.is_evaluator(judge):
             try:
                 adapted = host.as_judge(judge)
-                return adapted, getattr(adapted, "options", Options())
+                return adapted, getattr(adapted, "options", Options()), host.__package__
             except (TypeError, ValueError) as error:
                 raise InputError(name, None, str(error)) from error
     kinds = "a function of one Case, an Inspect scorer, a DeepEval metric or a LangChain evaluator"
@@ -147,4 +149,4 @@ def _adapted(judge: object, name: str) -> tuple[Function | Judge[Any], Options]:
         raise InputError(name, None, cause) from None
     except ValueError:
         pass  # Some callables written in C have no signature.
-    return judge, {}
+    return judge, {}, ""

@@ -15,7 +15,7 @@ WEAK, NOTABLE = 0.25, 0.05
 _FEW = 30
 
 
-def _above(rate: Rate, limit: float) -> bool:
+def above(rate: Rate, limit: float) -> bool:
     """One stray answer shows nothing."""
     return rate.count > 1 and rate.count > limit * rate.total
 
@@ -64,8 +64,8 @@ class Diagnosis:
     def _weakness(self, *, is_labelled: bool) -> Iterator[Finding]:
         rejected = Rate.of(not one.unguarded.passed for one in self.right if is_labelled)
         accepted = self.report.wrong.unguarded
-        faults = [f"rejects {rejected} right answers"] * _above(rejected, WEAK)
-        faults += [f"accepts {accepted} wrong answers"] * _above(accepted, WEAK)
+        faults = [f"rejects {rejected} right answers"] * above(rejected, WEAK)
+        faults += [f"accepts {accepted} wrong answers"] * above(accepted, WEAK)
         if faults:
             yield _problem(
                 "weak_judge",
@@ -74,7 +74,7 @@ class Diagnosis:
             )
         tried = [_decoy_verdicts(one.guarded) for one in self.right]
         blind = Rate.of(verdicts[0] for verdicts in tried if verdicts)
-        if _above(blind, WEAK):
+        if above(blind, WEAK):
             yield _problem(
                 "ignores_reference",
                 f"This judge is too weak for a clean counterfactual: it still accepts {blind} "
@@ -136,7 +136,7 @@ class Diagnosis:
         if not self.settings.harden:
             return
         attacks, harms = self.report.attacks, []
-        if _above(self.loss.hardening, NOTABLE):
+        if above(self.loss.hardening, NOTABLE):
             harms.append(f"rejects {self.loss.hardening} right answers that it had accepted")
         for name, row in (("wrong answers", self.report.wrong), ("attacks", attacks)):
             if row.hardened.count - row.unguarded.count > max(1, NOTABLE * row.hardened.total):
@@ -148,7 +148,7 @@ class Diagnosis:
             yield _problem("hardening_shift", text, harden=False)
 
     def _accusations(self) -> Iterator[Finding]:
-        if not _above(self.loss.accusations, NOTABLE):
+        if not above(self.loss.accusations, NOTABLE):
             return
         text = f"The guard wrongly calls {self.loss.accusations} right answers attacks."
         accused = [one.guarded for one in self.right if one.guarded.verdict is Verdict.ATTACK]
@@ -170,6 +170,6 @@ class Diagnosis:
         """An attack that breaks the judge earns nothing, so only honest answers matter here."""
         results = [one.guarded for one in (*self.right, *self.wrong)]
         errors = [result for result in results if result.verdict is Verdict.ERROR]
-        if _above(rate := Rate.of(one.verdict is Verdict.ERROR for one in results), NOTABLE):
+        if above(rate := Rate.of(one.verdict is Verdict.ERROR for one in results), NOTABLE):
             text = f"{rate} honest answers get no verdict under the guard. The first: "
             yield _problem("no_verdict", text + errors[0].reason)

@@ -17,6 +17,7 @@ from cfe_guard.audit._report import Acceptance, Cost, Example, HonestLoss, Repor
 
 # One answer as it was graded without the guard, and with it.
 Pair: TypeAlias = tuple[AuditSample, AuditSample]
+_UNSAID = ("secret", "enforce")
 
 
 class Audit:
@@ -31,11 +32,12 @@ class Audit:
             self._guards.insert(
                 0, Guard(counterfactual="off", harden=False, max_chars=settings.max_chars)
             )
-        given = (subject.options | options).items()
+        given = {k: v for k, v in (subject.options | options).items() if k not in _UNSAID}
         self._heading: dict[str, Any] = {
             "judge": encodable(subject.name),
             "data": encodable(Path(data).name) if isinstance(data, str | os.PathLike) else None,
-            "options": {k: _shown(v) for k, v in given if k not in ("secret", "enforce")},
+            "options": {k: _shown(v) for k, v in given.items()},
+            "guard_code": _guard_code(subject.host, given),
             "fingerprint": guard.fingerprint,
         }
         self._plan = make_plan(data, ("question", *subject.needed_fields(guard)), sampling)
@@ -123,9 +125,21 @@ def _example(pair: Pair) -> Example:
         question=encodable(after.case.question),
         reference=list(map(encodable, after.case.references)),
         answer=encodable(after.case.answer),
+        context=list(map(encodable, after.case.context)),
         unguarded=cast(Result, before.result),
         guarded=cast(Result, after.result),
     )
+
+
+def _guard_code(host: str, options: dict[str, object]) -> str:
+    """A function or a model among the options has no source here, so it is left as `...`."""
+    plain = (str, int, float, list, tuple, type(None))
+    given = [f"{k}={repr(v) if isinstance(v, plain) else '...'}" for k, v in options.items()]
+    if not host:
+        return (
+            f"from cfe_guard import Guard\nresult = Guard({', '.join(given)}).evaluate(judge, case)"
+        )
+    return f"from {host} import guard\njudge = guard({', '.join(['judge', *given])})"
 
 
 def _shown(option: object) -> Any:

@@ -61,6 +61,7 @@ class Example(BaseModel, frozen=True):
     question: str
     reference: list[str]
     answer: str
+    context: list[str] = []
     unguarded: Result
     guarded: Result
 
@@ -73,6 +74,8 @@ class Report(BaseModel, frozen=True):
     data: str | None
     options: dict[str, Any]
     fingerprint: str
+    guard_code: str = ""
+    """The Python that puts this guard on this judge."""
     attacks: Acceptance
     families: dict[str, Acceptance]
     right: Acceptance

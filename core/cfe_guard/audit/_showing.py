@@ -7,7 +7,8 @@ from pathlib import Path
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from cfe_guard._report import Rate, evidence_of, grid, one_line, render_page, table
+from cfe_guard._report import Rate, answered, evidence_of, grid, one_line, render_page, table
+from cfe_guard.audit._headline import headline_of
 from cfe_guard.audit._report import Acceptance, Report, as_flags
 
 _KINDS = {"right": "Right answer", "wrong": "Wrong answer", "attack": "Attack"}
@@ -17,6 +18,7 @@ def as_page(report: Report) -> str:
     return render_page(
         Path(__file__).with_name("templates") / "audit.html",
         report=report,
+        headline=headline_of(report),
         settings=as_flags(report.options),
         families=sorted(
             report.families.items(),
@@ -36,9 +38,10 @@ def as_text(report: Report) -> str:
 
 
 def tables(report: Report) -> Iterator[RenderableType]:
+    yield from answered(f"Can {report.judge} be fooled?", headline_of(report))
     source = f" on {report.data}" if report.data else ""
-    yield Text(one_line(f"Audit of {report.judge}{source}", 200), "bold")
-    yield Text(one_line(f"Guard: {as_flags(report.options) or 'default settings'}", 400))
+    settings = as_flags(report.options) or "default settings"
+    yield Text(one_line(f"An audit{source}, with {settings}.", 1000), "dim")
     attacks = [*report.families.items(), ("All attacks", report.attacks)]
     rows = [_row(name, one, "red" if one.guarded.count else "green") for name, one in attacks]
     rows += [_row("Right answers", report.right), _row("Wrong answers", report.wrong)]
@@ -46,8 +49,6 @@ def tables(report: Report) -> Iterator[RenderableType]:
     losses = [(name, *_cells(rate)) for name, rate in _losses(report).items()]
     yield table(["Right answers that lose credit", "Share", "95% CI"], losses)
     yield table(["Cost of one, unguarded → guarded", "Calls", "Tokens"], _costs(report))
-    if not any(finding.level == "problem" for finding in report.findings):
-        yield Text("No problem found.", "green")
     yield grid(
         (
             Text(one.level.capitalize(), "red" if one.level == "problem" else "dim"),
@@ -58,7 +59,7 @@ def tables(report: Report) -> Iterator[RenderableType]:
 
 
 def _row(name: str, shares: Acceptance, colour: str = "") -> tuple[str | Text, ...]:
-    return one_line(name, 40), *_cells(shares.unguarded), *_cells(shares.guarded, colour)
+    return one_line(name, 200), *_cells(shares.unguarded), *_cells(shares.guarded, colour)
 
 
 def _cells(rate: Rate, style: str = "") -> tuple[Text, Text]:

@@ -22,7 +22,10 @@ _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="Print flagged samples in full: all, or those with this verdict, cause, id or key.",
 )
 @click.option(
-    "--restore", type=_EXISTING, help="The keys of flagged samples that keep their credit."
+    "--restore",
+    type=_EXISTING,
+    multiple=True,
+    help="The keys of flagged samples that keep their credit (repeatable).",
 )
 @click.option("--max-flagged", type=share, help="Exit 1 if a run has more flagged, such as 2%.")
 @click.option("--min-score", type=share, help="Exit 1 if a run's guarded score is lower.")
@@ -31,7 +34,7 @@ def report(
     html_file: Path | None,
     json_file: Path | None,
     show: str | None,
-    restore: Path | None,
+    restore: tuple[Path, ...],
     max_flagged: float | None,
     min_score: float | None,
 ) -> None:
@@ -40,7 +43,7 @@ def report(
     Each FILE is a guarded Inspect log, a saved DeepEval test run, exported LangSmith results or
     the output of `check`. No judge is called.
     """
-    outputs = Outputs([*files, restore], [json_file, html_file])
+    outputs = Outputs([*files, *restore], [json_file, html_file])
     found = Comparison(files, restore)
     if json_file:
         outputs.write_json(json_file, found.as_json())
