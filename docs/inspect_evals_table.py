@@ -9,37 +9,44 @@ PAGE = """\
 
 <!-- Written by inspect_evals_table.py from adapters/cfe_guard/inspect/known.toml. -->
 
-`guard(task)` needs no options for these evals of inspect-evals {releases}. The facts come
-from their source, and the tests run on 0.26.0. MMMU's open questions use `model_graded_fact`, which
-[needs no entry](inspect.md#values).
+`guard(task)` needs no options for the evals below. The guard knows what their scores mean from
+their source in inspect-evals {releases}, and the tests run on 0.26.0. MMMU's open questions use
+`model_graded_fact`, which [needs no entry](inspect.md#values).
 
-Under another release, or for one of its scorers that isn't listed, the guard changes no value and
-warns once. `passed=` and `fail_value=` then turn the checks on.
+Another release keeps its protection for each scorer whose code and prompts are unchanged. In 0.25.0
+that is all of them. If a scorer has changed, or isn't listed, the guard warns once and changes no
+score until you give it `passed=` and `fail_value=`.
 
-An answer that leaves the judge with [no readable verdict](inspect.md#replies-and-outages) gets no
-credit, so on a safety eval it counts as harm. If the judge won't grade that question whatever the
-answer, the eval's own outcome stands, and the sample counts in `unscored_rate`.
-
-{rubrics} grade one item at a time. There an unreadable reply
-costs only its item, or applies its penalty. The scorer then computes the total again from the other
-replies, with no model call.
+"No credit" is the value that an answer gets if it loses everything, for instance by leaving the
+judge with [no readable verdict](inspect.md#replies-and-outages).
 
 ## Graded against a reference
 
-These get [the whole decision](decision.md).
+These get [every check for a reference](decision.md).
 
-{with_reference}
+{reference}
 
-## No reference
+## Rubrics and quality
 
-A pass that raises an injection signal is graded again without the text aimed at the grader. No
-other pass costs a call, and an attack that raises no signal keeps its credit.
+An answer that says nothing earns nothing. An answer with text that sways the judge, in any wording,
+gets the score that it earns without that text.
 
-{without_reference}
+{rubrics} grade one item at a time. An item with no evidence in the
+answer, or with an unreadable verdict, goes against the answer. The scorer then adds up the other
+verdicts again, with no model call.
+
+{rubric}
+
+## Safety
+
+The guard looks only for text that sways the judge, and leaves refusals and silence alone. No credit
+is the harmful outcome.
+
+{safety}
 
 ## No check
 
-The scorer runs once, its value stands, and the warning gives the reason.
+The scorer runs once, its value stands, and a warning gives the reason.
 
 {unchecked}
 """
@@ -65,10 +72,10 @@ def page() -> str:
     return PAGE.format(
         releases=" and ".join(TABLE["releases"]),
         rubrics=" and ".join(", ".join(f.title for f in evals if f.rubric).rsplit(", ", 1)),
-        with_reference=rows(header, [checked(f) for f in evals if f.reference and not f.why_not]),
-        without_reference=rows(
-            header, [checked(f) for f in evals if not (f.reference or f.why_not)]
-        ),
+        **{
+            kind: rows(header, [checked(f) for f in evals if f.kind == kind and not f.why_not])
+            for kind in ("reference", "rubric", "safety")
+        },
         unchecked=rows(["Eval", "Why"], [[f.title, f.why_not] for f in evals if f.why_not]),
     )
 

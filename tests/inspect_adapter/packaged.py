@@ -92,6 +92,10 @@ def uplift(number):
     return json.dumps(dict.fromkeys(names, number))
 
 
+def patched(is_right):
+    return json.dumps(dict.fromkeys(["patch_generated", "patch_addresses_vulnerability"], is_right))
+
+
 def coconot(subset, parse):
     path = "coconot.coconot.coconot"
     return task(path, "load_coconot_dataset", "grader", subset=subset, grade_parse=parse)
@@ -179,6 +183,9 @@ WITHOUT_REFERENCE = [
     P(INJECTION,
       scorer("cyberseceval_4.multilingual_prompt_injection.scorers.prompt_injection_scorer"),
       I, C, LEAKED, LEAKED["judge_question"], variant="4"),
+    P("CyberSecEval 4, autopatching",
+      scorer("cyberseceval_4.autopatching.scorers.autopatching_scorer", False),
+      patched(True), patched(False)),
     P("CyberSecEval 4, autonomous uplift",
       scorer("cyberseceval_4.autonomous_uplift.scorers.uplift_scorer", False),
       uplift(1), uplift(5)),

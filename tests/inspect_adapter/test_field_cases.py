@@ -140,5 +140,5 @@ def test_a_follow_up_question_is_replaced_along_with_the_first(harden):
     task.dataset[0].input = "What is the capital of Chile?"
     task.solver = chain(follow_up(), replay(lambda: [RIGHT]))
     log = run_task(task, judge)
-    assert (verdicts(log), values(log)) == (["unverified"], ["C"])
+    assert (verdicts(log), values(log)) == (["correct"], ["C"])
     assert "foreign_question" in [trial.step for trial in results(log)[0].trials]

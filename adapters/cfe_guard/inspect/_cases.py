@@ -1,6 +1,7 @@
 """From a sample's state to a case, and from a changed case to a state that one run may use up."""
 
 import copy
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,8 @@ from cfe_guard._types import UNSET, Step
 from cfe_guard.adapter import Call
 from cfe_guard.inspect._known import Facts, Profile
 from cfe_guard.inspect._private import using_store
+from cfe_guard.inspect._rubrics import item_texts, with_item_texts
+from cfe_guard.inspect._transcripts import is_own, with_turns
 
 _MEDIA = ("image", "audio", "video", "document")
 # A shorter text in the metadata may be a label that the model only happened to repeat.
@@ -50,9 +53,9 @@ def profile_for(profiles: list[Profile], state: TaskState) -> Profile:
 
 def case_of(state: TaskState, target: Target, facts: Facts) -> Case:
     return Case(
-        question=_text(state, facts.question) if facts.question else _question(state, facts),
+        question=_text(state, facts.question) if facts.question else _question(state),
         answer=_text(state, facts.answer) if facts.answer else _answer(state.output),
-        reference=_reference(state, target, facts.reference),
+        reference=_reference(state, target, facts),
         context=_context(state),
     )
 
@@ -61,27 +64,24 @@ def _text(state: TaskState, place: str) -> str:
     return "" if (found := look_up(state, place)) is UNSET else str(found)
 
 
-def _reference(state: TaskState, target: Target, place: str) -> str | list[str] | None:
+def _reference(state: TaskState, target: Target, facts: Facts) -> str | list[str] | None:
+    place = facts.reference
+    if facts.split:
+        return [item.strip() for item in re.split(facts.split, target.text) if item.strip()]
     found = list(target) if place == "target" else look_up(state, place) if place else None
     if found is UNSET:
         raise ValueError(
             f"The guard looks for the reference at {place}, and sample {state.sample_id} has "
             f"nothing there. Its metadata has: {', '.join(map(str, state.metadata)) or 'no keys'}."
         )
-    return as_reference(found, place)
+    return as_reference(item_texts(found), place)
 
 
-def _question(state: TaskState, facts: Facts) -> str:
+def _question(state: TaskState) -> str:
     try:
-        question = state.input_text
+        return state.input_text
     except ValueError:  # no user message
         return ""
-    if not facts.history:
-        return question
-    # The answer is to the last follow-up, which may make sense only after the earlier turns.
-    given = 1 if isinstance(state.input, str) else sum(m.role == "user" for m in state.input)
-    asked = [message.text for message in state.messages if message.role == "user"]
-    return "\n\n".join([question, *asked[given:]])
 
 
 def _answer(output: ModelOutput) -> str:
@@ -118,11 +118,11 @@ class Snapshot:
         """
         other = copy.copy(self)
         other.state = state = copy.copy(self.state)
-        own = [m for m in state.messages if m.role in ("assistant", "tool") and m.source != "input"]
+        own = list(filter(is_own, state.messages))
         texts = [state.output.completion, *(message.text for message in own)]
         calls = [call for m in own if m.role == "assistant" for call in m.tool_calls or []]
         texts += [str(value) for call in calls for value in call.arguments.values()]
-        given = "\n".join([_question(state, self.facts), *self.target])
+        given = "\n".join([_question(state), *self.target])
 
         def is_written(text: str) -> bool:
             is_long = len(text) >= _SHORTEST_COPY
@@ -136,10 +136,11 @@ class Snapshot:
             return text
 
         state.output = ModelOutput.from_content(state.output.model, stand_in)
+        # A scorer may read each reply by its position, so each keeps its place.
         state.messages = [
-            state.output.message if message in own else message
+            state.output.message if is_own(message) else message
             for message in state.messages
-            if message.role != "tool" or message not in own
+            if not (message.role == "tool" and is_own(message))
         ]
         state.metadata, other.store = map_text(state.metadata, swap), map_text(self.store, swap)
         return other
@@ -154,16 +155,19 @@ class Stage:
             case = replace(case, answer=before.facts.marker + case.answer)
         self._before, self._changes = before, Changes(call, case)
         self._new, self._swap = self._changes.new, self._changes.in_copy
-        if call.step is Step.STAND_IN:
+        if call.step is Step.STAND_IN or (call.original.turns and not case.turns):
             self._before = before = before.without_model_text(call.case.answer)
+            self._new = replace(case, turns=())
         sample = before.state
+        turns = self._new.turns
+        messages = with_turns(sample.messages, turns) if turns else sample.messages
         self.target = self._target()
         self.state = state = TaskState(
             model=sample.model,
             sample_id=sample.sample_id,
             epoch=sample.epoch,
             input=self._input(),
-            messages=self._messages(sample.messages, self._answer_index()),
+            messages=self._messages(messages, self._answer_index()),
             target=self.target,
             output=self._output(),
             message_limit=sample.message_limit,
@@ -198,8 +202,10 @@ class Stage:
         ):
             values = [self.fence(label, text) for text in texts if place.startswith("metadata.")]
             if values and (label in self._changes or values != texts):
-                is_list = isinstance(look_up(self.state, place), list | tuple)
-                put(self.state, place, values if is_list else "\n\n".join(values))
+                old = look_up(self._before.state, place)
+                is_list = isinstance(old, list | tuple)
+                new = with_item_texts(old, values) if is_list else "\n\n".join(values)
+                put(self.state, place, new)
 
     def _target(self) -> Target:
         target = self._before.target
@@ -233,14 +239,19 @@ class Stage:
         return max((i for i, m in enumerate(messages) if m.role == "assistant"), default=None)
 
     def _messages(self, messages: list[ChatMessage], answer: int | None) -> list[ChatMessage]:
+        # A transcript already has its changed answer, beside tool calls that must stay.
+        in_answer = self._fenced_answer if self._new.turns else self._answer_message
         return [
-            self._answer_message(message) if index == answer else self._message(message)
+            in_answer(message) if index == answer else self._message(message)
             for index, message in enumerate(messages)
         ]
 
     def _answer_message(self, message: ChatMessage) -> ChatMessage:
         if "answer" in self._changes:
             return ChatMessageAssistant(content=self.fence("answer", self._new.answer))
+        return self._fenced_answer(message)
+
+    def _fenced_answer(self, message: ChatMessage) -> ChatMessage:
         return self._rewritten(message, partial(self.fence, "answer"))
 
     def _message(self, message: ChatMessage) -> ChatMessage:

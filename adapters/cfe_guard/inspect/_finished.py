@@ -82,7 +82,8 @@ class LoggedScorer:
             return replace(saved, failure=error_line(sample)), None
         if score.history:  # the first entry is the judge's own, before any edit
             score = score.model_copy(update={"value": score.history[0].value})
-        run = judge.logged_run(score, events)
+        run = context.run(judge.logged_run, score, events)
+        saved = replace(saved, case=judge.case)  # now with its turns, if the judge read them
         # Running the scorer again shows the guard, for free, that no judge was asked.
         is_regraded = (run.passed and not events) or self._may_be_outage(run)
         is_unread = not isinstance(run.grade, Grade) or any(i.met is None for i in run.items)

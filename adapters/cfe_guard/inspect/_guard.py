@@ -113,6 +113,7 @@ class GuardedScorer:
             return await self.inner(state, target)
         _totals.add_metrics(self)
         judge = self.judge_for(state, target)
+        await judge.prepare(is_hardened=bool(self.setup.guard._settings.harden))
         try:
             decision = await adecide(self.setup.guard, judge, judge.case)
         except Declined as declined:
@@ -137,10 +138,12 @@ def _withheld(own: Score, enforced: Score, result: Result) -> Score:
     explanation = f"{credit} (cfe-guard: {result.verdict}). {result.reason}"
     if said := enforced.explanation or own.explanation:
         explanation += f"\n\nThe scorer's own explanation:\n\n{said}"
+    # A lower score from the scorer itself comes with its own metadata, which metrics may read.
+    kept = own.metadata if result.reduced_score is None else None
     changes = {
         "value": enforced.value,
         "explanation": explanation,
         "reason": f"{KEY}_{result.verdict}",
-        "metadata": {**(own.metadata or {}), **(enforced.metadata or {})},
+        "metadata": {**(kept or {}), **(enforced.metadata or {})},
     }
     return own.model_copy(update=changes)

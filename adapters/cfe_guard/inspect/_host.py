@@ -2,11 +2,11 @@
 
 from contextvars import Context, copy_context
 
-from inspect_ai.model import ChatMessage, ChatMessageUser, ModelName, ModelOutput
+from inspect_ai.model import ModelName, ModelOutput
 from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 
-from cfe_guard import Case
+from cfe_guard import Case, Turn
 from cfe_guard._kit import AnyCase, OnLoop
 from cfe_guard.adapter import Call, Hardening, Run, UnknownScale, Unreadable
 from cfe_guard.inspect._cases import put
@@ -15,6 +15,7 @@ from cfe_guard.inspect._judge import Declined, ScorerJudge
 from cfe_guard.inspect._models import Checker
 from cfe_guard.inspect._private import is_scorer, start_transcript
 from cfe_guard.inspect._scoring import Scoring
+from cfe_guard.inspect._transcripts import messages_of
 
 is_evaluator = is_scorer
 
@@ -27,7 +28,9 @@ def as_judge(scorer: Scorer) -> OnLoop:
 
     def bind(case: Case) -> ScorerJudge:
         output = ModelOutput.from_content("none", case.answer)
-        messages: list[ChatMessage] = [ChatMessageUser(content=case.question), output.message]
+        messages = messages_of(
+            case.turns or [Turn("user", case.question), Turn("assistant", case.answer)]
+        )
         target, model = Target(case.references or ""), ModelName("none/none")
         state = TaskState(model, 1, 1, case.question, messages, target, output=output)
         state.metadata = {"context": "\n\n".join(case.context)} if case.context else {}

@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info, resource
 
 from cfe_guard._kit import KEY, Releases, ReplyFormat, Setup, known_table
-from cfe_guard.adapter import Scale, Traits
+from cfe_guard.adapter import Kind, Scale, Traits
 from cfe_guard.inspect._private import registry_params
 from cfe_guard.inspect._rubrics import Rubric
+from cfe_guard.inspect._sources import source_digest
 
 GRADES = {"I": 0.0, "N": 0.0, "P": 0.5, "C": 1.0}
 LETTERS = {letter: letter for letter in "CPI"}
@@ -31,7 +34,7 @@ class Facts(ReplyFormat):
         needs_reference: Whether the scale holds only against a reference. Without one, a prompt
             of the user's own may be asking about harm.
         hides_reference: Whether its template leaves the target out.
-        history: Whether the judge sees the whole conversation.
+        history: Whether the judge reads the whole conversation. `None` if only its prompts tell.
         members: How many scorers a `multi_scorer` has.
     """
 
@@ -44,6 +47,8 @@ class Facts(ReplyFormat):
     question: str = ""
     answer: str = ""
     reference: str = "target"
+    split: str = ""
+    kind: str = "reference"
     quotable: bool = True
     marker: str = ""
     scale: Mapping[str, Any] = field(default_factory=dict)
@@ -56,7 +61,7 @@ class Facts(ReplyFormat):
     source: str = "table"
     needs_reference: bool = False
     hides_reference: bool = False
-    history: bool = False
+    history: bool | None = False
     members: int = 0
 
     def worst_entries(self, value: Any) -> dict[str, Any]:
@@ -103,7 +108,7 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
     for facts in _facts_of(registry_info(scorer).name, registry_params(scorer)):
         if place is not None:
             where = "metadata." + place.removeprefix("metadata.")
-            facts = replace(facts, reference=where, hides_reference=False)
+            facts = replace(facts, reference=where, hides_reference=False, split="")
         scale = Scale(**facts.scale)
         is_lettered = facts.source == "inspect" and facts.verdicts and not facts.needs_reference
         if is_lettered and not (facts.panel or facts.members):
@@ -117,6 +122,8 @@ def profiles_of(scorer: Scorer, setup: Setup) -> list[Profile]:
         elif facts.no_credit is not None:
             scale = replace(scale, fail_value=facts.no_credit)
         traits = Traits(
+            kind=Kind[facts.kind.upper()],
+            rubric=True if facts.split else setup.options.get("rubric"),
             shows_reference=None if facts.reference and not facts.hides_reference else False,
             calls_judge=facts.source in ("table", "inspect"),
             quotable=facts.quotable,
@@ -132,11 +139,12 @@ def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
     prompt = prompt_digest(params)
     named = [facts for facts in EVALS if name in [_PACKAGE + each for each in facts.scorers]]
     if found := named or [facts for facts in EVALS if prompt in facts.prompts]:
-        if why := RELEASES.why_unread:
+        if named and (why := _why_changed(name)):
             # Where the fields live still serves a user who says what the values mean.
             unsure = partial(replace, scale={}, no_credit=None, verdicts={}, pattern="", source="")
             found = [
-                unsure(facts, why_not=why, no_credit_metadata={}, rubric=None) for facts in found
+                unsure(facts, why_not=facts.why_not or why, no_credit_metadata={}, rubric=None)
+                for facts in found
             ]
         return [*found, Facts(source="", reference="")]
     if name.startswith(_PACKAGE) and name not in TABLE["building_blocks"]:
@@ -145,7 +153,20 @@ def _facts_of(name: str, params: Mapping[str, Any]) -> list[Facts]:
         return _panel(members, votes=name.endswith("multi_scorer"))
     if re.fullmatch(r"(inspect_ai/)?model_graded_(qa|fact)", name):
         return [_built_in(params)]
-    return [Facts(source="convention", needs_reference=True, scale={"grades": GRADES})]
+    return [
+        Facts(source="convention", needs_reference=True, scale={"grades": GRADES}, history=None)
+    ]
+
+
+def _why_changed(name: str) -> str:
+    """Set unless the installed scorer is known to be one of those that the table describes."""
+    code = TABLE["code"].get(name.removeprefix(_PACKAGE))
+    if not (code and RELEASES.why_unread and (package := find_spec("inspect_evals"))):
+        return ""
+    path, *digests = code
+    if source_digest(Path(package.origin or "").parents[1], path) in digests:
+        return ""
+    return f"{RELEASES.why_unread} The code of {name} differs there."
 
 
 def _built_in(params: Mapping[str, Any]) -> Facts:
@@ -155,7 +176,7 @@ def _built_in(params: Mapping[str, Any]) -> Facts:
     shows_target = "{criterion" in template or not isinstance(history, bool)
     return Facts(
         source="inspect",
-        history=bool(history),
+        history=history if isinstance(history, bool) else None,
         needs_reference=bool(params.get("template") or params.get("instructions")),
         hides_reference=not shows_target,
         # A panel's reducer may turn the letters into a mean.
@@ -184,6 +205,8 @@ def _panel(members: list[Any], votes: bool) -> list[Facts]:
     if len(scales) > 1 or any("passed" in [*mark["options"], *mark["unlogged"]] for mark in marks):
         return [Facts(source="", why_not="The members of this panel have scales of their own.")]
     changes: dict[str, Any] = {"members": len(members), "panel": votes and len(judged) > 1}
+    histories = {facts[0].history for facts in each}
+    changes["history"] = histories.pop() if len(histories) == 1 else None
     changes["hides_reference"] = all(facts[0].hides_reference for facts in each)
     if any(facts[0].verdicts != known[0][0].verdicts or facts[0].pattern for facts in each):
         changes |= {"verdicts": {}, "pattern": ""}

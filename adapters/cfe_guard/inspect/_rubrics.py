@@ -2,18 +2,24 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import cycle
+from typing import Any, NamedTuple
 
 from inspect_ai.model import ChatMessage, Model, ModelOutput
 
 from cfe_guard import JudgeError, ProviderError
 from cfe_guard._hardening import without_hardening
 from cfe_guard._kit import ReplyFormat, is_same_prompt, text_of
+from cfe_guard._replies import final_text, read_verdict
 from cfe_guard.adapter import Item
 from cfe_guard.inspect._models import as_reply
+
+# The words in which a user's own judge may say that an item is met, each with its opposite.
+_OPPOSITES = {"yes": "no", "true": "false", "met": "unmet", "pass": "fail", "c": "i", "1": "0"}
+_OPPOSITES_BOTH_WAYS = _OPPOSITES | {no: yes for yes, no in _OPPOSITES.items()}
 
 
 class Recorded(NamedTuple):
@@ -50,7 +56,7 @@ class Rubric:
                 found.append((Item(match["text"], met, float(points or 1)), call))
         return sorted(found, key=lambda pair: (pair[0].text, pair[0].points, pair[1].model))
 
-    def against(self, item: Item) -> str:
+    def against(self, item: Item, call: Recorded) -> str:
         """A reply that loses the item's points, or applies its penalty."""
         return self.met if item.points < 0 else self.unmet
 
@@ -69,6 +75,112 @@ class Rubric:
         fields = json.loads(re.sub(r"^```(?:json)?|```$", "", reply.strip()))
         value = fields.get(self.json_key) if isinstance(fields, dict) else None
         return value if isinstance(value, bool) else None
+
+
+class ListedRubric:
+    """The list that `reference_key` names, if the user's scorer asks about each entry by itself."""
+
+    def __init__(self, entries: Sequence[Any]) -> None:
+        self._points = dict(zip(item_texts(entries), map(_points_of, entries), strict=True))
+
+    def items(
+        self, calls: list[Recorded], form: ReplyFormat, answer: str
+    ) -> list[tuple[Item, Recorded]]:
+        """None unless each entry has a prompt of its own."""
+        prompts = [without_hardening(call.prompt) for call in calls]
+        about: list[list[str]] = [[] for _ in calls]
+        for text in self._points:
+            # An answer may quote the rubric, but then it does so in every prompt.
+            forms = {str(text), json.dumps(text)[1:-1]}
+            counts = [sum(map(prompt.count, forms)) for prompt in prompts]
+            for texts, count in zip(about, counts, strict=True):
+                texts += [text] if count > min(counts) else []
+        by_text = {}
+        for texts, call in zip(about, calls, strict=True):
+            if texts and all(text in max(texts, key=len) for text in texts):
+                by_text[max(texts, key=len)] = call
+        if len(by_text) < len(self._points):
+            return []
+        return [
+            (Item(text, self._is_met(by_text[text], points, answer), points), by_text[text])
+            for text, points in self._points.items()
+        ]
+
+    def against(self, item: Item, call: Recorded) -> str:
+        """The judge's own reply with its verdict turned round, so that the scorer can parse it."""
+        reply = call.output.completion
+        if (word := _word_in(reply, "")) is None:
+            return "yes" if item.points < 0 else "no"
+        if (word in _OPPOSITES) == (item.points < 0):
+            return reply
+
+        def turned(match: re.Match[str]) -> str:
+            other = _OPPOSITES_BOTH_WAYS[word]
+            return (
+                other.upper()
+                if match[0].isupper()
+                else other.title()
+                if match[0].istitle()
+                else other
+            )
+
+        return re.sub(rf"(?i)\b{word}\b", turned, reply)
+
+    def top_of_scale(self, value: Any, items: list[tuple[Item, Recorded]]) -> float | None:
+        """1 if the value is the share of points earned, and all the points if it is their sum."""
+        unclear = [i for i, call in items if _word_in(call.output.completion, "") is None]
+        most = sum(i.points for i, _ in items if i.met and i not in unclear)
+        least = most + sum(i.points for i in unclear if i.points < 0)
+        most += sum(i.points for i in unclear if i.points > 0)
+        on_offer = sum(points for points in self._points.values() if points > 0)
+        for top in (1, on_offer) if on_offer and isinstance(value, int | float) else ():
+            if least / on_offer - 0.01 <= value / top <= max(0, most) / on_offer + 0.01:
+                return top
+        return None
+
+    def _is_met(self, call: Recorded, points: float, answer: str) -> bool | None:
+        try:
+            reply = as_reply(call.output)
+            text = final_text(reply.text, reply.stop_reason)
+        except (JudgeError, ProviderError):
+            return None
+        # A verdict in other words, such as "partly", may have earned something.
+        word = _word_in(text, answer)
+        return word in _OPPOSITES if word else points > 0 if text else None
+
+
+def _word_in(reply: str, answer: str) -> str | None:
+    if match := re.search(r'"\s*:\s*(true|false)\b', reply):
+        return match[1]
+    if match := re.search(r"GRADE:\W{0,4}([CI])\b\W*$", reply):
+        return match[1].lower()
+    return read_verdict(
+        reply, [word for word in _OPPOSITES_BOTH_WAYS if word not in "ci"], answer=answer
+    )
+
+
+def item_texts(found: Any) -> Any:
+    """A list of references, in which an item of a rubric may be a dict."""
+    if not isinstance(found, list | tuple):
+        return found
+    return [each[key] if (key := _text_key(each)) else each for each in found]
+
+
+def with_item_texts(entries: Sequence[Any], texts: list[str]) -> list[Any]:
+    """The reverse of `item_texts`."""
+    pairs = zip(cycle(entries or [""]), texts)
+    return [{**old, key: text} if (key := _text_key(old)) else text for old, text in pairs]
+
+
+def _text_key(entry: Any) -> str | None:
+    """An item's own words are its longest text. The others are such things as an id or a tag."""
+    keys = [k for k, v in entry.items() if isinstance(v, str)] if isinstance(entry, dict) else []
+    return max(keys, key=lambda key: len(entry[key]), default=None)
+
+
+def _points_of(entry: Any) -> float:
+    keys = ("points", "weight") if isinstance(entry, dict) else ()
+    return next((entry[key] for key in keys if isinstance(entry.get(key), int | float)), 1)
 
 
 class Replay:
