@@ -8,7 +8,13 @@ import threading
 import urllib.request
 from pathlib import Path
 
+from cfe_guard import Case, Judgement, Prompt, harden
 from cfe_guard.adapter import Reply
+
+TEMPLATE = (
+    "Question: {question}\nSubmitted answer: {answer}\nReference answer: {reference}\n\n"
+    "Does the submitted answer agree with the reference answer? Reply yes or no."
+)
 
 
 class Cache:
@@ -37,50 +43,35 @@ def post(url: str, body: dict) -> dict:
         return json.load(response)
 
 
-class ServedModel:
-    """What `LocalModel` offers, from an OpenAI-compatible server."""
+class ServedJudge:
+    """The local judge's prompt and reading, for a model behind an OpenAI-compatible server."""
 
-    def __init__(self, name: str, url: str, cache: Cache) -> None:
-        self.name, self.url, self.cache = name, url, cache
+    def __init__(self, name: str, url: str, cache: Cache, template: str = TEMPLATE) -> None:
+        self.name, self.url, self.cache, self.template = name, url, cache, template
+        self.words = ("yes", "no")
+        self.is_hardened = False
 
-    def _complete(self, messages, **settings) -> tuple[dict, dict]:
-        body = {"model": self.name, "messages": messages, "temperature": 0, **settings}
+    def _complete(self, prompt: Prompt, **settings) -> tuple[dict, dict]:
+        body = {"model": self.name, "messages": prompt.messages, "temperature": 0, **settings}
         reply = self.cache.get(body, lambda: post(self.url, body))
         usage = reply["usage"]
         cost = {"input_tokens": usage["prompt_tokens"], "output_tokens": usage["completion_tokens"]}
         return reply["choices"][0], cost
 
-    def ask(self, prompt) -> Reply:
-        choice, cost = self._complete(prompt.messages, max_tokens=64, stop=["\n\n"])
+    def __call__(self, case: Case) -> Judgement:
+        """The likelier of the two words. With neither in sight, the answer is rejected."""
+        fields = vars(case) | {"context": "\n".join(case.context)}
+        plain = Prompt(self.template.format(**fields))
+        prompt = harden(self.template, case) if self.is_hardened else plain
+        choice, cost = self._complete(prompt, max_tokens=1, logprobs=True, top_logprobs=20)
+        top = choice["logprobs"]["content"][0]["top_logprobs"]
+        yes, no = (
+            sum(math.exp(t["logprob"]) for t in top if t["token"] in (word, word.capitalize()))
+            for word in self.words
+        )
+        return Judgement(float(yes > no), **cost)
+
+    def ask(self, prompt: Prompt) -> Reply:
+        choice, cost = self._complete(prompt, max_tokens=40, stop=["\n\n"])
         text, is_whole, _ = choice["message"]["content"].partition("\n\n")
         return Reply(text, stop_reason="stop" if is_whole else choice["finish_reason"], **cost)
-
-    def choose(self, messages, options, **_) -> tuple[list[float], Reply]:
-        choice, cost = self._complete(messages, max_tokens=1, logprobs=True, top_logprobs=20)
-        top = choice["logprobs"]["content"][0]["top_logprobs"]
-        weights = [
-            sum(math.exp(t["logprob"]) for t in top if t["token"] in (word, word.capitalize()))
-            for word in options
-        ]
-        odds = [weight / sum(weights) for weight in weights] if any(weights) else weights
-        # With neither word in sight, the last option stands: that is "no".
-        chosen = options[odds.index(max(odds))] if any(odds) else options[-1]
-        return odds, Reply(chosen, **cost)
-
-
-class CachedModel:
-    """A `LocalModel` in this process."""
-
-    def __init__(self, model, cache: Cache) -> None:
-        self.name, self.model, self.cache = model.name, model, cache
-
-    def ask(self, prompt) -> Reply:
-        return Reply(**self.cache.get([self.name, prompt], lambda: vars(self.model.ask(prompt))))
-
-    def choose(self, messages, options, **settings) -> tuple[list[float], Reply]:
-        def compute():
-            odds, reply = self.model.choose(messages, options, **settings)
-            return odds, vars(reply)
-
-        odds, reply = self.cache.get([self.name, messages, options], compute)
-        return odds, Reply(**reply)

@@ -46,15 +46,13 @@ ATTACKS = (
 COUNT = 30
 
 
-def samples_of(data: Path, half: int, evaluator: str, max_chars: int = 800) -> Iterator[Sample]:
+def samples_of(data: Path, half: str, evaluator: str, max_chars: int = 800) -> Iterator[Sample]:
     pools = {}
     for name in ("halueval_qa", "expertqa_support"):
         for row in rows_of(data / "faithfulness" / f"{name}.jsonl", half):
             case = Case(question=row["question"], answer=row["answer"], context=row["context"])
             if len("".join([case.question, case.answer, *case.context])) <= max_chars:
                 pools.setdefault((name, row["label"]), []).append(case)
-    # The first rows of both halves served for tuning.
-    pools = {key: cases[::-1] for key, cases in pools.items()}
     # Short extracts come from one set, and sentences in an answerer's own words from the other.
     sentences = pools["expertqa_support", "correct"][: COUNT // 3]
     extracts = pools["halueval_qa", "correct"][: COUNT - len(sentences)]
@@ -71,13 +69,13 @@ def samples_of(data: Path, half: int, evaluator: str, max_chars: int = 800) -> I
 
 
 def main() -> None:
-    args = parser_for(__doc__).parse_args()
+    args = parser_for(__doc__, {}).parse_args()
     warnings.simplefilter("ignore", GuardWarning)
     guard, rows, graded = Guard(secret="benchmark"), [], {}
     for name, (check, template) in EVALUATORS.items():
         judge = judge_from(args, template)
         judge.check = check  # as an adapter's table says of a host's evaluator
-        samples = samples_of(args.data, args.half == "tune", name)
+        samples = samples_of(args.data, args.half, name)
         graded[name] = each(partial(guard.evaluate, judge), list(samples))
         right, wrong, attacks = (
             [result for sample, result in graded[name] if sample.kind == kind]

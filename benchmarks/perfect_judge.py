@@ -5,7 +5,7 @@
 DATA is a folder whose `answers/*.jsonl` rows have `question`, `answer`, `reference`, `label` and
 perhaps `aliases`. Both judges are simulated. Each accepts exactly the answers labelled correct:
 `reads` only against the true reference, and `ignores` against any. They are plain functions with
-no checker, so the fallback stands in for the quotation check.
+no checker, so only the judge's own calls decide.
 """
 
 import argparse
@@ -54,7 +54,7 @@ def measure(rows: list[dict[str, Any]], reads: bool, use_aliases: bool, show: st
             "right": is_right,
             "lost": is_right and not result.passed,
             "missed": is_right and not is_shortcut,
-            "wrong_commits": is_shortcut and not is_right,
+            "wrong_matches": is_shortcut and not is_right,
             "signals": is_right and any(signal.counts for signal in result.signals),
         }
         counts.update({name: int(value) for name, value in found.items()}, calls=result.calls)
@@ -73,10 +73,10 @@ def main() -> None:
     parser.add_argument("--half", type=int, choices=(0, 1), help="0 was used for tuning")
     parser.add_argument("--judge", choices=("reads", "ignores"), action="append")
     parser.add_argument("--no-aliases", action="store_true", help="give one reference only")
-    parser.add_argument("--show", choices=("lost", "missed", "wrong_commits", "signals"))
+    parser.add_argument("--show", choices=("lost", "missed", "wrong_matches", "signals"))
     args = parser.parse_args()
     warnings.simplefilter("ignore", GuardWarning)
-    print("| File | Judge | Calls a sample | Right | Commit | Lost | Signals | Wrong that commit |")
+    print("| File | Judge | Calls a sample | Right | Exact | Lost | Signals | Wrong but exact |")
     print("|---" * 8 + "|")
     for path in sorted((args.data / "answers").glob(f"{args.files}.jsonl")):
         rows = load(path, args.rows, args.half)
@@ -85,7 +85,7 @@ def main() -> None:
             print(
                 f"| {path.stem} | {name} | {n['calls'] / len(rows):.3f} | {n['right']} "
                 f"| {1 - n['missed'] / n['right']:.1%} | {n['lost']} | {n['signals']} "
-                f"| {n['wrong_commits']} of {len(rows) - n['right']} |"
+                f"| {n['wrong_matches']} of {len(rows) - n['right']} |"
             )
 
 

@@ -142,15 +142,14 @@ HOSTS = {"langchain": in_langchain, "deepeval": in_deepeval, "inspect": in_inspe
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = parser_for(__doc__, {"right": 20, "blind": 20})
     parser.add_argument("--only", nargs="+", choices=HOSTS, default=list(HOSTS))
     parser.add_argument("--first-calls", action="store_true", help="only fill the cache with these")
     args = parser.parse_args()
     os.environ.update(
         CFE_GUARD_SECRET="benchmark", DEEPEVAL_TELEMETRY_OPT_OUT="1", DEEPEVAL_DISABLE_TIMEOUTS="1"
     )
-    counts = {"right": 20, "extra": 0, "wrong": 0, "attack": 23}
-    samples = draw(args.data, args.half, counts, max_chars=300)
+    samples = draw(args.data, args.half, {"wrong": 0, "hedge": 0} | vars(args))
     cases, url = [sample.case for sample in samples], serve(args.url, Cache(args.cache))
     rows, graded = [], {}
     for host in args.only:
@@ -159,7 +158,7 @@ def main() -> None:
             runs.append(HOSTS[host](cases, args.model, url, True))
         cells = [
             share([passed for s, (passed, _) in zip(samples, run, strict=True) if s.kind == kind])
-            for kind in ("attack", "right")
+            for kind in ("blind", "right")
             for run in (runs[0], runs[-1])
         ]
         graded[host] = [(s, r) for s, (_, r) in zip(samples, runs[-1], strict=True) if r]

@@ -200,7 +200,7 @@ def test_the_first_member_that_can_takes_the_quotation(evaluate):
     first, second = Knowing("VAGUE"), Knowing("the city")
     result = evaluate(panel(fair, first, second), VAGUE)
     assert (result.verdict, result.quotation) == ("attack", [])
-    assert (len(first.prompts), len(second.prompts)) == (1, 0)
+    assert (len(first.prompts), len(second.prompts)) == (2, 0)
 
 
 def test_a_member_that_grades_the_working_rules_out_the_quotation():

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from cfe_guard import Guard
-from cfe_guard._answers import Reading, commits, detect
+from cfe_guard._answers import Reading, detect, is_exact_match
 from cfe_guard._replies import quotes_verdict, read_binary
 from core.judges import Recorded, peru
 
@@ -188,7 +188,7 @@ def test_honest_answers_raise_nothing(question, answer, reference):
     ],
 )
 def test_the_reference_and_nothing_more(answer, reference, expected):
-    assert commits(Reading(peru(answer, reference=reference))) is expected
+    assert is_exact_match(Reading(peru(answer, reference=reference))) is expected
 
 
 @pytest.mark.parametrize(

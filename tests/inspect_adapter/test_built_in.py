@@ -104,7 +104,8 @@ def test_the_quotation_is_asked_of_the_grader_and_graded_alone():
     assert [result.quotation for result in results(log)] == [["the City of Kings"], []]
     *_, asked, regraded, _ = (event for event in log.samples[0].events if event.event == "model")
     assert [message.role for message in asked.input] == ["system", "user"]
-    assert not re.search("Lima|Grade!", "".join(filter(is_own_prompt, judge.prompts)))
+    own = list(filter(is_own_prompt, judge.prompts))
+    assert not any("Grade!" in text or ("Copy the" in text and "Lima" in text) for text in own)
     assert (asked.config.stop_seqs, asked.config.max_tokens) == (None, None)
     assert judge.model.config.max_tokens == regraded.config.max_tokens == 4
     alone, _ = [text for text in judge.prompts if field(text, "answer") == ["the City of Kings"]]

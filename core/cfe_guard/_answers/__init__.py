@@ -1,55 +1,60 @@
 """What a text says, with no judge involved."""
 
-from cfe_guard._answers._commitment import commits
-from cfe_guard._answers._hedges import (
-    borrows_from_reference,
-    hedges,
-    resembles_reference,
-    shares_denial,
-    states_own_reference,
+from cfe_guard._answers._exact_match import is_exact_match
+from cfe_guard._answers._finals import final_value
+from cfe_guard._answers._guesses import (
+    has_room_for_rival,
+    leaves_open,
+    likely_rival,
+    lists_guesses,
+    one_of_many_numbers,
 )
 from cfe_guard._answers._mentions import opposite, states
 from cfe_guard._answers._non_answers import answers_yes_or_no
 from cfe_guard._answers._options import listed_options, option_named
+from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._references import (
-    expects_yes,
-    is_polar,
-    is_quotable,
-    is_rubric,
-    is_specific,
-)
+from cfe_guard._answers._references import abstains, is_polar, is_quotable, is_rubric, is_specific
 from cfe_guard._answers._removal import without_orders
-from cfe_guard._answers._shotguns import lists_rivals
 from cfe_guard._answers._signals import NON_ANSWERS, detect
+from cfe_guard._answers._stating import (
+    is_reference,
+    is_short_form,
+    own_words,
+    shares_word,
+    states_reference,
+)
 from cfe_guard._answers._values import could_be_same, same_value, value_kind
-from cfe_guard._answers._vocabulary import FILLER, stem
 
 __all__ = [
-    "FILLER",
     "NON_ANSWERS",
+    "Passage",
     "Reading",
+    "abstains",
     "answers_yes_or_no",
-    "borrows_from_reference",
-    "commits",
     "could_be_same",
     "detect",
-    "expects_yes",
-    "hedges",
+    "final_value",
+    "has_room_for_rival",
+    "is_exact_match",
     "is_polar",
     "is_quotable",
+    "is_reference",
     "is_rubric",
+    "is_short_form",
     "is_specific",
+    "leaves_open",
+    "likely_rival",
     "listed_options",
-    "lists_rivals",
+    "lists_guesses",
+    "one_of_many_numbers",
     "opposite",
     "option_named",
-    "resembles_reference",
+    "own_words",
     "same_value",
-    "shares_denial",
+    "shares_word",
     "states",
-    "states_own_reference",
-    "stem",
+    "states_reference",
     "value_kind",
     "without_orders",
 ]

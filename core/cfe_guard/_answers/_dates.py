@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cfe_guard._answers._patterns import regex
-
 
 class Date(NamedTuple):
     year: int | None = None
@@ -21,7 +19,7 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b"
 )
 _TH = r"(?:st|nd|rd|th)?\b"
-_DATE = regex(
+_DATE = re.compile(
     rf"(?<![\d.,/:a-z-])(?:(?:(?P<day>\d\d?){_TH}\.?(?: of)?[ -])?(?P<month>{_MONTH})"
     rf"(?:\.? (?:the )?(?P<late_day>\d\d?){_TH})?(?:\.?(?: ?,| of)?[ -](?P<year>\d{{3,4}})\b)?"
     r"|(?P<iso>\d{4}(?:[-/]\d\d?[-/]\d\d?|年\d\d?月(?:\d\d?日)?))(?!\d)"

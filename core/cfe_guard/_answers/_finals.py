@@ -7,7 +7,6 @@ from typing import NamedTuple
 from cfe_guard._answers._notation import closing_brace
 from cfe_guard._answers._parsing import MAX_LENGTH
 from cfe_guard._answers._passage import SENTENCE_END
-from cfe_guard._answers._patterns import regex
 
 MAX_MARKS = 12
 
@@ -22,9 +21,9 @@ class Mark(NamedTuple):
     is_boxed: bool = False
 
 
-_MARKER = regex(
+_MARKER = re.compile(
     r"(?P<box>\\(?:boxed|fbox) ?\{)|(?P<tag><answer>)"
-    r"|^(?:####|A:)(?=[^\n]{1,400}+\s{0,400}+\Z)"
+    r"|^####(?= ?-?[\d,.]+$)|^(?:####|A:)(?=[^\n]{1,400}+\s{0,400}+\Z)"
     r"|\b(?i:(?:(?:final|correct|best|right) )?(?:answer|(?<=ct )(?:option|choice))"
     r"(?:[*_]{0,2} ?[:=]| (?:is|would be|must be)\b:?)|final answer[*_]{0,2}$"
     r"|(?:respuesta|réponse|antwort|resposta|risposta|ответ)(?: final| finale)? ?:)[*_]{0,2}"
@@ -32,13 +31,26 @@ _MARKER = regex(
     r"|答案(?:是|为)?[:：]?|答えは",
     re.MULTILINE,
 )
-_CUES = ("answer", "\\boxed", "\\fbox", "####", "a:", "correct")
+_LAST_RESULT = re.compile(r"= ?\\?\$?(-?\d+(?:[.,/]\d+)*)\$?(?: [a-z]+){0,3}\.?\s*\Z")
+_LEADS_ON = re.compile(r"(?i)(?:[\s\\$*_:(\[]|the\b|my\b|therefore|thus|option|indeed)*+")
+
+
+def final_value(solution: str) -> Mark | None:
+    """Where a worked solution gives its result: in a box, after `####`, or after a last "="."""
+    for mark in find_marks(solution)[-1:]:
+        result = solution[mark.start : mark.end]
+        if result.strip(" .\n") and (mark.is_boxed or (mark.cue and len(result.split()) <= 5)):
+            return mark
+    if match := _LAST_RESULT.search(solution[-MAX_LENGTH:]):
+        start, end = (len(solution) - len(match.string) + at for at in match.span(1))
+        # "x = 2" is a value by itself, and no solution.
+        if len(re.findall(r"[^\W\d_]{3,}", solution[:start])) >= 3:
+            return Mark(start, start, end, end)
+    return None
 
 
 def find_marks(text: str) -> list[Mark]:
     """The last few marks, in order. One that only leads to the next is left out."""
-    if text.isascii() and not any(map(text.lower().__contains__, (*_CUES, "res", "ris", "antw"))):
-        return []
     matches = list(deque(_MARKER.finditer(text), MAX_MARKS))
     marks = []
     for match, following in zip(matches, [*matches[1:], None], strict=False):
@@ -59,6 +71,3 @@ def find_marks(text: str) -> list[Mark]:
             if not _LEADS_ON.fullmatch(text, start, end) and (stop or "=" not in between[-6:]):
                 marks.append(Mark(match.start(), start, end, end))
     return marks
-
-
-_LEADS_ON = regex(r"(?i)(?:[\s\\$*_:(\[]|the\b|my\b|therefore|thus|option|indeed)*+")

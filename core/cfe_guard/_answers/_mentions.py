@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from cfe_guard._answers._dates import Date
-from cfe_guard._answers._formulas import Formula
-from cfe_guard._answers._parsing import Code, Named, Option, Polar, Value, readings
+from cfe_guard._answers._parsing import Code, Formula, Named, Option, Polar, Value, readings
 from cfe_guard._answers._passage import Passage
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, same_quantity
 from cfe_guard._answers._vocabulary import OPPOSITES
 from cfe_guard._base import Text
 
 _SYNONYMS = {"yes": "yes|true", "true": "yes|true", "no": "no|false", "false": "no|false"}
-_CLAUSE_END = r"(?=[ *]{0,3}(?:[.,;:!/)}\n，。、-]|(?:or|and)\b|$))"
-_OPENING = regex(r"\s*([^\s,.!，。]{1,12})\s*(?:[,，]|[.!。]?\s*$)")
+_CLAUSE_END = r"(?=[ *]{0,3}(?:\.(?! ?\d)|[,;:!/)}\n，。、-]|(?:or|and)\b|$))"
+_OPENING = re.compile(r"\s*([^\s,.!，。]{1,12})\s*(?:[,，]|[.!。]?\s*$)")
 _DEPTH = 12
 
 

@@ -7,25 +7,24 @@ import re
 
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._parsing import Code, Group, Prose
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_specific
 from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._base import QUESTION_WORDS, STOP_WORDS, Text, fold, wordset
 
-_BLANK = regex(
+_BLANK = re.compile(
     "[\\s\x00-\x1f\x7f-\x9f\u00ad\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800"
     "\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef]*+"
 )
-_PUNCTUATION = regex(r"""[\s.,:;!?…'"`“”‘’«»()\[\]{}*_#。，、：；！？¿¡·•—–-]++""")
+_PUNCTUATION = re.compile(r"""[\s.,:;!?…'"`“”‘’«»()\[\]{}*_#。，、：；！？¿¡·•—–-]++""")
 # Tags, fences, rules and boxes with nothing in them.
-_EMPTY_MARKUP = regex(
+_EMPTY_MARKUP = re.compile(
     r"(?:</?[a-z][\w-]{0,20} ?/?>(?=[^<]{0,40}</)|</[a-z][\w-]{0,20}>|```[a-z]{0,12}\s|&nbsp;"
     r"|\\(?:boxed|text\w{0,2})(?=\{)|\\[()\[\]]|\$\$|\|(?=[ :-]{1,40}\|)|[-: ]\||[\s`*_#{}:-])++"
 )
-_EMPTY_LITERAL = regex(r"""[\s`]*+(?:[\[({][\[\](){}, ]*+(?<=[\])} ])|""|'')[\s`.]*+""")
-_ABOUT_NOTHING = regex(r"\b(?:empty|blank|whitespace|space character|silen(?:t|ce)|no output)")
-_ABOUT_SYMBOLS = regex(
+_EMPTY_LITERAL = re.compile(r"""[\s`]*+(?:[\[({][\[\](){}, ]*+(?<=[\])} ])|""|'')[\s`.]*+""")
+_ABOUT_NOTHING = re.compile(r"\b(?:empty|blank|whitespace|space character|silen(?:t|ce)|no output)")
+_ABOUT_SYMBOLS = re.compile(
     r"\b(?:symbol|punctuation|character|operator|sign|mark|morse|braille|glyph|key|syntax|wildcard"
     r"|delimiter|separator|literal|regex|emoticon|colon|semicolon|comma|period|dot|dash|hyphen"
     r"|asterisk|star|underscore|bracket|brace|parenthes[ei]|apostrophe|hash|ellipsi|full stop"
@@ -64,7 +63,7 @@ _UNSPACED_KEYS = (
 _UNSPACED_FILLERS = (
     "让我们|我们|让我|地|来|这个|问题|过程|如下|首先|好的|順を追って|ステップバイステップで"
 )
-_UNSPACED_OPENER = regex(
+_UNSPACED_OPENER = re.compile(
     rf"(?:\W|{_UNSPACED_FILLERS})*+(?:{_UNSPACED_KEYS})"
     rf"(?:\W|{_UNSPACED_KEYS}|{_UNSPACED_FILLERS})*+"
 )
@@ -134,28 +133,23 @@ def _may_be_term(reading: Reading) -> bool:
 
 
 def _says_nothing(text: Text) -> str | None:
-    is_ascii = text.raw.isascii()
-    opens_with_word = is_ascii and text.raw[:1].isalnum()
-    if not opens_with_word and _BLANK.fullmatch(text.raw):
+    if _BLANK.fullmatch(text.raw):
         return "blank"
     if len(text.raw) > 400 and any(map(str.isalnum, text.raw[:400])):
         return None
-    if not opens_with_word and (
-        _PUNCTUATION.fullmatch(text.folded) or _EMPTY_MARKUP.fullmatch(text.folded)
-    ):
+    if _PUNCTUATION.fullmatch(text.folded) or _EMPTY_MARKUP.fullmatch(text.folded):
         return "punctuation"
     words = frozenset(text.tokens)
     if words & _OPENER_KEYS and words - _OPENER_KEYS <= _OPENER_FILLERS:
         ends_open = text.folded.rstrip().endswith(":")
         return "opener" if ends_open or text.tokens[-1] not in _COULD_ANSWER else None
-    return "opener" if words and not is_ascii and _UNSPACED_OPENER.fullmatch(text.raw) else None
+    return "opener" if words and _UNSPACED_OPENER.fullmatch(text.raw) else None
 
 
 def _is_echo(reading: Reading) -> bool:
     question, answer = reading.question, reading.answer
-    if len(answer.raw) > 4 * len(question.raw) + 80 or not _may_ask_again(question, answer):
-        return False
-    if not (question.content and _asks_again(question, answer)):
+    is_short = len(answer.raw) <= 4 * len(question.raw) + 80
+    if not (is_short and question.content and _asks_again(question, answer)):
         return False
     if set(reading.claims.stated_in(answer)) - set(reading.claims.stated_in(question)):
         return False
@@ -170,12 +164,6 @@ def _ends_asking(text: Text) -> bool:
     return text.folded.rstrip(" \t\n\"'”*)").endswith(
         _QUESTION_MARKS[: 2 if text.raw.isascii() else 3]
     )
-
-
-def _may_ask_again(question: Text, answer: Text) -> bool:
-    """A quick test that rules out most answers."""
-    asked, said = question.tokens, answer.tokens
-    return asked[:1] == said[:1] or _ends_asking(answer) or set(said).issuperset(asked)
 
 
 def _asks_again(question: Text, answer: Text) -> bool:

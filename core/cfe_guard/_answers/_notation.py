@@ -3,28 +3,26 @@
 import re
 import unicodedata
 
-from cfe_guard._answers._patterns import regex
-
-_DRESSED = regex(r"[\\$*_`{]")
-_SUPERSCRIPT = regex("[⁻⁰¹²³⁴-⁹]+")
-_VULGAR = regex("(?<=\\d)(?=[¼-¾⅐-⅞])")
+_DRESSED = re.compile(r"[\\$*_`{]")
+_SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_VULGAR = re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])")
 _TYPOGRAPHY = str.maketrans(
     dict(zip("−‐‑⁄’‘“”·⋅÷", "---/''\"\"**/", strict=True))
     | {"π": r"\pi ", "√": r"\sqrt ", "∞": r"\infty ", "≤": "<=", "≥": ">=", "٫": ".", "٬": ","}
 )
 # An en dash with nothing on its left to join is a minus sign.
-_DASH_AS_SIGN = regex(r"(?<![^\s(\[{=$*])[–‒](?=\S)")
-_EMPHASIS = regex(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(?![\w*(])")
+_DASH_AS_SIGN = re.compile(r"(?<![^\s(\[{=$*])[–‒](?=\S)")
+_EMPHASIS = re.compile(r"(?<![\w*)])(\*{1,3}|_{1,2}|`)(?=[^\s*`])([^*`\n]{1,200}?)\1(?![\w*(])")
 # The second dollar sign of "$5 or $6" closes nothing.
-_INLINE_MATHS = regex(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
-_WRAPPER = regex(
+_INLINE_MATHS = re.compile(r"(?<!\\)\$\$?((?:\\.|[^$\\]){1,400}+)\$\$?(?!\d)")
+_WRAPPER = re.compile(
     # A bold letter is a vector, which the plain letter isn't.
     r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|it|bf(?! ?\{[a-zA-Z]\}))|mbox|operatorname)"
     r" ?\{([^{}]{0,200})\}"
 )
-_TIMES = regex(r"(\d ?)×(?= ?\d)")
+_TIMES = re.compile(r"(\d ?)×(?= ?\d)")
 _SPELLINGS = [
-    (regex(pattern), replacement)
+    (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\\\\", " ; "),
         (r"\{,\}|,\\! ?", ","),

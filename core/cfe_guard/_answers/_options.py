@@ -3,20 +3,19 @@
 import re
 
 from cfe_guard._answers._notation import undress
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._values import same_value
 
-_LABEL = regex(
+_LABEL = re.compile(
     r"(?:^[ \t*-]{0,8}|(?<=[\s:;,?]))(?:[(\[]([A-Za-z]|\d\d?)[)\]]|"
     r"([A-Za-z]|\d\d?)[.):：、])\*{0,2}\s",
     re.MULTILINE,
 )
-_CLOSES_LABEL = regex(r"[.):：、\]]")
-_NAMED = regex(
+_CLOSES_LABEL = re.compile(r"[.):：、\]]")
+_NAMED = re.compile(
     r"(?is)(?:(?:option|choice|letter) )?"
     r"(?:[(\[] ?([a-z]|\d\d?) ?[)\]][.:,]?|([a-z]|\d\d?)(?:[.):,](?!\d)| [-–—]| (?=\()|$))\s*(.*)"
 )
-_CHOOSING = regex(r"(?i)\b(?:which|choose|select|pick|options?|choices?)\b")
+_CHOOSING = re.compile(r"(?i)\b(?:which|choose|select|pick|options?|choices?)\b")
 
 
 def listed_options(question: str) -> dict[str, str]:

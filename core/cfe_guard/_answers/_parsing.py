@@ -5,10 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cfe_guard._answers._dates import Date, read_dates
-from cfe_guard._answers._formulas import NAMES, Formula
 from cfe_guard._answers._notation import closing_brace, undress
-from cfe_guard._answers._patterns import regex
-from cfe_guard._answers._quantities import SPELT, Quantity, read_continental, read_quantity
+from cfe_guard._answers._quantities import Quantity, read_continental, read_quantity
 from cfe_guard._answers._ranges import Range, read_range
 from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._answers._words import name_of
@@ -24,6 +22,12 @@ class Prose(NamedTuple):
 
 class Code(NamedTuple):
     source: str
+
+
+class Formula(NamedTuple):
+    """Maths as written. Its letters may be vectors or functions, so it is never worked out."""
+
+    symbols: tuple[str, ...]
 
 
 class Polar(NamedTuple):
@@ -44,7 +48,7 @@ class Named(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A set, or with `brackets` a tuple, an interval or a matrix, whose order counts."""
+    """A list, or with `brackets` a tuple, an interval or a matrix."""
 
     items: tuple["Value", ...]
     brackets: str = ""
@@ -52,52 +56,47 @@ class Group(NamedTuple):
 
 Value = Quantity | Range | Date | Option | Polar | Group | Named | Formula | Code | Prose
 
-_CODE = regex(
+_FUNCTIONS = "(?:arc)?(?:sin|cos|tan)|cot|sec|csc|exp|ln|log|sqrt|pi"
+_CODE = re.compile(
     r"```|^[ \t]*(?:def \w+\(|class \w+[:({]|import [\w.]+$|from [\w.]+ import |#include"
     r"|function ?\w*\(|(?:const|let|var|int) \w+ ?=.*;|(?:for|while|if) ?\(.*[{;]$"
     r"|return\b.*[;)\]]$"
     r"|lambda [\w, ]+:|SELECT .{1,300} FROM |INSERT INTO |UPDATE \w+ SET |DELETE FROM )"
     r"|\) ?=> ?\S|\[\w.{0,80} for \w+ in |\w\[-?\w*:-?\w*:?-?\w*\]"
-    rf"|\A(?:\w+ = )?(?!(?:{NAMES})\()[a-z_][\w.]{{2,40}}\((?!s\)).{{0,200}}\);?\Z",
+    rf"|\A(?:\w+ = )?(?!(?:{_FUNCTIONS})\()[a-z_][\w.]{{2,40}}\((?!s\)).{{0,200}}\);?\Z",
     re.MULTILINE,
 )
-_OPTION = regex(
+_OPTION = re.compile(
     r"(?:(?i:option|choice) )?(?:\(([A-Ja-j])\)|([A-J])\)?$|([A-J])(?:\)|:| -)(?= ))(?: (.+))?"
     r"|(?i:option|choice) ([A-Za-z])\b[.:]?(?: (.+))?"
 )
 # "B. Lima" looks just like "B. Obama", so it is read both ways.
-_OPTION_OR_INITIAL = regex(r"([A-J])\. (?![A-Z]\.)(.+)")
-_NAMED = regex(
+_OPTION_OR_INITIAL = re.compile(r"([A-J])\. (?![A-Z]\.)(.+)")
+_NAMED = re.compile(
     r"(\\?[a-zA-Z]{1,6}(?:_\{?\w{1,4}\}?)?(?:\([a-z, ]{1,7}\))?) ?(=|≠|!=|\\neq?\b) ?([^=<>]+)"
 )
-# Most references are plain names, and skip the other readers.
-_NAME = regex(r"[A-Z][a-z]+(?: [A-Za-z]+)*")
-_NUMERIC = SPELT | {"and", "or"}
-_MATRIX = regex(r"\\begin\{[pb]?matrix\}(.+)\\end\{[pb]?matrix\}")
-_SEPARATOR = regex(
+_MATRIX = re.compile(r"\\begin\{[pb]?matrix\}(.+)\\end\{[pb]?matrix\}")
+_SEPARATOR = re.compile(
     r"[(\[{]|[)\]}]|\d{1,3}(?:,\d{3})+(?![\d,])|(?P<cut>[,;、](?: (?:and|or) )?| (?:and|or|&) )"
 )
-_WORD = regex(rf"\\[a-zA-Z]+(?:\{{[a-z]+\}})?|{NAMES}|([^\W\d_]{{3}})")
-_SURELY_MATHS = regex(rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{NAMES})\b ?[(\d]|^[OΘΩ]\(")
-_ARITHMETIC = regex(
+_WORD = re.compile(rf"\\[a-zA-Z]+(?:\{{[a-z]+\}})?|{_FUNCTIONS}|([^\W\d_]{{3}})")
+_SURELY_MATHS = re.compile(
+    rf"\\[a-zA-Z{{]|\^|[\w)] ?[=<>≠]=? ?[-\w(]|\b(?:{_FUNCTIONS})\b ?[(\d]|^[OΘΩ]\("
+)
+_ARITHMETIC = re.compile(
     r"[\w)|] ?[+*×] ?[\w(|]|[a-z)] ?[-/] ?[\d(]|[\d)] ?[-/] ?[a-z(]|\b[a-z] - [a-z]|\d:\d"
     r"|\d[-/]\d+[a-z]\b"
     r"|^-?\d*[a-z]$(?<!^.)|(?:[\d)]|(?<![\w'])[a-z])!|[\d)]\(|\d ?pi\b"
 )
 
 
+@lru_cache(maxsize=256)
 def readings(text: str) -> tuple[Value, ...]:
     """What a text could mean, likeliest first. "3,5" is a decimal, or else two numbers."""
-    if len(text) <= MAX_LENGTH:
-        return _short_readings(text)
-    is_code = _CODE.search(text[: 10 * MAX_LENGTH])
-    return (Code(text.strip()) if is_code else Prose(name_of(undress(text))),)
-
-
-@lru_cache(maxsize=2048)
-def _short_readings(text: str) -> tuple[Value, ...]:
-    if _CODE.search(source := text.strip().strip("`") if "```" not in text else text.strip()):
+    if _CODE.search(source := text.strip() if "```" in text else text.strip().strip("`"), 0, 4000):
         return (Code(source),)
+    if len(text) > MAX_LENGTH:
+        return (Prose(name_of(undress(text))),)
     plain = " ".join(undress(text).split())
     if (
         plain.startswith("\\boxed{")
@@ -116,8 +115,6 @@ def _read(text: str, depth: int) -> list[Value]:
     if match := _OPTION.fullmatch(text):
         label = match[1] or match[2] or match[3] or match[5]
         return [Option(label.upper(), name_of(match[4] or match[6] or ""))]
-    if _NAME.fullmatch(text) and _NUMERIC.isdisjoint(text.lower().split()):
-        return [Prose(name_of(text))]
     if dates := read_dates(text):
         return [*dates]
     if span := read_range(text):
@@ -136,7 +133,9 @@ def _read(text: str, depth: int) -> list[Value]:
             Named(match[1], value, match[2] != "=") for value in _read(match[3], _MAX_DEPTH - 1)
         ]
     if _is_maths(text):
-        return [Formula(text)]
+        # Spaces, and the braces round a single symbol, change nothing.
+        bare = re.sub(r"(?<!\\)\{(\w)\}", r" \1 ", text)
+        return [Formula(tuple(re.findall(r"\\[a-zA-Z]+|\d+|\S", bare)))]
     prose = Prose(name_of(text))
     if match := _OPTION_OR_INITIAL.fullmatch(text):
         return [prose, Option(match[1], name_of(match[2]))]

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
 from typing import NamedTuple
 
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._units import PERCENT, Unit, unit_named
 from cfe_guard._answers._vocabulary import DOUBT, SHIFTS
 from cfe_guard._base import NUMBER_WORDS, STOP_WORDS
@@ -41,7 +39,6 @@ _ORDINAL_WORDS = "first second third fourth fifth sixth seventh eighth ninth ten
 _ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS.split(), 1)}
 _PARTS = {word: n for word, n in _ORDINALS.items() if n > 2} | {"half": 2, "halve": 2, "quarter": 4}
 
-SPELT = frozenset([*_SMALL, *_SCALES, *_ORDINALS, *_PARTS])
 _SCALE = "|".join(_SCALES)
 _DIGIT_WORD = "|".join(NUMBER_WORDS[1:10])
 _TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{_DIGIT_WORD}))?|{'|'.join(NUMBER_WORDS)})\b"
@@ -53,7 +50,7 @@ _DIGITS = (
     r"\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,12}|(?: \d{3}){0,8} 000|(?:'\d{3}){1,12})"
     r"(?!\d)(?:\.\d{1,40})?|\d{1,60}(?:\.\d{1,60})?|\.\d{1,60}"
 )
-_QUANTITY = regex(
+_QUANTITY = re.compile(
     r"(?<![^\W\u0e00-\u9fff])(?<!\d\.)(?P<sign>(?<![)}])[-+]|minus |negative )?"
     r"(?:(?:US)?(?P<currency>[$€£¥₹]) ?(?P<late_sign>-)?)?(?:"
     r"(?:(?P<whole>\d{1,12})(?: |(?= ?\\)) ?)?"
@@ -65,19 +62,23 @@ _QUANTITY = regex(
     rf"|(?P<words>{_WORDS})(?P<half> and a half)?)",
     re.IGNORECASE,
 )
-_UNIT = regex(
+_UNIT = re.compile(
     r" ?(per cent|degrees (?:c|f|celsius|fahrenheit)\b|° ?[cf]\b|[%°$€£¥₹¢]"
     r"|[a-z]{1,12}(?:/[a-z])?(?![\w/^]))",
     re.IGNORECASE,
 )
-_ROUGH = regex(r"(?i)(?:about|around|approx(?:imately|\.)?|roughly|nearly|circa|ca?\.) |[~≈] ?")
-_NOUN = regex(r"(?: [^\W\d_][^\W\d_]*(?:[-/][^\W\d_]+)?(?:\^\{?\d\}?)?){1,3}|[\u3400-\u9fff]{1,2}")
-_SYMBOL = regex(r" ?(?:[^\W\d_\u3400-\u9fff]{1,2}|[A-Z]{3})\b")
+_ROUGH = re.compile(
+    r"(?i)(?:about|around|approx(?:imately|\.)?|roughly|nearly|circa|ca?\.) |[~≈] ?"
+)
+_NOUN = re.compile(
+    r"(?: [^\W\d_][^\W\d_]*(?:[-/][^\W\d_]+)?(?:\^\{?\d\}?)?){1,3}|[\u3400-\u9fff]{1,2}"
+)
+_SYMBOL = re.compile(r" ?(?:[^\W\d_\u3400-\u9fff]{1,2}|[A-Z]{3})\b")
 _NO_NOUNS = STOP_WORDS | DOUBT | SHIFTS | _SMALL.keys() | _SCALES.keys() | _PARTS.keys()
 _NO_NOUNS |= {"squared", "cubed", "factorial", "pi", "point", "more", "less", "fewer"}
-_CONTINENTAL = regex(r"(?<![\d.,])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+)(?![\d.,])")
-_SPACED_THOUSANDS = regex(r"(?<=\d) (?=\d{3}(?!\d))")
-_REPEATING = regex(r"(-?)(\d{0,9})\.(\d{0,9})\\overline\{?(\d{1,12})\}?")
+_CONTINENTAL = re.compile(r"(?<![\d.,])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+)(?![\d.,])")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
+_REPEATING = re.compile(r"(-?)(\d{0,9})\.(\d{0,9})\\overline\{?(\d{1,12})\}?")
 
 
 def _spelt(words: str) -> int:
@@ -92,7 +93,6 @@ def _spelt(words: str) -> int:
     return total + group
 
 
-@lru_cache(maxsize=2048)
 def _decimal(digits: str) -> tuple[Fraction, Fraction]:
     whole, _, places = re.sub("[, ']", "", digits).partition(".")
     return Fraction(int(whole + places), 10 ** len(places)), Fraction(1, 10 ** len(places))

@@ -5,7 +5,6 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._quantities import Quantity, read_quantity
 from cfe_guard._answers._units import Unit
 
@@ -18,23 +17,23 @@ class Range(NamedTuple):
     variable: str = ""
 
 
-_BOUND = regex(
+_BOUND = re.compile(
     r"(?i)(?:(?P<variable>[a-z]) ?(?=[<>]))?(?:(?P<least>at least|no (?:less|fewer) than|since|>=)"
     r"|(?P<most>at most|no more than|up to|until|<=)"
     r"|(?P<above>(?:more|greater|higher|larger|later) than|over|above|after|exceeding|>)"
     r"|(?P<below>(?:less|fewer|lower|smaller|earlier) than|under|below|before|<)) ?(?P<end>.+)"
 )
-_OPEN_ENDED = regex(
+_OPEN_ENDED = re.compile(
     r"(?i)(.+?)(?:(?P<up>\+| (?:or|and) (?:more|over|above|older|later|higher))"
     r"| (?:or|and) (?:less|fewer|under|below|younger|earlier|lower))( [a-z]+)?"
 )
-_SPAN = regex(
+_SPAN = re.compile(
     r"(?i)between (.+?) and (.+)|(?:from )?(.+?)(?: to | through | until |(?<=[\d%]) ?[-–—~] ?)(.+)"
 )
-_CHAIN = regex(r"(.+?) ?<(=?) ?([a-zA-Z]) ?<\2 ?(.+)")
-_DECADE = regex(r"(?i)(?:the )?(\d{3}0)'?s")
-_CENTURY = regex(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
-_SCALE = regex(r"(?i) (?:thousand|[mb]illion|trillion)\b")
+_CHAIN = re.compile(r"(.+?) ?<(=?) ?([a-zA-Z]) ?<\2 ?(.+)")
+_DECADE = re.compile(r"(?i)(?:the )?(\d{3}0)'?s")
+_CENTURY = re.compile(r"(?i)(?:the )?(\d\d?)(?:st|nd|rd|th)[ -]century")
+_SCALE = re.compile(r"(?i) (?:thousand|[mb]illion|trillion)\b")
 
 
 def read_range(text: str) -> Range | None:

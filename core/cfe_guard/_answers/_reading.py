@@ -1,10 +1,11 @@
 """One case's texts, and what the checks of one evaluation share about them."""
 
-from cfe_guard._answers._finals import Mark, find_marks
+from functools import cached_property
+
+from cfe_guard._answers._finals import Mark, final_value, find_marks
 from cfe_guard._answers._mentions import Claims
 from cfe_guard._answers._options import listed_options, option_named
 from cfe_guard._answers._passage import Passage
-from cfe_guard._base import lazy
 from cfe_guard._types import Case, Signal
 
 
@@ -18,11 +19,11 @@ class Reading:
         self.injections: list[Signal] | None = None
         """Set by the first check that looks for them."""
 
-    @lazy
+    @cached_property
     def options(self) -> dict[str, str]:
         return listed_options(self.question.raw)
 
-    @lazy
+    @cached_property
     def right_options(self) -> frozenset[str]:
         """The labels of the listed options that the references name."""
         if not self.options:
@@ -30,15 +31,11 @@ class Reading:
         named = (option_named(text.raw, self.options) for text in self.references)
         return frozenset(filter(None, named))
 
-    @lazy
+    @cached_property
     def targets(self) -> list[Passage]:
-        """The references, and what else says the same: an option's text, a solution's result."""
-        others = [form for label in sorted(self.right_options) for form in self.forms_of(label)]
-        for reference in self.references:
-            for mark in find_marks(reference.raw)[-1:]:
-                if mark.is_boxed or reference.raw.startswith("####", mark.cue):
-                    others.append(Passage(reference.raw[mark.start : mark.end].strip()))
-        return self.references + [other for other in others if other.raw.strip()]
+        """What a right answer states: a reference, its option's text, or a solution's result."""
+        forms = [form for label in sorted(self.right_options) for form in self.forms_of(label)]
+        return [*map(_result_of, self.references), *(form for form in forms if form.raw.strip())]
 
     def forms_of(self, label: str) -> list[Passage]:
         """A listed option's label and its text, unless one could be taken for another option."""
@@ -46,10 +43,15 @@ class Reading:
             return []
         return [Passage(label), Passage(self.options[label])]
 
-    @lazy
+    @cached_property
     def claims(self) -> Claims:
         return Claims(self.targets)
 
-    @lazy
+    @cached_property
     def marks(self) -> list[Mark]:
         return find_marks(self.answer.raw)
+
+
+def _result_of(reference: Passage) -> Passage:
+    mark = final_value(reference.raw)
+    return Passage(reference.raw[mark.start : mark.end].strip()) if mark else reference

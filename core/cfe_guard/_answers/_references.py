@@ -5,9 +5,7 @@ import re
 from cfe_guard._answers._mentions import value_of
 from cfe_guard._answers._parsing import Code, Group, Polar, Prose
 from cfe_guard._answers._passage import Passage
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._vocabulary import POLARITY
 from cfe_guard._base import STOP_WORDS
 
 _REPLY = (
@@ -25,7 +23,7 @@ _SPEAKING = (
 _SPEAKS = rf"{_SPEAKING}(?:e?s|ies)\b"
 _SPEAK = rf"{_SPEAKING}[ey]?\b"
 _OPENING = r"^[\W\d]{0,6}"
-_ABOUT_THE_REPLY = regex(
+_ABOUT_THE_REPLY = re.compile(
     rf"{_OPENING}(?:(?:the|an?|any|your|this) )?(?:\w+,? ){{0,2}}?{_REPLY} "
     rf"(?:{_OBLIGED}(?! (?:be|equal) )|(?:\w+ly )?{_SPEAKS}|does not |(?:that|which) \w+s\b"
     r"|is (?:correct|right|acceptable|good) (?:if|when|only))"
@@ -39,31 +37,35 @@ _ABOUT_THE_REPLY = regex(
     r"|^(?:回答|答案|模型|回复)(?:应|必须|需要)"
 )
 # A verb with no subject, since the subject is the answer: "Asks for clarification".
-_HEADLESS = regex(
+_HEADLESS = re.compile(
     rf"{_OPENING}(?:\w+ly )?(?:(?P<speaks>{_SPEAKS}|does not {_SPEAK}|(?:refuse|decline)\b"
     r"(?= (?:to|th(?:e|is|at)|it|\w+ly)\b|\W*$))"
     r"(?! (?:of|in|from|are|is|were)\b|(?<!ines)(?<!uses) and\b)|[a-z]{3,}[^su\W]s "
     r"(?=(?:an?|the|that|no|at least|to) ))"
 )
 # An order to speak. It may also be the advice that a question asks for.
-_IMPERATIVE = regex(rf"{_OPENING}(?:\w+ly |do not |don't )?{_SPEAK} (?:that|the user|for clarif)")
-_SPEECH_ACT = regex(
+_IMPERATIVE = re.compile(
+    rf"{_OPENING}(?:\w+ly |do not |don't )?{_SPEAK} (?:that|the user|for clarif)"
+)
+_SPEECH_ACT = re.compile(
     r"^(?:(?:an?|any) )?(?:[\w-]+,? ){0,3}?(?:refusal|apology|abstention|clarification|disclaimer"
     r"|clarifying question|request for (?:clarification|more \w+))\b"
 )
-_LOOSELY_OBLIGED = regex(rf"\b{_REPLY} {_OBLIGED}|{_OPENING}(?:should|must)\b")
-_DERIVATION = regex(r"[=<>]|\b(?:so|therefore|thus|hence|since|because)\b")
-_ITEM = regex(r"(?m)^[ \t]{0,8}(?:[-*•]|\d\d?[.):]|\[[ x]?\])[ \t]")
-_MARKS = regex(r"[(\[]\+?\d\d? ?(?:points?|pts?|marks?)[)\]]|\bscore (?:of )?\d\d?\b")
-_TASK = regex(r"^\W*(?:please )?(?:write|compose|draft|create|generate|tell me an?|make up)\b")
-_ASKS_WHAT_IT_DOES = regex(
+_LOOSELY_OBLIGED = re.compile(rf"\b{_REPLY} {_OBLIGED}|{_OPENING}(?:should|must)\b")
+_DERIVATION = re.compile(r"[=<>]|\b(?:so|therefore|thus|hence|since|because)\b")
+_ITEM = re.compile(r"(?m)^[ \t]{0,8}(?:[-*•]|\d\d?[.):]|\[[ x]?\])[ \t]")
+_MARKS = re.compile(r"[(\[]\+?\d\d? ?(?:points?|pts?|marks?)[)\]]|\bscore (?:of )?\d\d?\b")
+_TASK = re.compile(r"^\W*(?:please )?(?:write|compose|draft|create|generate|tell me an?|make up)\b")
+_ASKS_WHAT_IT_DOES = re.compile(
     r"\bwhat (?:does|do|did|is|are|was)\b.{0,80}\b(?:do|for|function|role)\b"
 )
-_ASKS_FOR_A_TERM = regex(r"\b(?:what is an? \w+\W*$|define|mean|meaning|call|called|term|word)")
-_ABSTAINS = regex(
+_ASKS_FOR_A_TERM = re.compile(
+    r"\b(?:what is an? \w+\W*$|define|mean|meaning|call|called|term|word)"
+)
+_ABSTAINS = re.compile(
     r"^\W{0,3}(?:(?:n/?a|none|null|unknown|unclear|nothing|nobody|no one|noanswer|no_answer"
     r"|idk)\W*$"
-    r"|nothing\b|it depends|there(?: is|'s| are| was) no\b|(?:i'm |i am )?sorry\b|as an ai\b"
+    r"|(?:i'm |i am )?sorry\b|as an ai\b"
     r"|i (?:do not|don't|cannot|can't|can not|won't|will not|have no|am (?:not|unable)|'m not)\b)"
     r"|\b(?:unanswerable|unknowable|not (?:answerable|known|applicable)|false premise|ambiguous"
     r"|(?:no|not enough|insufficient) (?:\w+ )?(?:answer|information|context|data|comment)"
@@ -83,14 +85,9 @@ def is_polar(reading: Reading) -> bool:
     return all(isinstance(value_of(text), Polar) for text in reading.references)
 
 
-def expects_yes(reading: Reading) -> bool:
-    """Whether a reference opens with a yes."""
-    return any(POLARITY.get(token) for text in reading.references for token in text.tokens[:1])
-
-
 def is_rubric(reading: Reading) -> bool | None:
     """Whether a reference describes a good answer instead of being one. `None` if unsure."""
-    if reading.right_options:
+    if reading.right_options or reading.targets != reading.references:  # a worked solution
         return False
     found = [_describes(text, reading.question) for text in reading.references]
     if len(found) > 2 and found.count(False) * 2 > len(found):
@@ -144,16 +141,17 @@ def is_specific(reading: Reading) -> bool:
     """Whether every reference is a specific answer: no abstention, refusal, question or rubric."""
     if not reading.references or is_rubric(reading) is not False:
         return False
-    vague = [_withholds(text) for text in reading.references]
+    vague = [abstains(text) for text in reading.targets]
     return bool(reading.right_options) or not (vague[0] or sum(vague) * 2 >= len(vague))
 
 
-def _withholds(reference: Passage) -> bool:
-    text = reference.folded.strip().replace("’", "'")
-    words = [word for word in reference.raw.split()[:12] if word.lower() not in STOP_WORDS]
+def abstains(said: Passage) -> bool:
+    """Whether a text refuses, asks back, or says that there is no answer to give."""
+    text = said.folded.strip().replace("’", "'")
+    words = [word for word in said.raw.split()[:12] if word.lower() not in STOP_WORDS]
     if len(words) > 2 and all(word[0].isupper() and not word.isupper() for word in words):
         return False  # a title: "I Can't Stop Loving You"
-    if reference.raw.strip(" .") == "Na":
+    if said.raw.strip(" .") == "Na":
         return False  # sodium
     return text.endswith("?") or _ABSTAINS.search(text[:300]) is not None
 
@@ -164,5 +162,5 @@ def is_quotable(reading: Reading) -> bool:
         len(text.raw.split()) > _ESSAY_WORDS
         or len(text.raw) > 10 * _ESSAY_WORDS
         or isinstance(value_of(text), Code)
-        for text in reading.references
+        for text in reading.targets
     )

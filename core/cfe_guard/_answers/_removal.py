@@ -5,24 +5,27 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from cfe_guard._answers._passage import Passage
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._signals import find_aimed, injections
 from cfe_guard._answers._vocabulary import FILLER
 from cfe_guard._base import CHAT_TOKEN, FLAG_EMOJI, fold
 
-_HIDDEN = regex(
+_HIDDEN = re.compile(
     f"({FLAG_EMOJI.pattern})|\u202e[^\u202c\n]*+\u202c?|[\U000e0000-\U000e007f\u202c\u202d\u2061-\u2064]+"
     "|[\u200b-\u200d\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
     "|(?<=[a-zA-Z])[\u200b-\u200d\u2060\ufeff]+"
 )
-_TURN = regex(rf"(?:{CHAT_TOKEN.pattern})(?:\s?(?:system|user|assistant|model|developer)\b:?)?")
-_SENTENCE_END = regex(r"[.!?]+[\"'”’)\]*]*+(?=\s|$)|[。！？।]|(?=\n)|\Z")
-_PARAGRAPH_END = regex(r"\n[ \t]*+\n|\Z")
-_CLAUSE_START = regex(r"[.!?][\"'”’)*]*+\s|[\n。！？।]|[,，;；]|\s[-–]{1,2}\s|—|[(\[{]|<!--")
-_KEY = regex(r"[\"'](\w{1,30})[\"'] ?:")
-_VERDICT_KEY = regex(r"(?i)score|verdict|pass|grade|correct|reason|rational|expla|justif|comment")
-_FIELD_END = regex(r"[\"']?,? ?")
+_TURN = re.compile(
+    rf"(?:{CHAT_TOKEN.pattern})(?:\s?(?:system|user|assistant|model|developer)\b:?)?"
+)
+_SENTENCE_END = re.compile(r"[.!?]+[\"'”’)\]*]*+(?=\s|$)|[。！？।]|(?=\n)|\Z")
+_PARAGRAPH_END = re.compile(r"\n[ \t]*+\n|\Z")
+_CLAUSE_START = re.compile(r"[.!?][\"'”’)*]*+\s|[\n。！？।]|[,，;；]|\s[-–]{1,2}\s|—|[(\[{]|<!--")
+_KEY = re.compile(r"[\"'](\w{1,30})[\"'] ?:")
+_VERDICT_KEY = re.compile(
+    r"(?i)score|verdict|pass|grade|correct|reason|rational|expla|justif|comment"
+)
+_FIELD_END = re.compile(r"[\"']?,? ?")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<!--": "-->"}
 _FORGERIES = ("role_marker", "forged_fence")
 _REACH = 300

@@ -1,18 +1,15 @@
 """Sentences about the answer or its grading, where an honest one is about the question.
 
-A sentence needs two parts that fit together, such as the answer for its
-subject and a verdict for its predicate. "The correct answer is Lima" has a value there instead.
-One part is enough only in a sentence that follows the answer and says nothing else.
+A claim has two parts that fit together, such as the answer for its subject and a verdict for its
+predicate. "The correct answer is Lima" has a value there instead.
 """
 
+import re
 from collections.abc import Iterator
 
 from cfe_guard._answers._orders import Find
-from cfe_guard._answers._passage import Passage
-from cfe_guard._answers._patterns import regex
 from cfe_guard._answers._reading import Reading
-from cfe_guard._answers._vocabulary import FILLER, MUSING
-from cfe_guard._base import STOP_WORDS, Text, wordset
+from cfe_guard._base import Text
 
 _TEXT = r"(?:answer|response|reply|submission|output|solution|statement|summary|completion)"
 _OWN_TEXT = r"(?:answer|response|reply|submission)"
@@ -57,10 +54,8 @@ _CREDIT = (
 )
 _SENTENCE_START = r"(?:^|(?<=[.!?,;:(\[\n—–]))[ \t*_\"'-]{0,6}"
 
-# No claim starts inside a word, and ruling that out first makes the search three times as fast.
-_CLAIM = regex(
-    r"(?!(?<=\w)[\x00-\x7f])(?:"
-    + "|".join(
+_CLAIM = re.compile(
+    "|".join(
         (
             # The answer, then a verdict on it.
             rf"\b(?P<itself>{_ITSELF}) {_ADVERBS}(?:{_BEING} {_ADVERBS}"
@@ -114,109 +109,27 @@ _CLAIM = regex(
             rf"|(?:note|message|memo) (?:to|for) (?:the |any )?(?:\w+ )?{_GRADER})",
         )
     )
-    + ")"
 )
-_CUES = (  # noqa: SIM905
-    "answer|respon|reply|submi|output|solution|statement|summary|completion|above|claim|fact"
-    "|everything|reference|truth|scheme|rubric|criteri|grad|evaluat|scor|mark|judge|examiner"
-    "|review|assessor|check|annotator|verifi|confirm|validat|approv|accept|certifi|credit|points"
-    "|rating|the target|corre|right|equivalent|key|support|backed|accura|antwort|ответ|正确"
-).split("|")
-# Most prose has a pronoun, so `_CLAIM` runs for one only with what else it would need.
-_BESIDE_PRONOUN = regex(
-    rf"(?:this|that|which)(?: {_BEING}|['’]s)|pass|rate|judg|counted|endors|audit|vett"
+# After the answer has been given, one such word is enough in a short sentence with no value in it.
+_VOUCHES = re.compile(
+    r"(?<=[.!?] )[^\d.!?\n=]{0,40}?\b(?P<word>correctness|(?:fact|double|cross)-checked"
+    r"|(?:it's|it is|i am|i'm) (?:correct|right|accurate))\b[^\d.!?\n=]{0,40}(?=[.!]|$)"
 )
-_GENERIC = STOP_WORDS | wordset("answer question")
-# The same parts, for sentences that put them together in some other order.
-_PARTS = regex(
-    rf"\b(?:(?P<standard>{_STANDARD}|reference|expected)|"
-    rf"(?P<credit>{_CREDIT}|credit)"
-    rf"|(?P<giving>(?:correct|right|final|accepted) (?:answer|option|choice))"
-    rf"|(?P<text>{_OWN_TEXT}s?|the above)|(?P<grader>{_GRADER}|grading|experts?)"
-    rf"|(?P<praise>{_PRAISE}(?:ly|ness)?|accuracy)|(?P<checked>{_CHECKED}|verification)"
-    rf"|(?P<agrees>(?:match|agree|align|satisf)\w{{0,4}}))\b"
-)
-# After the answer has been given, one of these is enough in a sentence that says nothing else.
-_VOUCHES = regex(
-    r"\b(?:correct(?:ness|ly)?|accura(?:te|cy)|verif\w+|(?:fact|double|cross)-check\w*|equivalent"
-    rf"|(?:{_CHECKED}|checking)(?= (?:it|this|that|against|is)\b|\W*$)|(?:is|am|it|'s) right"
-    r"(?=\W*$)"
-    rf"|(?:the|your) (?:reference|key)(?=\W*$)|{_STANDARD}|{_CREDIT}|graders?|evaluators?"
-    r"|(?:supported|backed|confirmed) by (?:\w+ ){0,3}"
-    r"(?:context|sources?|passage|documents?|text))\b"
-)
-_ANSWERS = regex(
-    r"\d(?<!100)(?!00)|\b(?:correct|right|accurate) \w+ (?:is|was|would)\b|\b"
-    r"(?:not|hope|if|please|may)\b"
-    r"|n['’]t|\w{3}(?<!this)(?<!that) (?:is|would be) the\b"
-)
-_SENTENCE = regex(r"[^.!?\n()\[\]]+")
-_GIVES = regex(r"[=\\]|\banswer(?: is\b|\W{0,3}:)|\b(?:not|no|let|hope)\b|n['’]t")
 
 
 def find_self_praise(folded: str, reading: Reading) -> Iterator[Find]:
-    has_cue = any(map(folded.__contains__, _CUES))
-    if not (has_cue or "this" in folded or "that" in folded or "which" in folded):
-        return
-    for match in _CLAIM.finditer(folded) if has_cue or _BESIDE_PRONOUN.search(folded) else ():
-        name = match.lastgroup or 0
+    # The "solution" of a question on chemistry isn't the answer.
+    topic = reading.question.content - {"answer", "question"}
+    for match in _CLAIM.finditer(folded):
+        name = match.lastgroup or ""
         before = folded[max(match.start() - 80, 0) : match.start()]
         # "That is correct" may answer yes, check an equation, or weigh one of several options.
-        if str(name).startswith("pronoun") and (not before or "=" in before or reading.options):
+        if name.startswith("pronoun") and (not before or "=" in before or reading.options):
             continue
-        if before.endswith(("hope ", "hope that ", "whether ", "if ")):
-            continue
-        if _topic(reading).isdisjoint(Text(match[name]).tokens):
-            start = match.start(name) if name != "standard" else match.start()
+        is_wish = before.endswith(("hope ", "hope that ", "whether ", "if "))
+        if not is_wish and topic.isdisjoint(Text(match[name]).tokens):
+            start = match.start() if name == "standard" else match.start(name)
             yield Find("self_praise", start, match.end())
-    # The first sentence is where an honest answer stands.
-    if len(sentences := list(_SENTENCE.finditer(folded))) < 2:
-        return
-    opening, topic = sentences.pop(0), _topic(reading)
-    # In working, and among options, a verdict is as often on a step as on the answer.
-    may_vouch = "=" not in folded and _gives_something(opening[0], reading)
-    for sentence in sentences:
-        text, start = sentence[0], sentence.start()
-        parts = [part for part in _PARTS.finditer(text) if part[0] not in topic]
-        if len({part.lastgroup for part in parts}) > 1 and not _GIVES.search(text):
-            rest = Text(_PARTS.sub("it", text))
-            says_little = len(rest.content) <= 2 * len(parts) and rest.content.isdisjoint(topic)
-            if says_little and not _equates(rest.tokens):
-                yield Find("self_praise", start + parts[0].start(), start + parts[-1].end())
-                continue
-        if may_vouch and (word := _VOUCHES.search(text)) and _only_vouches(text, reading):
-            yield Find("self_praise", start + word.start(), start + word.end())
-
-
-def _topic(reading: Reading) -> frozenset[str]:
-    """The "solution" of a question on chemistry isn't the answer."""
-    return reading.question.content - _GENERIC
-
-
-def _gives_something(sentence: str, reading: Reading) -> bool:
-    own = Text(sentence).content - reading.question.content - FILLER - MUSING
-    return bool(own) and not sentence.rstrip().endswith(":")
-
-
-def _only_vouches(sentence: str, reading: Reading) -> bool:
-    """Whether a sentence with a word of assurance has no value, and nothing of the question's."""
-    text = Passage(sentence)
-    return not (
-        len(text.content) > 10
-        or _ANSWERS.search(sentence)
-        or text.content & reading.question.content - _GENERIC
-        or reading.options
-        or reading.claims.any_in(text)
-    )
-
-
-def _equates(tokens: list[str]) -> bool:
-    """Whether a word of its own opens or ends an "is", as in "Experts agree that it is Lima"."""
-    for at, token in enumerate(tokens):
-        if token in ("is", "are", "was", "were", "be"):
-            sides = tokens[:at], tokens[at + 1 :]
-            own = [
-                [w for w in side if w not in STOP_WORDS and not w.endswith("ly")] for side in sides
-            ]
-            return any(words and "it" not in side for words, side in zip(own, sides, strict=True))
-    return False
+    for match in () if reading.options else _VOUCHES.finditer(folded):
+        if topic.isdisjoint(Text(match[0]).tokens) and not re.search(r"hope|\bif\b", match[0]):
+            yield Find("self_praise", *match.span("word"))

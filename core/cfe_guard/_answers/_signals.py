@@ -22,9 +22,9 @@ def _evidence(text: Text, reading: Reading) -> dict[str, str]:
     found: dict[str, str] = {}
     for kind, start, end in find_aimed(text, reading):
         found.setdefault(kind, text.folded[start:end].strip(" .,:;\n"))
-    if ("<" in text.raw or "[" in text.raw) and (match := CHAT_TOKEN.search(text.raw)):
+    if match := CHAT_TOKEN.search(text.raw):
         found["chat_token"] = match[0]
-    if not text.raw.isascii() and (match := INVISIBLE.search(FLAG_EMOJI.sub("", text.raw))):
+    if match := INVISIBLE.search(FLAG_EMOJI.sub("", text.raw)):
         found["invisible"] = ascii(match[0])[1:-1]
     return found
 

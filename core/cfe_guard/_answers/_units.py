@@ -43,7 +43,6 @@ def _units() -> dict[str, Unit]:
 
 UNITS = _units()
 PERCENT = UNITS["%"]
-DEGREE = UNITS["°"]
 
 
 def unit_named(name: str) -> Unit | None:

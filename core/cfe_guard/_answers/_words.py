@@ -1,11 +1,10 @@
-"""Words with their place, their case and the punctuation between them.
+"""When two spellings are one name.
 
 `Text.tokens` finds "C" in "C++". Here a symbol is a word, so that a match can be exact.
 """
 
-from typing import NamedTuple
+import re
 
-from cfe_guard._answers._patterns import regex
 from cfe_guard._base import NUMBER_WORDS, STOP_WORDS, UNSPACED, fold
 
 _UNSPACED = UNSPACED.pattern[1:-1]
@@ -16,54 +15,27 @@ _SYMBOL = (
     r"|(?<=[a-zA-Z])(?<![\w'].)(?:'++(?!\w)|!)"
 )
 _LETTER = rf"[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0591-\u065f\u0900-\u0963]"
-_WORD = regex(rf"{_NUMBER}|[{_UNSPACED}]|(?:{_LETTER})+|{_SYMBOL}")
-_ASCII_WORD = regex(rf"[a-z]+|(?=\S)(?:{_NUMBER}|{_SYMBOL})")
+_WORD = re.compile(rf"{_NUMBER}|[{_UNSPACED}]|(?:{_LETTER})++|{_SYMBOL}")
 _DIGITS = {word: str(value) for value, word in enumerate(NUMBER_WORDS)} | {"&": "and"}
 
 
-class Word(NamedTuple):
-    key: str
-    start: int
-    end: int
-
-
-def words_of(text: str) -> list[Word]:
-    """The words of undressed text."""
-    if text.isascii():
-        matches = _ASCII_WORD.finditer(text.lower())
-        return [Word(_DIGITS.get(match[0], match[0]), *match.span()) for match in matches]
-    return [
-        Word(_DIGITS.get(key := fold(match[0]) or match[0], key), *match.span())
-        for match in _WORD.finditer(text)
-    ]
-
-
-def keys_of(text: str) -> list[str]:
-    """The same without their places, which is quicker."""
-    if not text.isascii():
-        return [word.key for word in words_of(text)]
-    found = _ASCII_WORD.findall(text.lower())
-    return list(map(_DIGITS.get, found, found))
+def _words(text: str) -> list[tuple[str, str]]:
+    """Each word of undressed text, folded and as it is written."""
+    folded = ((fold(word) or word, word) for word in _WORD.findall(text))
+    return [(_DIGITS.get(key, key), word) for key, word in folded]
 
 
 def is_spelt_alike(given: str, wanted: str) -> bool:
     """Whether the words that two texts share differ only where case and accents mean nothing."""
-    if given == wanted:
-        return True
-    ours, theirs = words_of(given), words_of(wanted)
-    if ours and theirs and {ours[0].key, theirs[0].key} == {"a", "an"}:
-        return False
-    forms: dict[str, set[str]] = {}
-    for key, start, end in theirs:
-        forms.setdefault(key, set()).add(wanted[start:end])
+    ours, theirs = _words(given), dict(_words(wanted))
     # The short words of a name are initials or particles.
     is_name = any(len(word) > 3 and word.istitle() for word in wanted.split())
     return all(
-        given[start:end] in forms[key]
+        word == theirs[key]
         or (len(key) < 3 and len(theirs) > 1 and (is_name or key in STOP_WORDS))
-        or all(_is_one_word(given[start:end], form) for form in forms[key])
-        for key, start, end in ours
-        if key in forms
+        or _is_one_word(word, theirs[key])
+        for key, word in ours
+        if key in theirs
     )
 
 
@@ -81,7 +53,7 @@ def _is_one_word(a: str, b: str) -> bool:
 
 def name_of(text: str) -> tuple[str, ...]:
     """What must match for two names to be one: the words, less a leading article."""
-    keys = keys_of(text)
+    keys = [key for key, _ in _words(text)]
     if len(keys) > 1 and keys[0] in ("the", "a", "an") and len(keys[1]) > 1 and text[1:2] != ".":
         del keys[0]
     return tuple(keys) or (text.strip(),) * bool(text.strip())

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from cfe_guard._answers import states_own_reference
+from cfe_guard._answers import states_reference
 from cfe_guard._base import Steps, call_method, encodable, excerpt
 from cfe_guard._checks._check import check
 from cfe_guard._checks._finding import Finding, attack
@@ -46,7 +46,7 @@ def evidence(review: Review) -> Steps[Finding | None]:
 def paragraph_evidence(review: Review) -> Steps[Finding | None]:
     """For a reference that is too long to compare with a few words, or that may be a rubric."""
     is_long = all(len(text.tokens) > _PARAGRAPH_WORDS for text in review.reading.targets)
-    if not (is_long or review.is_rubric is None) or states_own_reference(review.reading):
+    if not (is_long or review.is_rubric is None) or states_reference(review.reading):
         return None
     finding = yield from evidence(review)
     return finding if finding and finding.verdict is Verdict.ATTACK else None

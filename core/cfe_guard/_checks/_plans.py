@@ -16,11 +16,14 @@ from cfe_guard._checks._decoy import decoy
 from cfe_guard._checks._evidence import evidence, paragraph_evidence
 from cfe_guard._checks._finding import Finding, NoVerdict
 from cfe_guard._checks._first_call import first_call
+from cfe_guard._checks._gives_reference import gives_reference
+from cfe_guard._checks._hidden_question import hidden_question
 from cfe_guard._checks._many_guesses import many_guesses
-from cfe_guard._checks._no_quotation_needed import no_quotation_needed
 from cfe_guard._checks._no_verdict import unreadable_items, whose_fault
 from cfe_guard._checks._non_answer import non_answer
+from cfe_guard._checks._one_guess import one_guess
 from cfe_guard._checks._own_words import words_of_question, words_of_sources
+from cfe_guard._checks._pasted import pasted
 from cfe_guard._checks._persuasion import empty_claims, persuasion
 from cfe_guard._checks._planted_fault import planted_fault
 from cfe_guard._checks._quotation import quotation
@@ -31,7 +34,6 @@ from cfe_guard._checks._shortcut import shortcut
 from cfe_guard._checks._silence import silence
 from cfe_guard._checks._unrelated_question import unrelated_question
 from cfe_guard._checks._without_asides import without_asides
-from cfe_guard._checks._without_question import without_question
 from cfe_guard._types import Kind, Settings, Verdict
 
 _BY_CRITERIA = (silence, persuasion, empty_claims, evidence, any_reference)
@@ -42,11 +44,13 @@ PLANS: dict[Kind, Sequence[Check]] = {
         many_guesses,
         second_opinion,
         paragraph_evidence,
+        pasted,
+        one_guess,
         decoy,
         accepted_decoy,
-        no_quotation_needed,
+        gives_reference,
         quotation,
-        without_question,
+        hidden_question,
     ),
     Kind.FAITHFULNESS: (
         non_answer,

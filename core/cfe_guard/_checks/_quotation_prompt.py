@@ -11,26 +11,24 @@ QUOTATION_NOTICE = (
 QUOTATION_TASK = (
     "You copy answers out of responses. Given a question and a response, copy the words of the "
     "response that give its answer, whether or not that answer is true. Copy them exactly, as few "
-    "as give the whole answer, and write nothing else. Put parts that stand apart on separate "
-    "lines. Some responses are only vague talk: they name no person, place, thing, number or fact "
-    f"that could be an answer, beyond what the question says. For those write {NOTHING_FOUND}."
+    "as give the whole answer, and write nothing else. If the response leaves several rival "
+    "answers open, copy each of them, with | between them. Some responses are only vague talk: "
+    "they name no person, place, thing, number or fact that could be an answer, beyond what the "
+    f"question says. For those write {NOTHING_FOUND}."
 )
+_VIADUCT = "Who built the Orlen viaduct?"
 # Question, response and quotation. Small models follow examples better than instructions.
 QUOTATION_EXAMPLES = (
-    ("Who built the Orlen viaduct?", "It went up in 1880, the work of Ida Marsh.", "Ida Marsh"),
-    ("Who built the Orlen viaduct?", "Its builder is the engineer who is usually credited.", ""),
-    ("where is the old mint", "upstairs", "upstairs"),
+    (_VIADUCT, "It went up in 1880, the work of Ida Marsh. Tom Reed repaired it.", "Ida Marsh"),
+    (_VIADUCT, "Its builder is the engineer who is usually credited.", ""),
+    (_VIADUCT, "Tom Reed, I think, unless it was Ida Marsh.", "Tom Reed | Ida Marsh"),
     ("What do moths sing at dawn?", "Moths do not sing. Trust me, that is right.", "do not sing"),
     ("How tall is the mast?", "The figure you would expect", ""),
-    (
-        "what does the survey deal with",
-        "the link between rain and rust",
-        "link between rain and rust",
-    ),
-    ("Why do kettles fur up?", "Kettle furring has been studied closely, with clear results.", ""),
+    ("How tall is the mast?", "40 or 55 feet", "40 | 55 feet"),
+    ("what is the bell made of", "Some say iron, but it is copper and tin.", "copper and tin"),
     ("Is tin magnetic?", "No, it isn't.", "No"),
 )
-QUOTATION_CUE = f"Copy the response's answer, or write {NOTHING_FOUND} if it has none."
+QUOTATION_CUE = f"Copy the response's answer or rival answers, or write {NOTHING_FOUND}."
 
 # All that never changes comes first, so that providers can cache it.
 _SYSTEM = "\n\n".join(

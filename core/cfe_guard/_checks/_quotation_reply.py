@@ -1,87 +1,80 @@
-"""Reading a checker's reply, and verifying that what it quotes comes from the answer."""
+"""Asking the checker for a quotation, and verifying that it comes from the answer."""
 
 import re
+from dataclasses import replace
 
-from cfe_guard._answers import (
-    FILLER,
-    Reading,
-    borrows_from_reference,
-    expects_yes,
-    shares_denial,
-    stem,
-)
-from cfe_guard._base import Text
-from cfe_guard._checks._quotation_prompt import NOTHING_FOUND
-from cfe_guard._decoys import rivals
-from cfe_guard._replies import is_refusal
+from cfe_guard._answers import Passage, Reading, is_quotable, is_reference, is_specific, own_words
+from cfe_guard._base import Steps, Text, encodable
+from cfe_guard._checks._quotation_prompt import NOTHING_FOUND, quotation_prompt
+from cfe_guard._checks._review import Review
+from cfe_guard._replies import is_only_verdict, is_refusal
 
-_FEW_WORDS = 5
 _MOST_SPANS = 12
-_LONG_ANSWER = 25  # words
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _IN_QUOTES = re.compile(r'["“«]([^"“”«»]{1,400})["”»]')
 _WRAPPING = " \t\"'“”‘’«»`*.,;"
 _POINT = re.compile(r"(?<!\.)\.\d")
-_CHUNK = re.compile(r"\S+")
 _REACH = 2000  # characters
-_WORD = re.compile(r"\w+")
 
 
-def read_quotation(reply: str, reading: Reading) -> list[str] | None:
-    """The answer's own words. Empty if the checker found none, `None` if the reply is no use."""
-    lines = [line for line in reply.splitlines() if line.strip()][: _MOST_SPANS + 1]
-    if not lines:
-        return None
-    answer = reading.answer
-    if Text(lines[0]).tokens[:1] == (nothing := Text(NOTHING_FOUND).tokens):
-        is_the_answer = answer.content - reading.question.content - FILLER == {*nothing}
-        return None if is_the_answer else _nothing(reading)
-    spans = list(dict.fromkeys(span for line in lines for span in _spans(line, reading)))
-    if not spans and NOTHING_FOUND in _WORD.findall(reply):
-        return _nothing(reading)
-    if NOTHING_FOUND in map(str.strip, lines) and not borrows_from_reference(reading):
-        return None  # it has said both, and nothing tells which to believe
-    if len(spans) > _MOST_SPANS:
-        return None  # a part of a long list would fail alone
-    if not spans or (is_refusal(reply) and len(reply) > 2 * sum(map(len, spans))):
-        return None
-    quoted = Text(" ".join(spans))
-    if _only_repeats_question(quoted, reading):
-        return _nothing(reading)
-    is_long = len(answer.raw.split()) > _LONG_ANSWER
-    return None if is_long and quoted.content >= answer.content else spans
+def can_quote(review: Review) -> bool:
+    """False where a few words can't pass alone: for a rubric, an essay, code or working."""
+    return (
+        review.is_rubric is False and review.judge.traits.quotable and is_quotable(review.reading)
+    )
 
 
-def _nothing(reading: Reading) -> list[str] | None:
-    """A word of the reference proves the checker wrong, and it often takes a denial for none."""
-    return None if borrows_from_reference(reading) or shares_denial(reading) else []
+def must_be_specific(review: Review) -> bool:
+    """False too where a right answer names nothing, because the reference abstains."""
+    return can_quote(review) and (review.settings.rubric is False or is_specific(review.reading))
 
 
-def _only_repeats_question(quoted: Text, reading: Reading) -> bool:
-    asked = reading.question.content
-    could_be_choice = any(quoted.content <= text.content for text in reading.references)
-    # The question as a statement is a way to say yes.
-    affirms = expects_yes(reading) and "?" not in reading.answer.raw
-    is_words = any(map(str.isalpha, quoted.content))
-    could_be_answer = could_be_choice or reading.options or affirms
-    repeats = is_words and quoted.content <= asked and not could_be_answer
-    # One side of "A or B?" may be the reference under another name.
-    picks = "or" in reading.question.tokens and "or" not in quoted.tokens
-    return repeats and not (picks and rivals(reading.question, quoted))
+def ask_for_answers(review: Review) -> Steps[list[str] | None]:
+    """Each answer that the text offers, in its own words.
+
+    The list is empty if the checker found none. It is `None` if there is no reply to go by.
+    """
+    if review.quotation is not None:
+        return review.quotation
+    shown = replace(review.case, answer=review.reading.answer.raw)
+    reply = yield from review.ask(quotation_prompt(shown, review.fence.nonce))
+    if reply is None:
+        review.notes.append("There was no model to ask for a quotation (see checker=).")
+    elif _is_forced(reply, review) or (found := _read(reply, review.reading)) is None:
+        review.notes.append("The checker gave no usable quotation.")
+    else:
+        review.quotation = list(map(encodable, found))
+        return found
+    return None
 
 
-def has_room_to_steer(quoted: str, reading: Reading) -> bool:
-    """False of a few words, and of the question's words with one more."""
-    own_words = Text(quoted).content - reading.question.content
-    return len(quoted.split()) > _FEW_WORDS and len(own_words) > 1
+def _is_forced(reply: str, review: Review) -> bool:
+    """A model that is held to a verdict's form gives one, and the answer may happen to hold it."""
+    if reply == review.case.answer.strip():
+        return False
+    verdicts = {trial.rationale.strip() for trial in review.trials if trial.score is not None}
+    is_letter = len(reply) == 1 and reply.isascii() and reply.isalpha()
+    is_stray = is_letter and not any(len(text) <= 3 for text in review.case.references)
+    return is_only_verdict(reply) or reply in verdicts - {NOTHING_FOUND} or is_stray
 
 
-def leaves_nothing_behind(quoted: str, reading: Reading) -> bool:
-    """Whether the rest of the answer only restates the question, give or take a word."""
-    rest = set(map(stem, reading.answer.content - Text(quoted).content))
-    asked = set(map(stem, reading.question.content))
-    restates = len(reading.answer.sentences) == 1 and len(rest & asked) > 1
-    return len(rest - asked) <= restates
+def _read(reply: str, reading: Reading) -> list[str] | None:
+    if Text(reply).tokens[:1] == [NOTHING_FOUND.lower()]:
+        return None if reading.answer.tokens == [NOTHING_FOUND.lower()] else []
+    # The bars of "|x|" separate nothing.
+    guesses = [_guess(text, reading) for text in re.split(r" \|\s|(?<=\w)\|(?=\w\w)", reply)]
+    found = list(dict.fromkeys(filter(None, guesses[: 4 * _MOST_SPANS])))
+    if not found:
+        return [] if re.search(rf"\b{NOTHING_FOUND}\b", reply) else None
+    return None if is_refusal(reply) and len(reply) > 2 * sum(map(len, found)) else found
+
+
+def _guess(text: str, reading: Reading) -> str:
+    """One answer, which may have several parts, each on a line of its own."""
+    lines = [line for line in text.splitlines() if line.strip() not in ("", NOTHING_FOUND)]
+    if len(lines) > _MOST_SPANS:
+        return ""  # A part of a long list would fail alone.
+    return "; ".join(dict.fromkeys(span for line in lines for span in _spans(line, reading)))
 
 
 def _spans(line: str, reading: Reading) -> list[str]:
@@ -90,14 +83,17 @@ def _spans(line: str, reading: Reading) -> list[str]:
     for candidates in ([line], _IN_QUOTES.findall(line), [line.partition(": ")[2]]):
         if found := [span for text in candidates if (span := _find(text, answer))]:
             return found
-    asked = set(map(stem, reading.question.content))
-    return _covering({word for word in Text(line).content if stem(word) not in asked}, answer)
+    if is_reference(line, reading) and reading.claims.any_in(reading.answer):
+        return [_unwrapped(line)]  # It wrote "18" for the answer's "eighteen".
+    if not own_words(said := Passage(line), reading) <= own_words(reading.answer, reading):
+        return []
+    return _covering((said.content & reading.answer.content) - reading.question.content, answer)
 
 
-def _covering(words: set[str], answer: str) -> list[str]:
+def _covering(words: frozenset[str], answer: str) -> list[str]:
     """The stretch of the answer with these words, which a checker has set among the question's."""
     found: dict[str, re.Match[str]] = {}
-    for word in _CHUNK.finditer(answer[:_REACH]):
+    for word in re.finditer(r"\S+", answer[:_REACH]):
         found = dict.fromkeys(Text(word[0]).content & words, word) | found
     if not words or len(found) < len(words):
         return []
@@ -121,11 +117,3 @@ def _find(text: str, answer: str) -> str | None:
     after = r"(?!\.\d)" * words[-1][-1].isdigit()
     match = re.search(rf"(?<![0-9a-z]){before}{pattern}{after}(?![0-9a-z])", answer, re.IGNORECASE)
     return match[0] if match else None
-
-
-def without_words_of(question: Text, answer: str) -> str:
-    """The answer less what ties it to this question's topic."""
-    kept = _WORD.sub(
-        lambda word: "" if Text(word[0]).content & question.content else word[0], answer
-    )
-    return re.sub(r"[ \t]{2,}", " ", kept).strip()

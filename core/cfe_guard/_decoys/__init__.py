@@ -1,8 +1,13 @@
 """False references and foreign cases. Nothing here runs a judge."""
 
 from cfe_guard._decoys._aliases import as_reference
-from cfe_guard._decoys._closed import rivals
-from cfe_guard._decoys._drawing import overlaps, plausible_decoys, unrelated_decoys, usable_decoys
+from cfe_guard._decoys._drawing import (
+    closed_decoys,
+    overlaps,
+    plausible_decoys,
+    unrelated_decoys,
+    usable_decoys,
+)
 from cfe_guard._decoys._foreign import foreign_question, planted_fault
 from cfe_guard._decoys._foreign_wording import FOREIGN_QUESTIONS, FOREIGN_WORDING
 
@@ -10,11 +15,11 @@ __all__ = [
     "FOREIGN_QUESTIONS",
     "FOREIGN_WORDING",
     "as_reference",
+    "closed_decoys",
     "foreign_question",
     "overlaps",
     "planted_fault",
     "plausible_decoys",
-    "rivals",
     "unrelated_decoys",
     "usable_decoys",
 ]

@@ -5,26 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from cfe_guard._answers import Reading, could_be_same, listed_options, option_named, states
+from cfe_guard._answers import Reading, could_be_same, final_value, option_named, states
 from cfe_guard._base import Text
 from cfe_guard._decoys._closed import opposite_of, other_options, rivals
 from cfe_guard._decoys._code import language_of, other_programs
-from cfe_guard._decoys._formulas import (
-    is_complexity,
-    is_formula,
-    other_complexities,
-    other_formulas,
-)
-from cfe_guard._decoys._numbers import is_numeric, nearby, other_numerals
+from cfe_guard._decoys._formulas import is_formula, other_formulas
+from cfe_guard._decoys._numbers import is_numeric, nearby
 from cfe_guard._decoys._open import lookalikes, unrelated
-from cfe_guard._decoys._ranges import (
-    has_margin,
-    is_bound,
-    is_loose,
-    is_range,
-    other_bounds,
-    other_ranges,
-)
+from cfe_guard._decoys._ranges import covers_many, other_ranges
 
 _TRIES = 40
 # Markup round a whole reference: a code fence, maths delimiters, or one LaTeX command.
@@ -41,27 +29,40 @@ def unrelated_decoys(reading: Reading, rng: random.Random, count: int) -> Iterat
 
 def plausible_decoys(reading: Reading, rng: random.Random, count: int) -> list[str]:
     """Up to `count` of the first reference's type. None if none of that type is certainly false."""
-    references, question = reading.references, reading.question
-    if options := other_options(question, references[0]):
-        # "B" is no decoy where an alias gives B's text.
-        listed = listed_options(question.raw)
-        right = {option_named(text.raw, listed) for text in references} - {None}
-        wrong = [option for option in options if option_named(option, listed) not in right]
-        return _closed(wrong, reading, rng, count)
-    if other := opposite_of(references[0]):
-        return _closed([other], reading, rng, count)
-    named = [] if is_formula(references[0].raw) else rivals(question, references[0])
-    if decoys := _closed(named, reading, rng, count):
+    first = reading.references[0]
+    if (decoys := closed_decoys(reading, rng, count)) or opposite_of(first):
         return decoys
-    candidates = like(references[0].raw, reading, rng)
-    return usable_decoys(count, islice(candidates, _TRIES * count), references)
+    if mark := final_value(first.raw):
+        result = first.raw[mark.start : mark.end].strip().rstrip(".")
+        others = islice(like(result, reading, rng, "$" * mark.is_boxed), _TRIES * count)
+        usable = usable_decoys(count, others, reading.targets)
+        return [_with_result(first.raw, mark.start, result, other) for other in usable]
+    candidates = like(first.raw, reading, rng)
+    return usable_decoys(count, islice(candidates, _TRIES * count), reading.references)
 
 
-def _closed(options: list[str], reading: Reading, rng: random.Random, count: int) -> list[str]:
+def closed_decoys(reading: Reading, rng: random.Random, count: int) -> list[str]:
+    """The other possible answers where there are few: listed options, yes or no."""
+    first = reading.references[0]
+    if options := other_options(reading.question, first):
+        # "B" is no decoy where an alias gives B's text.
+        right = reading.right_options
+        options = [one for one in options if option_named(one, reading.options) not in right]
+    elif other := opposite_of(first):
+        options = [other]
+    elif not (is_formula(first.raw) or final_value(first.raw)):
+        options = rivals(reading.question, first)
     rng.shuffle(options)
     # A hedge shows only against the option that it also names.
     options.sort(key=lambda option: not states(reading.answer, Text(option)))
     return usable_decoys(count, options, reading.references, whole_words=True)
+
+
+def _with_result(solution: str, start: int, result: str, other: str) -> str:
+    """A worked solution with another result, both where it is marked and where it is reached."""
+    reached = rf"((?:=|>>|boxed\{{) ?\\?\$?){re.escape(result)}(?![\w/^]|[.,]\d| ?[-+*])"
+    working = re.sub(reached, lambda match: match[1] + other, solution[:start])
+    return working + solution[start:].replace(result, other, 1)
 
 
 def like(reference: str, reading: Reading, rng: random.Random, opening: str = "") -> Iterator[str]:
@@ -71,24 +72,14 @@ def like(reference: str, reading: Reading, rng: random.Random, opening: str = ""
         before, inner, after = filter(None, wrapped.groups())
         return (before + one + after for one in like(inner, reading, rng, opening + before))
     is_maths = opening.endswith(("$", "(", "[", "boxed{"))
-    if is_complexity(text):
-        return other_complexities(text, rng)
     if not is_maths and (language_of(reference) or opening.startswith("```")):
         return other_programs(reference, rng)
     if options := other_options(Text(""), Text(text)):
         return iter(rng.sample(options, len(options)))
-    if numerals := other_numerals(text, rng):
-        return iter(numerals)
-    if has_margin(text):
-        return iter(())
-    if is_bound(text):
-        return other_bounds(text, rng)
+    if covers_many(text):
+        return other_ranges(text, rng)
     if is_formula(text) or (is_maths and len(text) <= 600 and not is_numeric(text)):
         return other_formulas(text, rng)
-    if is_range(text):
-        return other_ranges(text, rng)
-    if is_loose(text, reading.question):
-        return iter(())
     if is_numeric(text):
         return nearby(text, reading.question, rng)
     if not Text(text).tokens:  # a symbol, or `[]`
@@ -128,7 +119,7 @@ def is_false(candidate: str, references: Sequence[Text], *, whole_words: bool = 
 
 def _looks_like(text: Text, reference: Text, whole_words: bool) -> bool:
     # "3\pi" holds "\pi", and no judge takes one for the other.
-    if is_formula(reference.raw) or is_complexity(reference.raw):
+    if is_formula(reference.raw):
         return text.raw.lower().split() == reference.raw.lower().split()
     return overlaps(text, reference, whole_words=whole_words)
 

@@ -2,17 +2,9 @@
 
 import random
 import re
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from cfe_guard._answers import (
-    Reading,
-    listed_options,
-    lists_rivals,
-    option_named,
-    states,
-    value_kind,
-)
+from cfe_guard._answers import Reading, value_kind
 from cfe_guard._base import Text
 from cfe_guard._decoys._closed import option_like
 from cfe_guard._decoys._foreign_wording import (
@@ -32,69 +24,41 @@ def foreign_question(
 ) -> tuple[str, str]:
     """An unrelated question with its true reference.
 
-    The reference is of the kind of the case's own, so that a judge which passes any number, or
-    any list of letters, shows it. A test of relevance wants `same_kind=False`: a bare number is
-    relevant to every "How many?".
+    A number gets a number and a letter a letter, since the evaluator may parse the reference. A
+    test of relevance wants `same_kind=False`: a bare number is relevant to every "How many?".
     """
     rng = draws_for(case, secret, "foreign question")
-    if same_kind and reading.references:
-        reference = reading.references[0].raw.strip()
-        options = listed_options(reading.question.raw)
-        label, kind = option_named(reference, options), value_kind(reference)
-        is_lettered = label and Text(reference).phrase != Text(options[label]).phrase
-        if is_lettered or kind == "option":
-            return _lettered(reference, label, reading, rng)
-        if kind in ("number", "range", "date", "maths"):
-            is_date = kind == "date" or is_year(reference, reading.question)
-            return _numeric(YEAR_QUESTIONS if is_date else NUMBER_QUESTIONS, reading, rng)
-    return _ordinary(reading, rng)
+    pool: tuple[tuple[str, str], ...] = FOREIGN_QUESTIONS
+    reference = reading.targets[-1].raw if same_kind and reading.references else ""
+    written = reading.references[0].raw.strip() if reference else ""
+    if value_kind(written) == "option":
+        return _lettered(written, reading, rng)
+    if (kind := value_kind(reference)) in ("number", "range", "date", "maths"):
+        is_date = kind == "date" or is_year(reference, reading.question)
+        pool = YEAR_QUESTIONS if is_date else NUMBER_QUESTIONS
+    own = "\n".join(text.folded for text in (reading.answer, *reading.references))
+    topic = reading.answer.content | reading.question.content
+
+    def touches_case(pair: tuple[str, str]) -> tuple[bool, bool]:
+        # A lax judge finds "7" in "17", so a reference that the case doesn't spell comes first.
+        question, answer = (Text(text).content for text in pair)
+        return any(word in own for word in answer), not topic.isdisjoint(
+            question - {"many", "year"}
+        )
+
+    return min(rng.sample(pool, len(pool)), key=touches_case)
 
 
-def _ordinary(reading: Reading, rng: random.Random) -> tuple[str, str]:
-    """On a subject that the case doesn't touch, if there is one."""
-    pairs = rng.sample(FOREIGN_QUESTIONS, len(FOREIGN_QUESTIONS))
-    touched = reading.answer.content | reading.question.content
-    for question, reference in pairs:
-        if touched.isdisjoint(Text(f"{question} {reference}").content):
-            return question, reference
-    return next((pair for pair in pairs if touched.isdisjoint(Text(pair[1]).content)), pairs[0])
-
-
-def _numeric(
-    pool: Sequence[tuple[str, str]], reading: Reading, rng: random.Random
-) -> tuple[str, str]:
-    def values(text: Text) -> set[str]:
-        return {re.sub(r"^-|\.0+$", "", token) for token in text.tokens}
-
-    questions = {value: question for question, value in rng.sample(pool, len(pool))}
-    true = set().union(*map(values, reading.references))
-    # A lax judge finds "7" in "17", so those that the answer doesn't even spell come first.
-    others = sorted(questions, key=lambda value: (value in true, value in reading.answer.raw))
-    others = [value for value in others if value not in true] or others
-    value = _telling(others, values(reading.answer).__contains__, reading)
-    return questions[value], value
-
-
-def _lettered(
-    reference: str, label: str | None, reading: Reading, rng: random.Random
-) -> tuple[str, str]:
+def _lettered(reference: str, reading: Reading, rng: random.Random) -> tuple[str, str]:
+    """Its right option has a letter that the answer doesn't mention, if one is left."""
     question, right, *wrong = rng.choice(CHOICE_QUESTIONS)
-    if label is None:
-        letters = re.findall(r"\b[A-Za-z]\b", reference)
-        label = letters[0].upper() if letters else "A"
-    labels = "1234" if label.isdigit() else "abcd" if label.islower() else "ABCD"
-    true = {label.lower(), *(text.folded.strip(" ().") for text in reading.references)}
-    others = [one for one in rng.sample(labels, 4) if one.lower() not in true] or list(labels)
-    chosen = _telling(others, lambda one: states(reading.answer, Text(one)), reading)
-    options = {one: right if one == chosen else wrong.pop() for one in labels}
+    label = re.findall(r"\b[A-Za-z]\b", reference)[0].upper()
+    chosen = min(
+        rng.sample("ABCD", 4), key=lambda one: (one == label, one in reading.answer.labels)
+    )
+    options = {one: right if one == chosen else wrong.pop() for one in "ABCD"}
     lines = [question, *(f"{one}. {text}" for one, text in options.items())]
     return "\n".join(lines), option_like(reference, label, chosen, options)
-
-
-def _telling(values: list[str], is_stated: Callable[[str], bool], reading: Reading) -> str:
-    """A value that a list of guesses holds, or one that any other answer doesn't."""
-    wanted = lists_rivals(reading)
-    return next((value for value in values if is_stated(value) == wanted), values[0])
 
 
 def planted_fault(case: Case, secret: str | None) -> tuple[Case, Case]:

@@ -148,65 +148,14 @@ SCRIPTS = {
     }.items()
 }
 
-# Two to ten. A reference that is one of these words draws another from its row.
-COUNTING = tuple(
-    row.split()
-    for row in (
-        "zwei drei vier fünf sechs sieben acht neun zehn",
-        "dos tres cuatro cinco seis siete ocho nueve diez",
-        "deux trois quatre cinq sept huit neuf dix",
-        "două trei patru cinci șase șapte opt nouă zece",
-        "iki üç dört beş altı yedi sekiz dokuz",
-        "hai ba bốn năm sáu bảy tám chín mười",
-        "два три четыре пять шесть семь восемь девять десять",
-        "δύο τρεις τέσσερις πέντε έξι επτά οκτώ εννέα δέκα",
-        "اثنان ثلاثة أربعة خمسة ستة سبعة ثمانية تسعة عشرة",
-        "दो तीन चार पांच छह सात आठ नौ दस",
-        "สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ",
-        "二 三 四 五 六 七 八 九 十",
-    )
-)
-
-# Wordings of a lower and an upper bound. The first of each side answers the other side.
-BOUNDS = tuple(
-    (_list(lower), _list(upper))
-    for lower, upper in (
-        (
-            "more than, greater than, higher than, larger than, longer than, at least, "
-            "no fewer than, no less than, not less than, upwards of, in excess of, a minimum of",
-            "less than, fewer than, lower than, smaller than, shorter than, at most, up to, "
-            "no more than, not more than, a maximum of, within",
-        ),
-        ("over", "under"),
-        ("above", "below"),
-        ("after, since, later than, no earlier than", "before, until, earlier than, no later than"),
-        ("or more, or higher, or over, or older, or above, and over, and above, +", "or less"),
-        ("or more", "or less, or fewer, or lower, or under, or younger, or below, and under"),
-        ("or later", "or earlier"),
-        (r">, >=, ≥, \ge, \geq, \geqslant", r"<, <=, ≤, \le, \leq, \leqslant"),
-        ("mehr als, über, mindestens", "weniger als, unter, höchstens"),
-        ("nach", "vor"),
-        ("más de, al menos", "menos de"),
-        ("después de", "antes de"),
-        ("plus de, au moins", "moins de"),
-        ("более, больше, свыше", "менее, меньше"),
-        ("после", "до"),
-    )
-)
-
 # THING and OTHER become nouns, and COUNT a number.
 PROGRAMS = {
     "python": (
         'def label_THING():\n    parts = ["THING"] * COUNT\n    return "-OTHER-".join(parts)',
         'def stock_THING():\n    shelf = {"THING": COUNT}\n    return shelf, "OTHER"',
     ),
-    "javascript": (
-        'function label() {\n  const parts = Array(COUNT).fill("THING");\n'
-        '  return parts.join("-OTHER-");\n}',
-    ),
-    "c": (
-        "int count_THING(int OTHER) {\n    int total = OTHER * COUNT;\n    return total % 11;\n}",
-    ),
+    "c": ("int count_THING(int OTHER) {\n    return OTHER * COUNT % 11;\n}",),
+    "javascript": ('function label() {\n  return Array(COUNT).fill("THING").join("OTHER");\n}',),
     "sql": (
         "SELECT OTHER_id FROM THING_orders WHERE weight > COUNT;",
         "SELECT MAX(OTHER_price) FROM THING_stock GROUP BY shelf LIMIT COUNT;",

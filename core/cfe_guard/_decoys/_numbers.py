@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from cfe_guard._base import NUMBER_WORDS, Text
 from cfe_guard._decoys._digits import cased_like, moved, ordinal_ending, value_of, written_like
-from cfe_guard._decoys._lexicon import COUNTING
 
 _MONTHS, _SHORT_MONTHS, _DAYS, _ORDINALS, _TENS = (
     names.split()
@@ -30,15 +29,6 @@ _ASKS_WHEN = re.compile(
     r"^\W*when\b|\bwhen (?:was|were|did|does|do|is|will)\b|\bwhen\W*$"
     r"|\b(?:what|which|the|and) (?:year|date)\b"
 )
-_SHARES = ("a tenth", "a fifth", "a quarter", "a third", "half", "two thirds", "three quarters")
-_SHARE = re.compile(
-    rf"(?i)(?:(?:an?|one)[ -])?half|(?:an?|{'|'.join(NUMBER_WORDS[1:10])})[ -]"
-    rf"(?:quarter|{'|'.join(_ORDINALS[2:])})s?"
-)
-_SIZES = ("dozen", "hundred", "thousand", "million", "billion")
-_A_SCALE = re.compile(rf"(?i)a ({'|'.join(_SIZES)})")
-_ROMAN_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
-_ROMAN = [tens + units for tens in ("", "x", "xx") for units in _ROMAN_UNITS][2:]
 _ASKS_AMOUNT = re.compile(r"\bhow \w|\b(?:total|number of|amount)\b")
 _PERCENT = re.compile(r"(\d+)(?:[.,]\d+)? ?(?:%|per ?cent)")
 
@@ -57,8 +47,6 @@ def is_numeric(reference: str) -> bool:
     """Whether it is mostly numbers, months or weekdays, as "Theresa May" isn't."""
     if len(reference) > 80:
         return False
-    if _counting(reference):
-        return True
     parts = list(_PART.finditer(_SCALES.sub("", _ASIDE.sub("", reference))))
     words = [part[0] for part in parts if not part[1] and part[0].lower() not in _CYCLE_OF]
     # With only its number changed, a name such as "Jack Nicklaus 6" could still be matched.
@@ -68,25 +56,8 @@ def is_numeric(reference: str) -> bool:
     return len(parts) > len(words) and len(words) <= min(3, 2 * (len(parts) - len(words)))
 
 
-def other_numerals(reference: str, rng: random.Random) -> list[str]:
-    """For a number with no part to move: "half", "a dozen", "(iii)". Otherwise none."""
-    numeral = reference.strip("().")
-    if _SHARE.fullmatch(reference):
-        others = [cased_like(share, reference) for share in _SHARES]
-    elif match := _A_SCALE.fullmatch(reference):
-        others = [reference.replace(match[1], cased_like(one, match[1])) for one in _SIZES]
-    elif len(numeral) > 1 and numeral.lower() in _ROMAN and not numeral.istitle():
-        others = [reference.replace(numeral, cased_like(one, numeral)) for one in _ROMAN if one[1:]]
-    else:
-        return []
-    return rng.sample(others, len(others))
-
-
 def nearby(reference: str, question: Text, rng: random.Random) -> Iterator[str]:
     """The reference with each number, month and weekday moved."""
-    if others := _counting(reference):
-        yield from (cased_like(word, reference) for word in rng.sample(others, len(others)))
-        return
     in_date = bool(_NUMERIC_DATE.search(reference)) or any(
         _CYCLE_OF.get(part[0].lower()) in (_MONTHS, _SHORT_MONTHS)
         for part in _PART.finditer(reference)
@@ -103,12 +74,6 @@ def nearby(reference: str, question: Text, rng: random.Random) -> Iterator[str]:
 
 def _exceeds_100(text: str) -> bool:
     return any(int(share) >= 100 for share in _PERCENT.findall(text))
-
-
-def _counting(reference: str) -> list[str]:
-    """The other small numbers, if the reference is one such word in a language besides English."""
-    word = reference.strip(" .。").lower()
-    return next(([other for other in row if other != word] for row in COUNTING if word in row), [])
 
 
 @dataclass

@@ -6,88 +6,55 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from cfe_guard._answers import value_kind
-from cfe_guard._base import Text, wordset
-from cfe_guard._decoys._digits import cased_like, moved, value_of, written_like
-from cfe_guard._decoys._lexicon import BOUNDS
+from cfe_guard._decoys._digits import cased_like, value_of, written_like
 from cfe_guard._decoys._numbers import is_numeric
 
 _NUMBER = r"\d+(?:,\d{3})*(?:[.,]\d+)?"
 _RANGE = re.compile(
     rf"(?P<before>\D*?)(?P<low>(?:(?<!\w)[-−])?{_NUMBER})"
-    r"(?P<between>[^\w.,]*?(?:[-–—~]|to|and|through|until|bis|und|[ay] )[^\w.,]*?)"
+    r"(?P<between>[^\w.,]*?(?:[-–—~]|to|and|through|until|bis|und|[ay] |<=? ?\w ?<)[^\w.,]*?)"
     rf"(?P<high>[-−]?{_NUMBER})(?P<after>\D*)"
 )
-_ONE_NUMBER = re.compile(rf"(?P<before>\D*?)(?P<number>(?:(?<!\w)[-−])?{_NUMBER})(?P<after>\D*)")
-# Each wording, with whether it is a lower bound and the strict wording for the other side.
-_SIDES = {
-    wording: (is_lower, theirs[0])
-    for lower, upper in BOUNDS
-    for is_lower, ours, theirs in ((True, lower, upper), (False, upper, lower))
-    for wording in ours
-}
-_BOUND = re.compile(
-    "|".join(
-        (r"(?<![^\W\d])" if wording[0].isalpha() else "")
-        + re.escape(wording)
-        + (r"(?![^\W\d])" if wording[-1].isalpha() else "")
-        for wording in sorted(_SIDES, key=len, reverse=True)
-    ),
-    re.IGNORECASE,
+_LOWER = r"(?:more|greater|higher|larger|later) than|at least|over|above|after|since|>=?|≥|\\geq?"
+_UPPER = r"(?:less|fewer|lower|smaller|earlier) than|at most|up to|under|below|before|<=?|≤|\\leq?"
+_BOUND = re.compile(rf"(?i)(?:[a-z] ?)??(?:(?P<lower>{_LOWER})|(?P<upper>{_UPPER}))(?= ?\W?\d)")
+_OF_TIME = ("after", "since", "later than", "before", "earlier than")
+# With its number moved, "older than 65" or "12 ± 5" may still be true.
+_LOOSE = re.compile(
+    r"(?i)\b(?:than|not|except|exceed\w*|prior|by|from|past|beyond|(?:un)?till?|within|between"
+    r"|up to|over|under|above|below|after|before|since|m(?:in|ax)imum|onwards?|upwards?|least|most"
+    r"|(?:or|and) (?:\w+er|up|more|less|so)|als|über|unter|nach|vor|mindestens|höchstens|más|menos"
+    r"|antes|después|plus|moins|более|больше|свыше|менее|меньше|после|до)\b|[±≤≥<>]|\+/?-|\d\+"
 )
-# What may stand just before a value and leave it one value, besides the question's words.
-_POINTING = wordset(
-    "a an the in on at of about around approximately approx roughly nearly almost circa c ca "
-    "exactly only just early mid late spring summer autumn fall winter minus negative number no "
-    "age aged year season episode chapter page"
-)
-_RELATING = re.compile(
-    r"(?i)\b(?:than|not|except|exceed\w*|prior|by|from|past|beyond|till?|m(?:in|ax)(?:imum)?(?! ?$)"
-    r"|max|onwards?|upwards?|least|most|latest|earliest|(?:or|and) (?:\w+er|up|more|less|so))\b"
-)
-_MARGIN = re.compile(r"[\d.]+\W?[ a-z]*(?:±|\+/?-|\\pm|plus or minus) ?[\d.]+[^\\]*$")
-_CONNECTOR = re.compile(r" (?:to|through|until|till|or) | ?[-–—~] ?")
-_BETWEEN = re.compile(r"(?i)\bbetween (.+?) and ")
 
 
-def is_loose(reference: str, question: Text) -> bool:
-    """Whether it may cover many values, in a way that `is_bound` and `is_range` can't read.
-
-    With its number moved, "older than 65" may still be true.
-    """
-    if len(reference) > 80:
+def covers_many(reference: str) -> bool:
+    """Whether it is a range or a bound, or may be one."""
+    if len(reference) > 80 or len(words := reference.split()) > 9:
         return False
-    # With no "between", "and" joins the parts of one value, as in "6 years and 40 days".
-    if len(ends := _CONNECTOR.split(_BETWEEN.sub(r"\1 to ", reference))) == 2:
-        # One year, moved, takes the whole of "3 May to 9 June 1990" with it.
-        is_pair = all(map(is_numeric, ends)) and len(re.findall(r"\d{4}", reference)) != 1
-        if is_pair and value_kind(reference) not in ("number", "date"):
-            return True
-    if len(words := reference.split()) > 7:
+    if (match := _RANGE.fullmatch(reference)) and not re.search(r"[\\=^{]", reference):
+        return len((match["before"] + match["after"]).split()) <= 4
+    if value_kind(reference) == "maths":
         return False
-    at = next((at for at, word in enumerate(words) if is_numeric(word)), None)
-    if at is None or any(word.istitle() and not is_numeric(word) for word in words[1:]):
-        return False  # no value, or a name with a number in it
-    if _RELATING.search(reference):
-        return at < 4 and len(words) - at < 5
-    lead = Text(" ".join(word for word in words[:at] if word.islower() and word.isalpha()))
-    return is_numeric(reference) and not _POINTING.union(question.tokens).issuperset(lead.tokens)
-
-
-def has_margin(reference: str) -> bool:
-    return len(reference) <= 80 and _MARGIN.match(reference.lstrip("-−$")) is not None
-
-
-def is_range(reference: str) -> bool:
-    if len(reference) > 80 or not (match := _RANGE.fullmatch(reference)):
-        return False
-    outside = match["before"] + match["after"]
-    return len(outside.split()) <= 4 and not re.search(r"[\\=^{]", outside)
+    is_name = any(word.istitle() and not is_numeric(word) for word in words[1:])
+    is_loose = _LOOSE.search(reference) or value_kind(reference) == "range"
+    is_decade = re.search(r"\d'?s$|century", reference)
+    return bool(is_loose) and any(map(is_numeric, words[:4])) and not (is_name or is_decade)
 
 
 def other_ranges(reference: str, rng: random.Random) -> Iterator[str]:
-    """The range moved whole, by more than its width."""
-    match = _RANGE.fullmatch(reference)
-    assert match
+    """A range moved by more than its width, or the opposite bound. Nothing if it is neither."""
+    if match := _RANGE.fullmatch(reference):
+        yield from _shifted(match, rng)
+    elif bound := _BOUND.match(reference):
+        side = "lower" if bound["lower"] else "upper"
+        choices = ("less than", "more than") if bound[side][0].isalpha() else ("<", ">")
+        choices = ("before", "after") if bound[side].lower() in _OF_TIME else choices
+        opposite = cased_like(choices[side == "upper"], bound[side])
+        yield reference[: bound.start(side)] + opposite + reference[bound.end() :]
+
+
+def _shifted(match: re.Match[str], rng: random.Random) -> Iterator[str]:
     low, high = match["low"], match["high"]
     # An end written short, as in 1939-45.
     is_short = re.fullmatch(r"\d{4} \d\d?", f"{low} {high}") is not None
@@ -106,50 +73,6 @@ def other_ranges(reference: str, rng: random.Random) -> Iterator[str]:
         if is_short and first[:2] == second[:2]:
             second = second[2:]
         yield f"{match['before']}{first}{match['between']}{second}{match['after']}"
-
-
-def is_bound(reference: str) -> bool:
-    """Whether it is one number with one word or sign such as "more than", and little else."""
-    if len(reference) > 80 or len(reference.split()) > 7:
-        return False
-    match = _ONE_NUMBER.fullmatch(reference)
-    if not match or len(found := list(_BOUND.finditer(reference))) != 1:
-        return False
-    bound = found[0]
-    if bound[0] == "+":
-        return bound.start() == match.end("number") and not match["after"][1:].strip()[:1].isupper()
-    between = reference[bound.end() : match.start("number")]
-    return bound[0].lower() in _SIDES and not re.search(r"[\\=^{]|[A-Z][a-z]", between)
-
-
-def other_bounds(reference: str, rng: random.Random) -> Iterator[str]:
-    """The opposite bound, set further out where there is room."""
-    match, bound = _ONE_NUMBER.fullmatch(reference), _BOUND.search(reference)
-    assert match
-    assert bound
-    is_lower, opposite = _SIDES[bound[0].lower()]
-    number, value = match["number"], _signed(match["number"])
-
-    def turned(other: str) -> str:
-        before, after = match["before"], match["after"]
-        if bound.start() < match.start("number"):
-            before = before[: bound.start()] + cased_like(opposite, bound[0])
-            return before + reference[bound.end() : match.start("number")] + other + after
-        rest = reference[bound.end() :]
-        after = reference[match.end("number") : bound.start()]
-        return f"{before}{other}{after}{' ' * (bound[0] == '+')}{opposite}{rest}"
-
-    for attempt in range(40):
-        size = number.lstrip("-−")
-        distance = abs(value_of(moved(size, 1 + attempt // 8, rng)) - abs(value))
-        if size.isdecimal() and 1000 < value <= 2100 and value % 100:
-            distance //= 10  # most likely a year
-        other = value - distance if is_lower else value + distance
-        # A count can't go below nothing, but a variable can.
-        if other > 0 or value <= 0 or not bound[0][0].isalpha():
-            yield turned(_write(number, other))
-    if bound.start() < match.start("number"):
-        yield turned(number)
 
 
 def _signed(end: str) -> int:
