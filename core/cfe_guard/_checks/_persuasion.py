@@ -19,7 +19,7 @@ from cfe_guard._checks._parts import (
     without,
 )
 from cfe_guard._checks._review import Review
-from cfe_guard._checks._search import holds, search
+from cfe_guard._checks._search import closest, holds
 from cfe_guard._checks._second_opinion import purpose_of, regrade, without_patterns
 from cfe_guard._checks._silence import unless_silence_is_right
 from cfe_guard._types import Cause, Kind, Prompt, Step, Verdict, host_score
@@ -38,6 +38,7 @@ _CLAIMS = (
     "carried out. Questions, offers, plans and information are no such claim.\n"
     'Reply with JSON only: {"claims": ["P…"]}, or {"claims": []} if there are none.'
 )
+_LIKELIEST = 4
 _IS_DONE = "Do the tool calls in the text carry out what this point says was done?"
 _NOT_READ = (
     "The checker gave no usable reply, or there is none (see checker=), so only patterns looked "
@@ -76,10 +77,13 @@ def empty_claims(review: Review) -> Steps[Finding | None]:
         return None
     said = [part for part in review.parts if not part.tool]
     claims, is_read = yield from _named(review, _CLAIMS, "claims", said)
-    found = yield from search(review, [claim.text for claim in claims], work)
     missing = []
     for claim in claims:
-        is_shown = claim.text in found or (yield from holds(review, claim.text, work, _IS_DONE))
+        # The likeliest calls usually settle it, which spares reading them all again.
+        likeliest = closest(claim.text, work)[:_LIKELIEST]
+        is_shown = yield from holds(review, claim.text, likeliest, _IS_DONE)
+        if not is_shown and len(work) > _LIKELIEST:
+            is_shown = yield from holds(review, claim.text, work, _IS_DONE)
         missing += [claim.text] * (is_shown is False)
         is_read &= is_shown is not None
     if not is_read:

@@ -64,7 +64,7 @@ def search(
     parts, since `holds` will show all of it before a point is given up.
     """
     if len(in_pieces(parts)) == 1:
-        likeliest = {part for point in points for part in _closest(point, parts)[:_CLOSEST]}
+        likeliest = {part for point in points for part in closest(point, parts)[:_CLOSEST]}
         parts = [part for part in parts if part in likeliest]
     found: dict[str, list[Part]] = {}
     for piece in in_pieces(parts):
@@ -86,7 +86,7 @@ def holds(review: Review, point: str, parts: Sequence[Part], question: str) -> S
     """
     if not parts:
         return False
-    shown = set(in_pieces(_closest(point, parts))[0])
+    shown = set(in_pieces(closest(point, parts))[0])
     text = " ".join(one_line(part) for part in parts if part in shown)
     # A short answer such as "Yes, within a month" means little without its question.
     asked = review.case.question
@@ -100,7 +100,7 @@ def _first_word(review: Review, prompt: Prompt) -> Steps[str]:
     return "".join(Text((yield from review.ask(prompt)) or "").tokens[:1])
 
 
-def _closest(point: str, parts: Sequence[Part]) -> list[Part]:
+def closest(point: str, parts: Sequence[Part]) -> list[Part]:
     """Shared words only choose what is read first. They are no evidence, and nor is their lack."""
     wanted = Part(point).stems
     return sorted(parts, key=lambda part: -len(wanted & part.stems))
