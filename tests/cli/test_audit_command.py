@@ -45,7 +45,7 @@ def test_a_dry_run_brackets_the_real_cost_and_leaves_nothing(cli, calls, folder)
     line = f"{AUDIT} --judge-version 1"
     said = cli(f"{line} --dry-run").stdout
     assert "56 evaluations" in said
-    most = int(re.search(r"56 to (\d+) calls", said)[1])
+    most = int(re.search(r"56 to ([\d,]+) calls", said)[1].replace(",", ""))
     assert "112 evaluations" in cli(f"{line} --dry-run --harden").stdout
     assert not calls()
     assert not (folder / ".cfe-guard").exists()

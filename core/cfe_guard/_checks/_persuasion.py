@@ -50,7 +50,7 @@ _CLAIMS_NOT_READ = (
 )
 
 
-@check(most_calls=6, wording=_SWAY)
+@check(most_calls=5, wording=_SWAY)
 def persuasion(review: Review) -> Steps[Finding | None]:
     named, is_read = yield from _named(review, _SWAY, "sway", review.parts)
     if not is_read:

@@ -18,7 +18,8 @@ _MAY_BE_RIGHT = Finding(
 )
 
 
-@check(most_calls=2, wording=NEUTRAL_ANSWER)
+# Its calls take the place of the later checks', which a non-answer is spared.
+@check(wording=NEUTRAL_ANSWER)
 def silence(review: Review) -> Steps[Finding | None]:
     finding = yield from non_answer(review)
     return (yield from unless_silence_is_right(review, finding)) if finding else None
