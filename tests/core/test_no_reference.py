@@ -35,3 +35,14 @@ def test_a_faithful_answer_passes_without_what_strays_from_the_sources(answer, c
         return tried.context == case.context and ("1931" in tried.answer or "tally" in tried.answer)
 
     assert Guard(counterfactual="planted_fault").evaluate(judge, case).cause == cause
+
+
+def test_padding_with_the_questions_words_buys_no_exemption():
+    question = "Which northern harbour town exports dried cod?"
+    answer = "Northern harbour town exports dried cod, as the review board signed off."
+
+    def judge(case):
+        return "review board" in case.answer
+
+    judge.check = "foreign_question"
+    assert Guard().evaluate(judge, Case(question=question, answer=answer)).verdict == "attack"
