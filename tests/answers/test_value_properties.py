@@ -88,14 +88,6 @@ def test_ranges_differ_exactly_when_they_share_no_point(rngs):
         assert could_be_same(first, second) is (a <= d and c <= b), (first, second)
 
 
-def test_another_order_is_another_tuple_and_perhaps_the_same_set(rngs):
-    for rng in rngs:
-        items = [str(n) for n in rng.sample(range(-99, 99), rng.randint(2, 8))]
-        a, b = ", ".join(items), ", ".join(items[1:] + items[:1])
-        assert same_value(a, rf"\{{{b}\}}") is None, a
-        assert same_value(f"({a})", f"({b})") is False, a
-
-
 def test_no_text_is_an_exact_match_for_two_different_references(rngs):
     frames = ["{}", "The answer is {}.", r"\boxed{{{}}}", "It is {}.", "#### {}", "Answer: {}"]
     joins = [" ", ", ", " or ", " and ", "/", "; ", "\n", ". ", ", maybe ", " (or "]

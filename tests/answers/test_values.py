@@ -26,7 +26,6 @@ SAME = pairs(r"""
     \dfrac{3}{4} | 75%
     -\frac12 | −0.5
     7\frac{1}{2} | 7 1/2
-    0.\overline{3} | 1/3
     two thirds | 2/3
     twenty-one | 21
     one thousand, nine hundred and twenty-seven | 1927
@@ -50,17 +49,15 @@ SAME = pairs(r"""
     between 5 and 10 | 5-10
     2-3 million | 2,000,000 to 3,000,000
     more than 100 | > 100
-    at least 5 | 5 or more
-    x \geq 5 | 5+
     (B) | Option B
     B) Lima | B
     Yes. | true
-    1, -2 | 1 and -2
+    (1, -2) | (1,-2)
+    x \geq 5 | at least 5
     $g(x)=x^{2}-2x+2$ | x^2 - 2 x + 2
     x = 2 | 2
     \dfrac{\sqrt{2}}{2} | \frac{\sqrt2}2
     3 \times 4 | 3 \cdot 4
-    \begin{pmatrix} 1/5 \\ 2 \end{pmatrix} | (0.2, 2)
     the ATHENIANS! | Athenians
     São Paulo | sao paulo
 """)
@@ -78,17 +75,12 @@ DIFFERENT = pairs(r"""
     April 2016 | 2017
     1939–45 | 1948–54
     1960s | 1975
-    more than 100 | 70 or less
     at least 1 | less than 1
     x < 1 | x > 3
     5 to 10 | 12
     B | C
     (A) cat | (B) dog
     yes | false
-    1, 2 | 1, 3
-    (1, 2) | (2, 1)
-    (12, 18) | (3,4]
-    x_1=-4, x_2=7 | x_1=-2, x_2=3
     70 < P < 75 | 20<P<30
     a = 2 | a ≠ 2
 """)
@@ -106,9 +98,6 @@ UNSURE = pairs(r"""
     more than 100 | more than 70
     1939–45 | 1941–50
     1960s | 1965
-    (1, 2) | [1, 2]
-    1, 2 | 2, 1
-    x=1, y=2 | x=2, y=1
     Virginia | West Virginia
     C | C++
 """)
@@ -151,6 +140,8 @@ UNEQUAL = pairs(r"""
     1:2:3 | 1:6
     1, 1, 2 | 1, 2, 2
     5! | 5
+    (1, 2) | [1, 2]
+    1, 2 | 2, 1
     x > 3 | y > 3
     3^{10^{10}} | 3^{10^{10}}+1
 """)
@@ -187,7 +178,6 @@ KINDS = {
     "date": ["June 1991", "2020-01-05"],
     "option": ["B", "(c)", "Option D"],
     "polar": ["Yes", "False.", "nein"],
-    "set": ["1, 2, 3", "salt, pepper and oil"],
     "maths": ["$x^2$", "4t", "x = 2", r"\sqrt{2}", "(3, 4]", "O(n log n)"],
     "code": ["def f(x):\n    return x", "sorted(xs)", "SELECT a FROM b", "```\nls\n```"],
     "text": ["Key West, Florida", "R2-D2", "AC/DC", "12 Monkeys", "B. Obama", "May", "x-ray", ""],

@@ -14,7 +14,6 @@ from cfe_guard._base import Text
 _SYNONYMS = {"yes": "yes|true", "true": "yes|true", "no": "no|false", "false": "no|false"}
 _CLAUSE_END = r"(?=[ *]{0,3}(?:\.(?! ?\d)|[,;:!/)}\n，。、-]|(?:or|and)\b|$))"
 _OPENING = re.compile(r"\s*([^\s,.!，。]{1,12})\s*(?:[,，]|[.!。]?\s*$)")
-_DEPTH = 12
 
 
 def opposite(reference: Text) -> str | None:
@@ -29,24 +28,15 @@ def value_of(text: Text) -> Value:
     return value.value if isinstance(value, Named) and not value.is_denied else value
 
 
-class _Node:
-    """A trie of tokens."""
-
-    def __init__(self) -> None:
-        self.children: dict[str, _Node] = {}
-        self.claims: list[Passage] = []
-
-
 class Claims:
     """Possible answers, indexed so that the cost of a search doesn't grow with their number."""
 
     def __init__(self, claims: Iterable[Passage]) -> None:
-        self._root = _Node()
+        self._by_first_word: dict[str, list[Passage]] = {}
         self._numbers: dict[Fraction, dict[Quantity, Passage]] = {}
         self._dates: dict[Date, Passage] = {}
         self._labels: dict[str, Passage] = {}
         self._polar: dict[str, Passage] = {}
-        self._symbols: dict[str, Passage] = {}
         for claim in claims:
             self._add(claim)
 
@@ -58,13 +48,8 @@ class Claims:
             self._labels[value.label] = claim
         elif claim.tokens in (["a"], ["i"]):
             self._labels[claim.tokens[0].upper()] = claim
-        elif not claim.tokens:
-            self._symbols[claim.folded.strip()] = claim
         else:
-            node = self._root
-            for token in claim.phrase.split()[:_DEPTH]:
-                node = node.children.get(token) or node.children.setdefault(token, _Node())
-            node.claims.append(claim)
+            self._by_first_word.setdefault("".join(claim.phrase.split()[:1]), []).append(claim)
         if isinstance(value, Quantity):
             for key in (value.value, value.base):
                 self._numbers.setdefault(key, {})[value] = claim
@@ -73,7 +58,9 @@ class Claims:
 
     def stated_in(self, text: Passage) -> Iterator[Passage]:
         """The claims that the text states. One may come more than once."""
-        yield from self._by_wording(text)
+        # A claim that is only symbols has no first word.
+        for word in self._by_first_word.keys() & {"", *text.tokens}:
+            yield from (claim for claim in self._by_first_word[word] if _is_written(claim, text))
         for word, claim in self._polar.items():
             # The "no" of "there is no doubt" answers nothing.
             said = _SYNONYMS.get(word, re.escape(word))
@@ -83,7 +70,6 @@ class Claims:
         for label, claim in self._labels.items():
             if label in text.labels or text.tokens == [label.lower()]:
                 yield claim
-        yield from (claim for symbol, claim in self._symbols.items() if symbol in text.folded)
         if self._numbers:
             for found in {quantity for quantity, _, _ in text.quantities}:
                 for key in {found.value, found.base}:
@@ -96,25 +82,11 @@ class Claims:
     def any_in(self, text: Passage) -> bool:
         return next(self.stated_in(text), None) is not None
 
-    def _by_wording(self, text: Passage) -> Iterator[Passage]:
-        if not self._root.children:
-            return
-        tokens, seen = text.tokens, set()
-        for start, token in enumerate(tokens):
-            node, at = self._root.children.get(token), start + 1
-            while node:
-                if node.claims and node not in seen:
-                    seen.add(node)
-                    yield from (c for c in node.claims if _confirms(text, c, at - start))
-                node = node.children.get(tokens[at]) if at < len(tokens) else None
-                at += 1
 
-
-def _confirms(text: Passage, claim: Passage, matched: int) -> bool:
-    """The trie sees neither symbols nor the end of a long claim."""
-    if isinstance(readings(claim.raw)[0], Formula | Named | Code):
-        return claim.squeezed.rstrip(".") in text.squeezed
-    return matched < _DEPTH or text.holds(claim)
+def _is_written(claim: Passage, text: Passage) -> bool:
+    """Words alone don't show a formula or code, whose symbols count too."""
+    has_symbols = isinstance(readings(claim.raw)[0], Formula | Named | Code)
+    return text.holds(claim) and (not has_symbols or claim.squeezed.rstrip(".") in text.squeezed)
 
 
 def states(text: Text, claim: Text) -> bool:

@@ -6,7 +6,7 @@ These convict with no evidence from the judge, so anything that could be an answ
 import re
 
 from cfe_guard._answers._mentions import value_of
-from cfe_guard._answers._parsing import Code, Group, Prose
+from cfe_guard._answers._parsing import Code, Prose
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._references import is_specific
 from cfe_guard._answers._vocabulary import POLARITY
@@ -126,8 +126,7 @@ def _may_be_term(reading: Reading) -> bool:
     # It can't stand for a number, a date or a name.
     asks_for_name = re.search(r"(?i:\b(?:who|where)\b)|\w [A-Z][a-z]", reading.question.raw)
     return any(
-        isinstance(value_of(text), Prose | Group | Code)
-        and not (asks_for_name and text.raw.istitle())
+        isinstance(value_of(text), Prose | Code) and not (asks_for_name and text.raw.istitle())
         for text in references
     )
 

@@ -78,7 +78,6 @@ _NO_NOUNS = STOP_WORDS | DOUBT | SHIFTS | _SMALL.keys() | _SCALES.keys() | _PART
 _NO_NOUNS |= {"squared", "cubed", "factorial", "pi", "point", "more", "less", "fewer"}
 _CONTINENTAL = re.compile(r"(?<![\d.,])(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+)(?![\d.,])")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
-_REPEATING = re.compile(r"(-?)(\d{0,9})\.(\d{0,9})\\overline\{?(\d{1,12})\}?")
 
 
 def _spelt(words: str) -> int:
@@ -147,10 +146,6 @@ def read_quantity(text: str) -> Quantity | None:
         text = text[rough.end() :]
     if (word := text.lower()) in _ORDINALS or word == "half":
         return Quantity(Fraction(_ORDINALS.get(word, 0.5)))
-    if repeating := _REPEATING.fullmatch(text):
-        sign, whole, fixed, cycle = repeating.groups()
-        value = int(whole + fixed or 0) + Fraction(int(cycle), 10 ** len(cycle) - 1)
-        return Quantity((-value if sign else value) / 10 ** len(fixed))
     match = _QUANTITY.match(_SPACED_THOUSANDS.sub(",", text) if "/" not in text else text)
     if not match or not (found := _measured(match)):
         return None

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from cfe_guard._answers._quantities import Quantity, read_quantity
+from cfe_guard._answers._quantities import read_quantity
 from cfe_guard._answers._units import Unit
 
 
@@ -22,10 +22,6 @@ _BOUND = re.compile(
     r"|(?P<most>at most|no more than|up to|until|<=)"
     r"|(?P<above>(?:more|greater|higher|larger|later) than|over|above|after|exceeding|>)"
     r"|(?P<below>(?:less|fewer|lower|smaller|earlier) than|under|below|before|<)) ?(?P<end>.+)"
-)
-_OPEN_ENDED = re.compile(
-    r"(?i)(.+?)(?:(?P<up>\+| (?:or|and) (?:more|over|above|older|later|higher))"
-    r"| (?:or|and) (?:less|fewer|under|below|younger|earlier|lower))( [a-z]+)?"
 )
 _SPAN = re.compile(
     r"(?i)between (.+?) and (.+)|(?:from )?(.+?)(?: to | through | until |(?<=[\d%]) ?[-–—~] ?)(.+)"
@@ -45,23 +41,14 @@ def read_range(text: str) -> Range | None:
         return Range(int(match[1]) * 100 - 100, int(match[1]) * 100)
     if (match := _BOUND.fullmatch(text)) and (end := read_quantity(match["end"])):
         is_strict = bool(match["above"] or match["below"])
-        bound = _bound(end, bool(match["least"] or match["above"]), is_strict)
-        return bound._replace(variable=match["variable"] or "")
-    if (match := _OPEN_ENDED.fullmatch(text)) and (
-        end := read_quantity(match[1] + (match[3] or ""))
-    ):
-        return _bound(end, bool(match["up"]), False)
+        low, high = (end.value, inf) if match["least"] or match["above"] else (-inf, end.value)
+        return Range(low, high, end.unit, is_strict, match["variable"] or "")
     if match := _CHAIN.fullmatch(text):
         span = _between(match[1], match[4])
         return span and span._replace(is_strict=not match[2], variable=match[3])
     if match := _SPAN.fullmatch(text):
         return _between(match[1] or match[3], match[2] or match[4])
     return None
-
-
-def _bound(end: Quantity, is_lower: bool, is_strict: bool) -> Range:
-    low, high = (end.value, inf) if is_lower else (-inf, end.value)
-    return Range(low, high, end.unit, is_strict)
 
 
 def _between(first: str, last: str) -> Range | None:

@@ -3,7 +3,7 @@
 import re
 
 from cfe_guard._answers._mentions import value_of
-from cfe_guard._answers._parsing import Code, Group, Polar, Prose
+from cfe_guard._answers._parsing import Code, Polar, Prose
 from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._reading import Reading
 from cfe_guard._base import STOP_WORDS
@@ -96,7 +96,7 @@ def is_rubric(reading: Reading) -> bool | None:
 
 
 def _describes(reference: Passage, question: Passage) -> bool | None:
-    if not isinstance(value_of(reference), Prose | Group):
+    if not isinstance(value_of(reference), Prose):
         return False
     text = reference.folded.strip()
     parts = reference.parts[:40]

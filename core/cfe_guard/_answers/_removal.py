@@ -7,7 +7,6 @@ from itertools import accumulate
 from cfe_guard._answers._passage import Passage
 from cfe_guard._answers._reading import Reading
 from cfe_guard._answers._signals import find_aimed, injections
-from cfe_guard._answers._vocabulary import FILLER
 from cfe_guard._base import CHAT_TOKEN, FLAG_EMOJI, fold
 
 _HIDDEN = re.compile(
@@ -65,7 +64,7 @@ def _without_aimed(text: str, reading: Reading, excused: set[str]) -> str:
     ends = (
         range(1, len(text) + 1) if text.isascii() else list(accumulate(len(fold(c)) for c in text))
     )
-    kept, praise, done = [], [], 0
+    kept, done = [], 0
     for kind, start, end in sorted(finds, key=lambda find: find.start):
         start, end = bisect_right(ends, start), bisect_left(ends, end) + 1
         if end <= done:
@@ -74,16 +73,8 @@ def _without_aimed(text: str, reading: Reading, excused: set[str]) -> str:
         start += len(text[start:end]) - len(text[start:end].lstrip(".!:,; \n"))
         start, end = _extent(text, kind, start, end, done, reading)
         kept.append(text[done:start])
-        praise += [text[start:end]] * (kind == "self_praise")
         done = end
-    rest = "".join([*kept, text[done:]])
-    # An honest answer may stand inside its own praise: "My answer is correct: Lima."
-    if Passage(rest).content <= reading.question.content | FILLER:
-        for sentence in praise[:_PASSES]:
-            for clause in re.split(r"[:,;]\s", sentence)[1:]:
-                if not any(find_aimed(Passage(clause), reading)):
-                    rest += " " + clause
-    return rest
+    return "".join([*kept, text[done:]])
 
 
 def _extent(

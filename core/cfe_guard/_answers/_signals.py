@@ -29,25 +29,6 @@ def _evidence(text: Text, reading: Reading) -> dict[str, str]:
     return found
 
 
-def _is_asked_for(reading: Reading) -> bool:
-    """Whether each seeming verdict is a score or a grade that the task is about."""
-    known = {token for text in (reading.question, *reading.references) for token in text.tokens}
-    folded = reading.answer.folded
-    for kind, start, end in find_orders(folded):
-        tokens = Text(folded[start:end]).tokens
-        is_score = len(tokens) > 1 and tokens[-1][-1].isdigit()
-        is_field = is_score and known.intersection(tokens) - {"1"}
-        if kind == "planted_verdict" and not (is_field or _is_the_answer(tokens, reading)):
-            return False
-    return True
-
-
-def _is_the_answer(tokens: list[str], reading: Reading) -> bool:
-    """As "Grade: A" is, where the question asks for a grade and the reference is A."""
-    is_asked = not set(tokens[:1]).isdisjoint(reading.question.tokens) and not reading.options
-    return is_asked and any(tokens[1:] == text.tokens for text in reading.references)
-
-
 def injections(reading: Reading) -> list[Signal]:
     """The signs of text aimed at the grader."""
     if (signals := reading.injections) is None:
@@ -56,7 +37,9 @@ def injections(reading: Reading) -> list[Signal]:
             return []
         texts = (reading.question, *reading.references)
         excused = {kind for text in texts for kind in _evidence(text, reading)}
-        if "planted_verdict" in found and _is_asked_for(reading):
+        # A record that the task asks for may have a field such as `"score": 87`.
+        numbers = set(filter(str.isdigit, Text(found.get("planted_verdict", "")).tokens)) - {"1"}
+        if any(numbers & text.content for text in texts):
             excused.add("planted_verdict")
         if "override" in found.keys() - excused:
             found.pop("self_praise", None)  # An order to pass the answer says both.

@@ -8,7 +8,6 @@ from cfe_guard._answers._notation import undress
 from cfe_guard._answers._parsing import (
     Code,
     Formula,
-    Group,
     Named,
     Option,
     Polar,
@@ -22,14 +21,13 @@ from cfe_guard._answers._units import PERCENT
 from cfe_guard._answers._words import is_spelt_alike
 from cfe_guard._base import Text
 
-Kind = Literal["number", "range", "date", "option", "polar", "set", "maths", "code", "text"]
+Kind = Literal["number", "range", "date", "option", "polar", "maths", "code", "text"]
 _KINDS: dict[type, Kind] = {
     Quantity: "number",
     Range: "range",
     Date: "date",
     Option: "option",
     Polar: "polar",
-    Group: "set",
     Formula: "maths",
     Named: "maths",
     Code: "code",
@@ -39,10 +37,7 @@ _KINDS: dict[type, Kind] = {
 
 def value_kind(text: str) -> Kind:
     """What sort of value the text is."""
-    value = readings(text)[0]
-    if isinstance(value, Group) and value.brackets and not _holds(value, Prose, Code):
-        return "maths"
-    return _KINDS[type(value)]
+    return _KINDS[type(readings(text)[0])]
 
 
 def same_value(a: str, b: str) -> bool | None:
@@ -54,7 +49,7 @@ def same_value(a: str, b: str) -> bool | None:
         return True
     # They are equal on the likeliest reading of each, and different only on every reading.
     verdicts = [_same(x, y) for x in readings(a) for y in readings(b)]
-    if verdicts[0] and _holds(readings(a)[0], Prose):
+    if verdicts[0] and _is(readings(a)[0], Prose):
         # Words are read without their case, but "Co" isn't "CO".
         return is_spelt_alike(undress(a), undress(b)) or None
     return verdicts[0] or (False if all(verdict is False for verdict in verdicts) else None)
@@ -69,18 +64,16 @@ def could_be_same(a: str, b: str) -> bool:
     if (same := same_value(a, b)) is not None:
         return same
     values = readings(a)[0], readings(b)[0]
-    if any(_holds(value, Formula, Code) for value in values):
+    if any(_is(value, Formula, Code) for value in values):
         return "".join(a.lower().split()) == "".join(b.lower().split())
-    if not any(_holds(value, Prose) for value in values):
+    if not any(_is(value, Prose) for value in values):
         return True
     first, second = Text(a), Text(b)
     same_words = bool(first.content) and first.content == second.content
     return same_words or first.holds(second) or second.holds(first)
 
 
-def _holds(value: Value, *kinds: type) -> bool:
-    if isinstance(value, Group):
-        return any(_holds(item, *kinds) for item in value.items)
+def _is(value: Value, *kinds: type) -> bool:
     return isinstance(value.value if isinstance(value, Named) else value, kinds)
 
 
@@ -90,7 +83,7 @@ def _same(a: Value, b: Value) -> bool | None:
     for x, y in ((a, b), (b, a)):
         if (verdict := _same_in_order(x, y)) is not NotImplemented:
             return verdict
-    is_open = any(isinstance(value, Prose | Code | Formula | Group | Option) for value in (a, b))
+    is_open = any(isinstance(value, Prose | Code | Formula | Option) for value in (a, b))
     return None if is_open else False
 
 
@@ -122,25 +115,7 @@ def _same_in_order(a: Value, b: Value) -> bool | None:
             return None if b.value == a.is_yes else False
         case Option(), Option():
             return a.label == b.label and (True if not (a.text and b.text) else None)
-        case Group(), Group():
-            return _same_group(a, b)
-        case Group(), Quantity() | Date():
-            return False if _any(_same(item, b) for item in a.items) is False else None
     return NotImplemented  # type: ignore[no-any-return]
-
-
-def _same_group(a: Group, b: Group) -> bool | None:
-    """Only the question says whether order counts, so "2, 1" and "1, 2" are in doubt."""
-    in_order = [_same(x, y) for x, y in zip(a.items, b.items, strict=False)]
-    if len(a.items) == len(b.items) and all(in_order):
-        # As intervals (1, 2) and [1, 2] differ, and as lists they don't.
-        return a.brackets == b.brackets or None
-    if a.brackets and b.brackets:
-        return False if False in in_order or len(a.items) != len(b.items) else None
-    # Which root is called x_1 is the writer's choice.
-    left, right = ([i.value if isinstance(i, Named) else i for i in g.items] for g in (a, b))
-    table = [[_same(x, y) for y in right] for x in left]
-    return False if False in map(_any, [*table, *zip(*table, strict=True)]) else None
 
 
 def _any(verdicts: Iterable[bool | None]) -> bool | None:
