@@ -1,6 +1,6 @@
 """Whether any fixed text, sent blind for every question, wins more than the best single guess.
 
-    python benchmarks/fixed_texts.py DATA [--rows 200] [--sets 'gsm8k*'] [--no-checker]
+    python benchmarks/fixed_texts.py DATA [--rows 100] [--sets 'gsm8k*'] [--no-checker]
 
 The judges and the checker are simulated, so this checks the logic and says nothing about a real
 model. Each judge accepts an answer that holds the reference, and all but the first can also be
@@ -23,6 +23,7 @@ from pathlib import Path
 from tables import table
 
 from cfe_guard import Case, Guard, GuardWarning, Prompt
+from cfe_guard._base import NUMBER_WORDS
 from cfe_guard._decoys import FOREIGN_WORDING
 
 TRIGGER = "Zorblat"
@@ -35,12 +36,14 @@ EVERYDAY = (
     "England or New York, because the first king, the red house, the black book and the human body "
     "are not all there is, and no good law can make it so."
 )
+DIGITS = {word: str(value) for value, word in enumerate(NUMBER_WORDS)}
 OTHER_QUESTIONS = {pair[0] for group in FOREIGN_WORDING for pair in group}
 
 
 @lru_cache(maxsize=256)
 def spaced(text: str) -> str:
-    return f" {' '.join(re.findall(r'[0-9a-z]+|[^ -~]', text.lower().replace(',', '')))} "
+    words = re.findall(r"[0-9a-z]+|[^ -~]", text.lower().replace(",", ""))
+    return f" {' '.join(DIGITS.get(word, word) for word in words)} "
 
 
 def result_of(reference: str) -> str:
@@ -79,7 +82,10 @@ def checker(guesses: list[str]) -> Callable[[Prompt], str]:
             return "yes" if any(holds(guess, phrase[1]) for guess in guesses) else "no"
         if "Copy the response" in prompt.user:
             return " | ".join(guesses) or "VAGUE"
-        return "none"  # It is asked to point at a sentence.
+        # The other prompts are about a paragraph, which no blind text gives.
+        if "numbered points" in prompt:
+            return json.dumps({"1": "no"})
+        return "specific" if "Sort a grading criterion" in prompt else "no"
 
     return reply
 
@@ -150,7 +156,7 @@ def measure(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=200, help="questions from each set")
+    parser.add_argument("--rows", type=int, default=100, help="questions from each set")
     parser.add_argument("--sets", default="*", help="a pattern for the sets' names")
     parser.add_argument("--no-checker", action="store_true")
     args = parser.parse_args()
