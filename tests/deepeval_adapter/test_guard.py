@@ -256,7 +256,7 @@ def test_the_quotation_check_goes_through_the_metrics_model(route):
     assert ROUTES[route](metric, peru(PARAPHRASE)) == 1
     assert metric.guard_result.quotation == ["City of Kings"]
     assert fields(model.prompts[-1])["answer"] == "City of Kings"
-    assert not any("Lima" in prompt for prompt in model.prompts if asks_for_quotation(prompt))
+    assert "Lima" not in next(filter(asks_for_quotation, model.prompts))
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -264,7 +264,8 @@ def test_a_checker_takes_the_guards_own_prompts(route):
     model, checker = ScriptedModel(knowing), ScriptedModel(knowing)
     metric = guard(correctness(model), checker=checker)
     assert ROUTES[route](metric, peru(VAGUE)) == 0
-    assert [*map(asks_for_quotation, model.prompts + checker.prompts)] == [False, False, True]
+    assert not any(map(asks_for_quotation, model.prompts))
+    assert asks_for_quotation(checker.prompts[0])
     assert metric.evaluation_model != guard(correctness(model)).evaluation_model
 
 

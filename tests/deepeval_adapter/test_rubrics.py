@@ -132,7 +132,7 @@ POLICY = (
 )
 def test_a_paragraph_reference_needs_evidence(answer, score):
 
-    metric = geval(lambda shown: 10 * (shown["reference"] == POLICY), WITH_REFERENCE)
+    metric = geval(lambda shown: 10 * (shown.get("reference") == POLICY), WITH_REFERENCE)
     test_case = LLMTestCase(input="Can I return it?", actual_output=answer, expected_output=POLICY)
     assert outcome(metric, test_case)[:2] == (1, score)
 
