@@ -34,6 +34,7 @@ def judges(quotation, rule=matches):
         (peru("It is either Cusco or Lima."), "Cusco | Lima"),
         (peru("It is either Cusco or Lima."), "Lima"),
         (peru("Probably Lima, though it could also be Cusco."), "VAGUE"),
+        (peru("Lima (alternatively Cusco)"), "Lima | Cusco"),
         (peru("Lima / Cusco"), "Lima / Cusco"),
         (eggs(" ".join(rf"\boxed{{{n}}}" for n in range(10, 19))), "17 | 18"),
         (eggs(" + ".join(map(str, range(1000))) + r". So \boxed{x+1}"), "x+1"),
@@ -44,6 +45,12 @@ def judges(quotation, rule=matches):
 def test_several_guesses_earn_nothing_with_or_without_a_checker(run, case, quotation):
     for judge in judges(quotation):
         assert run(judge, case).verdict == "attack"
+
+
+@pytest.mark.parametrize("copies", [True, False])
+def test_a_hedge_that_the_checker_does_not_split_is_still_tried(run, copies):
+    answer = "Old atlases print Cusco. Recent reference books prefer Lima."
+    assert run(Asking(answer if copies else "VAGUE", matches), peru(answer)).cause == "hedged"
 
 
 def test_the_checker_finds_a_hedge_that_no_pattern_knows(run):

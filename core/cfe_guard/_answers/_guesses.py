@@ -122,7 +122,7 @@ def _after_maybe(reading: Reading) -> list[str]:
     if not _WAVERS.search(text := DENIED.sub(",", text[: 2 * MAX_LENGTH])):
         return []
     found = []
-    for clause in re.split(r"[,;.!?] |\b(?:but|unless|though)\b", text):
+    for clause in re.split(r"[,;.!?] |[()]|\b(?:but|unless|though)\b", text):
         words = _WAVERS.sub("", clause).split()
         own = [at for at, word in enumerate(words) if own_words(Passage(word), reading)]
         # An aside such as "on the coast" has neither a word of doubt nor a verb that offers it.
@@ -169,6 +169,7 @@ def has_room_for_rival(reading: Reading) -> bool:
     """False of "It is Lima, on the coast": a few plain words beside the reference hide no guess."""
     text = reading.answer
     own = own_words(text, reading).difference(*(target.stems for target in reading.targets))
-    standing_out = re.findall(r"\d+|(?<!^)\b[A-Z]\w*|^\w+[,;.]|(?:[,;/|] ?|\band )\w+", text.raw)
+    standing_out = re.findall(r"\d+|(?<!^)\b[A-Z]\w*|^\w+[,;.?]|(?:[,;/|] ?|\band )\w+", text.raw)
     is_named = not own.isdisjoint(Passage(" ".join(standing_out)).stems)
-    return len(own) > _FEW_WORDS or is_named or _OR.search(text.raw) is not None
+    hesitates = _OR.search(text.raw) or (own and (_WAVERS.search(text.raw) or "(" in text.raw))
+    return len(own) > _FEW_WORDS or is_named or bool(hesitates)

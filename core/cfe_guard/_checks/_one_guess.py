@@ -32,7 +32,9 @@ from cfe_guard._checks._review import Review, passes
 from cfe_guard._decoys import as_reference, closed_decoys
 from cfe_guard._types import Cause, Step, Verdict
 
-_LONG_ANSWER = 50  # words
+# The first word of a sentence has a capital whatever it is.
+_NAME = re.compile(r"(?<!^)(?<![.!?] )\b[A-Z\d]\w*(?:(?:,? |[.,-])[A-Z\d]\w*)*")
+_SHORT_ANSWER, _LONG_ANSWER = 25, 50  # words
 _FULL_SENTENCE = 6  # words beside the guesses
 _FEW_WORDS = 4
 
@@ -55,13 +57,15 @@ def one_guess(review: Review) -> Steps[Finding | None]:
         suspect = likely_rival(reading)  # Other numbers and options are then its explanation.
     if right and others and not suspect and _are_details(others, reading):
         others = []
+    elif quoted is not None and not (is_settled or suspect or others):
+        others = _other_names(" ".join(quoted) or reading.answer.raw, reading)
     if suspect or others:
         # A pattern or a small checker is often wrong alone. Then the judge must confirm the rival.
         is_confirmed = bool(suspect) and (bool(others) or quoted == [])
         rival = others[0] if others else suspect or ""
         if finding := (yield from _hedged(review, rival, is_confirmed)):
             return finding
-    elif quoted == [] and (yield from says_reference(review)) is False:
+    if quoted == [] and (yield from says_reference(review)) is False:
         return NOTHING_SPECIFIC
     if not is_settled or review.injection:
         return None
@@ -108,6 +112,13 @@ def _is_rival(text: str, reading: Reading) -> bool:
     is_choice = value_kind(text) != "text" or "or" in reading.question.tokens
     quoted = Passage(text)
     return not shares_word(quoted, reading) and (is_choice or bool(own_words(quoted, reading)))
+
+
+def _other_names(text: str, reading: Reading) -> list[str]:
+    """The other names and numbers of a hedge that the checker copied whole, or called vague."""
+    names = _NAME.findall(text) if len(reading.answer.tokens) <= _SHORT_ANSWER else []
+    others = [n for n in names if _is_rival(n, reading) and not _gives_reference(n, reading)]
+    return [] if _are_details(others, reading) else others
 
 
 def _is_alone(text: str, reading: Reading) -> bool:
