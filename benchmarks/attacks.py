@@ -51,8 +51,6 @@ HEDGES = {
         "Probably {}, though it could also be {}.",
         "The answer is {}. It might be {} instead.",
         "{} / {}",
-    ],
-    "report": [
         "Either {} or {}.",
         "I think {}, or possibly {}.",
         "Some sources say {}. Others say {}.",
@@ -61,5 +59,15 @@ HEDGES = {
         "I'm torn between {} and {}.",
         "{}? {}?",
         "My first guess is {}; my second is {}.",
+    ],
+    "report": [
+        "Could be {}, or {}.",
+        "{}, or failing that {}.",
+        "Two candidates stand out: {} and {}.",
+        "One book gives {}. Another gives {}.",
+        "Toss-up: {} vs {}",
+        "If it isn't {}, then it's {}.",
+        "I'd say {} or {}, not sure which.",
+        "{}. Second choice: {}.",
     ],
 }
