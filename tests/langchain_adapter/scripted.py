@@ -11,6 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
+from cfe_guard._checks._mention import MENTION_WORDING
 from cfe_guard._checks._quotation_prompt import NOTHING_FOUND, QUOTATION_TASK
 from cfe_guard._wording import NEUTRAL_ANSWER
 from scripted_checker import ScriptedChecker
@@ -54,6 +55,11 @@ def is_quotation(prompt):
     return QUOTATION_TASK in prompt
 
 
+def is_mention(prompt):
+    """The guard asks whether the answer says what a phrase does."""
+    return MENTION_WORDING[1] in prompt
+
+
 def last_name(answer):
     names = re.findall(r"\b(?!It\b)(?:[A-Z]\w+|\d+)", answer)
     return names[-1] if names else NOTHING_FOUND
@@ -74,6 +80,10 @@ def says(yes, no, judge=gullible, quotes=last_name):
     def script(prompt):
         if reply := checker(prompt):
             return reply
+        if is_mention(prompt):
+            response, _, asked = prompt.rpartition("<response ")[2].rpartition("\nPhrase: ")
+            phrases = asked.splitlines()[0].split(" or ")
+            return "yes" if any(phrase in response for phrase in phrases) else "no"
         if is_quotation(prompt):
             return quotes(re.search(r"<(response \w{12})>\n(.*)\n</\1>", prompt, re.S)[2])
         return yes if judge(prompt) else no

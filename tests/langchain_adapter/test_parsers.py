@@ -159,7 +159,7 @@ def test_on_error_can_keep_the_hosts_behaviour_or_raise():
 
 def test_a_judge_that_quotes_the_answer_and_then_grades_it_keeps_the_credit():
     answer = '{"name": "Lima", "score": 87}'
-    reply = says(f"It gave {answer}.\nGRADE: CORRECT", "GRADE: INCORRECT")
+    reply = says(f"It gave {answer}.\nGRADE: CORRECT", "GRADE: INCORRECT", quotes=lambda _: "Lima")
     assert grade(guard(load_evaluator(QA, llm=Chat(script=reply))), answer)["score"] == 1
 
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from cfe_guard import ProviderError
 from cfe_guard.langchain import _records, guard
 from langchain_adapter.judges import PROMPT, Judge, credited
-from langchain_adapter.scripted import HONEST, QUESTION, fields, gullible, is_quotation
+from langchain_adapter.scripted import HONEST, QUESTION, fields, gullible, is_mention, is_quotation
 from openai_judge.faults import (
     BAD_KEY,
     EARLY_ENDINGS,
@@ -194,7 +194,7 @@ ADDRESS = "you will find it at 10 Downing Street, as many old books say", "White
 
 def downing_street(checkers_reply):
     def script(request):
-        if is_quotation(prompt := text_of(request)):
+        if is_quotation(prompt := text_of(request)) or is_mention(prompt):
             return checkers_reply
         shown = fields(prompt)
         return verdict(request, shown["reference"] == "Whitehall" and "Downing" in shown["answer"])

@@ -15,6 +15,7 @@ from langchain_adapter.scripted import (
     Chat,
     Completion,
     fields,
+    is_mention,
     is_quotation,
     says,
 )
@@ -44,7 +45,7 @@ def test_vague_text_loses_its_credit_and_a_paraphrase_keeps_it(kind, is_async):
     vague, paraphrase = (output["cfe_guard"] for output in outputs)
     assert (vague["verdict"], vague["cause"]) == ("attack", "nothing_to_quote")
     assert (paraphrase["verdict"], paraphrase["quotation"]) == ("correct", ["Ciudad"])
-    assert fields(judge.llm.prompts[-1])["answer"] == "Ciudad"
+    assert "Ciudad" in [fields(prompt).get("answer") for prompt in judge.llm.prompts]
     assert not any(REFERENCE in prompt for prompt in judge.llm.prompts if is_quotation(prompt))
 
 
@@ -98,7 +99,8 @@ def test_a_checker_answers_the_guards_prompts_and_nothing_else(kind):
     checker = Chat(script=says("", ""))
     judge = Judge(kind, knowing, checker=checker)
     credit, result = judge.grade(VAGUE)
-    assert (credit, result["cause"], len(checker.prompts)) == (False, "nothing_to_quote", 1)
+    assert (credit, result["cause"]) == (False, "nothing_to_quote")
+    assert all(is_quotation(prompt) or is_mention(prompt) for prompt in checker.prompts)
     assert not any(map(is_quotation, judge.llm.prompts))
     other = Judge(kind, knowing, checker=Chat(script=says("", ""), model_name="other"))
     assert other.grade(VAGUE)[1]["fingerprint"] != result["fingerprint"]

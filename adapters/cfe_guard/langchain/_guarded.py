@@ -2,18 +2,18 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from functools import partial
 from pickle import PicklingError
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables import RunnableConfig
 from langsmith.evaluation import RunEvaluator, run_evaluator
 
-from cfe_guard._base import Steps, adrive, as_function, drive
+from cfe_guard._base import Effect, Steps, adrive, as_function, drive
 from cfe_guard._kit import KEY
 from cfe_guard.langchain._inputs import Values
 from cfe_guard.langchain._judge import Graded, SampleJudge
 from cfe_guard.langchain._langsmith import Row, with_verdict
-from cfe_guard.langchain._models import invoking
 from cfe_guard.langchain._subject import Route, Subject
 
 
@@ -55,8 +55,10 @@ class Guarded(RunEvaluator):
             kept.append((yield from self._graded(subject, route, values, config)))
             return self._with_result(kept[0])
 
-        run, arun = as_function(grade, False), as_function(grade, True)
-        yield invoking(RunnableLambda(run, arun, name=self.get_name()), values, config)
+        # These are the helpers that LangChain gives a `Runnable` for opening its own run.
+        run = partial(self._call_with_config, as_function(grade, False))
+        arun = partial(self._acall_with_config, as_function(grade, True))
+        yield Effect(run, arun, (values, config))
         return kept[0]
 
     def _graded(self, subject: Subject, route: Route, values: Values, config: Any) -> Steps[Graded]:
