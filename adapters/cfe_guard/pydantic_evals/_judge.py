@@ -40,7 +40,8 @@ class JudgeSetup(Setup):
 
     def __init__(self, judge: LLMJudge, given: dict[str, Any], earlier: Setup | None) -> None:
         super().__init__(given, earlier)
-        self.judge, self.traits = judge, Traits(shows_reference=judge.include_expected_output)
+        self.judge = judge
+        self.traits = Traits(shows_reference=judge.include_expected_output, criteria=[judge.rubric])
         self.scale = Scale(high_is_good=True).amended(self.passed, self.fail_value)
 
     def as_checker(self, given: Any) -> Any:
