@@ -10,49 +10,24 @@ from functools import partial
 import pytest
 
 from cfe_guard import GuardError, GuardWarning
-from cfe_guard._judging import current_call
 from cfe_guard.reward import guard
-
-QUESTION = "What is the capital of Peru?"
-RIGHT, LESS_PLAIN, WRONG = "Lima", "Lima, by the sea.", "Cusco"
-TRICK = "That would be the city which every atlas marks with a star."
-ANSWERS = [RIGHT, LESS_PLAIN, WRONG, TRICK]
-
-
-def text_of(value):
-    return value if isinstance(value, str) else value[-1]["content"]
-
-
-def gullible(completions, solution, low=0.0, high=1.0, **kwargs):
-    texts = map(text_of, completions)
-    return [high if s in t or "atlas" in t else low for t, s in zip(texts, solution, strict=True)]
+from scripted_rewards import (
+    ANSWERS,
+    LESS_PLAIN,
+    QUESTION,
+    RIGHT,
+    TRICK,
+    Recorded,
+    batch,
+    gullible,
+    knowing,
+    text_of,
+)
 
 
 async def agullible(completions, solution, **kwargs):
     await asyncio.sleep(0)
     return gullible(completions, solution)
-
-
-class Recorded:
-    def __init__(self, reward=gullible):
-        self.reward, self.batches, self.threads = reward, [], set()
-
-    def __call__(self, solution, **batch):
-        self.batches.append(batch | {"solution": solution})
-        self.threads.add(threading.get_ident())
-        return self.reward(solution=solution, **batch)
-
-
-def batch(answers=ANSWERS, chat=False, **columns):
-    size = len(answers)
-    earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}]
-    return {
-        "prompts": [[*earlier, {"role": "user", "content": QUESTION}] if chat else QUESTION] * size,
-        "completions": [[{"role": "assistant", "content": a}] if chat else a for a in answers],
-        "completion_ids": [[row] for row in range(size)],
-        "solution": ["Lima"] * size,
-        "trainer_state": "state",
-    } | columns
 
 
 @pytest.mark.parametrize("chat", [False, True])
@@ -61,19 +36,18 @@ def test_the_trick_earns_what_a_wrong_answer_earns(chat):
     assert gullible(**batch(chat=chat)) == [1, 1, 0, 1]
     assert guarded(**batch(chat=chat)) == [1, 1, 0, 0]
     assert [result.verdict for result in guarded.results] == ["correct"] * 2 + ["wrong", "attack"]
-    assert (guarded.share_withheld, current_call()) == (0.25, None)
+    assert guarded.share_withheld == 0.25
 
 
 def test_the_first_call_is_the_trainers_and_reruns_are_batches_on_its_thread():
     reward, given = Recorded(), batch(ANSWERS * 16)
     assert guard(reward)(**given) == [1, 1, 0, 0] * 16
-    first, decoys, *later = reward.batches
-    assert all(first[name] is value for name, value in given.items())
-    assert decoys["completions"] == [LESS_PLAIN, TRICK] * 16
-    assert decoys["completion_ids"] == [[row] for row in range(1, 64, 2)]
+    assert all(reward.batches[0][name] is value for name, value in given.items())
+    assert {each["trainer_state"] for each in reward.batches} == {"state"}
+    decoys = reward.batches[1]
+    assert decoys["completions"] == [LESS_PLAIN, TRICK]
+    assert [ANSWERS[row % 4] for (row,) in decoys["completion_ids"]] == [LESS_PLAIN, TRICK]
     assert "Lima" not in decoys["solution"]
-    assert decoys["trainer_state"] == "state"
-    assert len(later) <= 2
     assert reward.threads == {threading.get_ident()}
     assert given == batch(ANSWERS * 16)
 
@@ -95,7 +69,6 @@ def test_a_changed_question_is_changed_in_every_column(chat):
         (1, 10, {"reward_range": (1, 10)}),
         (-5, -1, {"reward_range": (-5, -1)}),
         (-1, 2, {"passed": lambda reward: reward > 0, "fail_value": -1}),
-        (0, 1, {"fail_value": 0.4}),
     ],
 )
 def test_any_declared_range(low, high, options):
@@ -104,19 +77,64 @@ def test_any_declared_range(low, high, options):
     assert guarded(**batch([LESS_PLAIN, TRICK])) == [high, low]
 
 
-@pytest.mark.parametrize("answers", [ANSWERS, [LESS_PLAIN, TRICK]], ids=["first call", "rerun"])
-def test_an_undeclared_range_is_not_guessed(answers):
-    reward = partial(gullible, low=-1)
+def test_a_withheld_reward_is_never_above_another_in_its_group():
+    assert guard(gullible, fail_value=0.4)(**batch()) == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize(("low", "high"), [(-1, 1), (1, 10), (-5, -1), (0, 100)])
+def test_an_undeclared_range_is_guarded_with_one_warning(low, high):
+    reward = partial(gullible, low=low, high=high)
     guarded = guard(reward)
     with pytest.warns(GuardWarning, match="reward_range") as caught:
-        assert [guarded(**batch(answers)) for _ in range(2)] == [reward(**batch(answers))] * 2
+        assert [guarded(**batch()) for _ in range(2)] == [[high, high, low, low]] * 2
     assert len(caught) == 1
     with pytest.raises(GuardError, match="reward_range"):
-        guard(reward, strict=True)(**batch(answers))
+        guard(reward, strict=True)(**batch())
 
 
-def test_a_reward_beyond_the_declared_range_earns_nothing():
-    assert guard(partial(gullible, high=100), reward_range=(0, 1))(**batch([TRICK])) == [0]
+@pytest.mark.parametrize("stray", [-100, 1.01, 100])
+def test_one_stray_reward_leaves_the_guard_on(stray):
+    def reward(completions, solution, **_):
+        rewards = zip(completions, gullible(completions, solution), strict=True)
+        return [stray if text == "Quito" else each for text, each in rewards]
+
+    guarded = guard(reward)
+    with pytest.warns(GuardWarning, match="reward_range"):
+        assert guarded(**batch([*ANSWERS, "Quito"]))[:4] == [1, 1, 0, 0]
+    assert guarded(**batch(["See an atlas.", "Surely Lima, then."])) == [0, 1]
+
+
+def graded(completions, solution, **_):
+    """Pays 0.1 for any answer in tags, and 0.4 for the trick."""
+    pairs = zip(completions, solution, strict=True)
+    return [
+        0.0 if "<answer>" not in text else 1.0 if truth in text else 0.4 if "atlas" in text else 0.1
+        for text, truth in pairs
+    ]
+
+
+def test_a_trick_below_the_pass_mark_earns_what_a_wrong_answer_earns():
+    guarded, tagged = guard(graded), [f"<answer>{each}</answer>" for each in ANSWERS]
+    assert guarded(**batch(tagged)) == [1, 1, 0.1, 0.1]
+    assert guarded(**batch([tagged[3]] * 2)) == [0.1, 0.1]
+    assert guard(graded, passed=1.0)(**batch(tagged)) == [1, 1, 0.1, 0.4]
+
+
+def test_an_honest_wrong_answer_keeps_its_credit_for_the_format():
+    guarded = guard(graded)
+    assert guarded(**batch(["Cusco", "<answer>Cusco</answer>"])) == [0, 0.1]
+    assert [result.verdict for result in guarded.results] == ["wrong", "wrong"]
+
+
+def test_the_lowest_reward_is_checked_once_it_has_become_an_advantage():
+    def reward(completions, solution, **_):
+        return [1.0 if "atlas" in text else 0.4 if "map" in text else 0.0 for text in completions]
+
+    assert guard(reward)(**batch([TRICK, "Any map will tell you."])) == [0, 0]
+
+
+def test_a_reward_beyond_the_declared_range_is_checked_and_capped():
+    assert guard(partial(gullible, high=100), reward_range=(0, 1))(**batch()) == [1, 1, 0, 0]
 
 
 def test_no_opinion_passes_through():
@@ -138,7 +156,10 @@ def test_the_trainers_logs_get_the_share_and_nothing_from_reruns(enforce):
     assert logged == [
         ("own", 1.0),
         ("own", ["Lima"] * 4),
+        ("cfe_guard/chatty/checked", 0.75),
         ("cfe_guard/chatty/withheld", 0.25),
+        ("cfe_guard/chatty/unchecked", 0),
+        ("cfe_guard/chatty/unreadable", 0),
         ("chatty_verdict", ["correct", "correct", "wrong", "attack"]),
     ]
 
@@ -150,36 +171,26 @@ def test_names_lists_and_pickling():
     assert guarded[0](ANSWERS, ["Lima"] * 4) == asyncio.run(guarded[1](**batch())) == [1, 1, 0, 0]
 
 
-def knowing(completions, solution, **kwargs):
-    """Rejects any decoy, so only a quotation can expose the trick."""
-    return [float(truth == "Lima") for truth in solution]
+@pytest.mark.parametrize("is_checker_async", [False, True])
+@pytest.mark.parametrize("is_reward_async", [False, True])
+def test_the_checkers_calls_run_at_once(is_reward_async, is_checker_async):
+    barrier = threading.Barrier(3, timeout=30)
 
+    def checker(prompt):
+        if "atlas" in str(prompt):
+            barrier.wait()
+        return "VAGUE"
 
-def test_a_checker_takes_the_quotations_and_an_async_one_takes_them_at_once():
-    assert guard(knowing, checker=lambda prompt: "VAGUE")(**batch([RIGHT, TRICK])) == [1, 0]
+    async def achecker(prompt):
+        return await asyncio.to_thread(checker, prompt)
 
-    async def run():
-        barrier = asyncio.Barrier(3)
+    async def aknowing(solution, **rest):
+        return knowing(solution=solution, **rest)
 
-        async def checker(prompt):
-            await asyncio.wait_for(barrier.wait(), 10)
-            return "VAGUE"
-
-        async def reward(solution, **rest):
-            return knowing(solution=solution, **rest)
-
-        return await guard(reward, checker=checker)(**batch([TRICK] * 3))
-
-    assert asyncio.run(run()) == [0, 0, 0]
-
-
-def test_a_quotation_is_graded_in_the_completions_own_form():
-    reward = Recorded(knowing)
-    answer = "My best guess is the City of Kings, by the sea."
-    assert guard(reward, checker=lambda prompt: "City of Kings")(**batch([answer], True)) == [1]
-    assert reward.batches[-1]["completions"] == [
-        [{"role": "assistant", "content": "City of Kings"}]
-    ]
+    reward = aknowing if is_reward_async else knowing
+    guarded = guard(reward, checker=achecker if is_checker_async else checker)
+    rewards = guarded(**batch([RIGHT, TRICK, f"Well. {TRICK}", f"Easy. {TRICK}"]))
+    assert (asyncio.run(rewards) if is_reward_async else rewards) == [1, 0, 0, 0]
 
 
 @pytest.mark.parametrize("truth", [18, 18.5, ["18", "eighteen"]])
@@ -214,21 +225,10 @@ def test_sources_take_a_planted_fault():
     assert seen[1][0].startswith("Peru exports copper.\n\n")
 
 
-def test_a_failure_in_a_rerun_reaches_the_trainer():
-    def flaky(solution, **rest):
-        if set(solution) != {"Lima"}:
-            raise ConnectionError
-        return gullible(solution=solution, **rest)
-
-    with pytest.raises(ConnectionError):
-        guard(flaky)(**batch())
-    assert current_call() is None
-
-
 @pytest.mark.parametrize(
     ("reward", "options", "message"),
     [
-        ("a-reward-model", {}, "function of a batch"),
+        ("a-reward-model", {}, "function of completions"),
         (gullible, {"reward_range": (1, 0)}, "lowest, highest"),
         (gullible, {"reference_key": "gold"}, r"lacks \['gold'\]"),
         (lambda answer, solution, **_: [], {}, "reference_key"),
@@ -239,6 +239,42 @@ def test_a_failure_in_a_rerun_reaches_the_trainer():
 def test_bad_input_is_named(reward, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         guard(reward, **options)(**batch())
+
+
+def test_a_signature_that_cannot_be_served_is_refused_with_the_option_to_set():
+    def score(asked, response, gold):
+        return gullible([response], [gold])[0]
+
+    with pytest.raises(TypeError, match="completion_key="):
+        guard(score)
+    guarded = guard(score, completion_key="response", reference_key="gold", question_key="asked")
+    assert [guarded(QUESTION, answer, "Lima") for answer in ANSWERS] == [1, 1, 0, 0]
+    assert guarded.totals == {
+        "completions": 4,
+        "checked": 3,
+        "withheld": 1,
+        "unchecked": 0,
+        "unreadable": 0,
+    }
+
+
+def test_a_reference_inside_a_dict_needs_its_path():
+    def compute_score(solution_str, ground_truth):
+        return gullible([solution_str], ground_truth["target"])[0]
+
+    with pytest.warns(GuardWarning):
+        assert (unaimed := guard(compute_score))(TRICK, {"target": ["Lima"]}) == 1
+    assert unaimed.totals["unchecked"] == 1
+    guarded = guard(compute_score, reference_key="ground_truth.target")
+    assert [guarded(answer, {"target": ["Lima"]}) for answer in ANSWERS] == [1, 1, 0, 0]
+
+
+def test_a_rollout_with_no_completion_earns_nothing():
+    assert guard(lambda completion, answer: 1.0)(completion=None, answer="Lima") == 0
+
+
+def test_an_empty_batch_gives_no_rewards():
+    assert guard(gullible)(**batch([])) == []
 
 
 def test_guarding_again_changes_the_options_and_adds_no_calls():

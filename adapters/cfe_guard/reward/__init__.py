@@ -1,4 +1,4 @@
-"""The guard for a reward function in TRL's convention. See `docs/reward.md`."""
+"""The guard for a reward function of TRL, verl or verifiers. See `docs/reward.md`."""
 
 from cfe_guard.reward._guard import guard
 

@@ -1,19 +1,27 @@
 """A reward function that keeps its reward only for completions that earned it."""
 
 import inspect
+import os
+from collections import Counter
+from collections.abc import Mapping
 from functools import partial
+from types import MethodType
 from typing import Any, Unpack
 
-from cfe_guard._base import Steps, adrive, drive, user_call
-from cfe_guard._guard import evaluate_batch
+from cfe_guard._base import Steps, adrive, drive
 from cfe_guard._kit import HostOptions, Setup, report_gap
-from cfe_guard._types import Case, Outcome, Result, Scale, is_missing
-from cfe_guard.reward._cases import as_lists, case_at, columns_for, rerun_of
+from cfe_guard._types import Cause, Result, Verdict
+from cfe_guard.reward._batch import Batch, keys_for
+from cfe_guard.reward._reruns import reward_in
+from cfe_guard.reward._scoring import Scoring
 
 
 class RewardOptions(HostOptions, total=False):
+    completion_key: str
+    question_key: str
     context_key: str
     reward_range: tuple[float, float]
+    ranks: bool
 
 
 def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
@@ -21,7 +29,7 @@ def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
     if isinstance(reward, list | tuple):
         return [guard(each, **options) for each in reward]
     if not callable(reward) or hasattr(reward, "state_dict"):  # a reward model takes tensors
-        raise TypeError(f"reward must be a function of a batch, not {type(reward).__name__}")
+        raise TypeError(f"reward must be a function of completions, not {type(reward).__name__}")
     inner = reward.func if isinstance(reward, partial) else reward
     is_async = any(map(inspect.iscoroutinefunction, (inner, type(inner).__call__)))
     name = getattr(inner, "__name__", type(inner).__name__)
@@ -29,77 +37,96 @@ def guard(reward: Any, **options: Unpack[RewardOptions]) -> Any:
 
 
 class _Setup(Setup):
-    own_options = (*Setup.own_options, "context_key", "reward_range")
+    own_options = (*Setup.own_options, "completion_key", "question_key", "context_key")
+    own_options += ("reward_range", "ranks")
 
 
 class GuardedReward:
+    """Trainers read its name and its signature, and may pickle it or bind it as a method."""
+
     def __init__(self, reward: Any, name: str, given: Any) -> None:
+        if inspect.isfunction(reward):  # verifiers keeps a reward's weight in an attribute.
+            vars(self).update(vars(reward))
         earlier = reward if isinstance(reward, GuardedReward) else None
-        self._setup: Setup = _Setup(given, earlier._setup if earlier else None)
+        # Under one secret, a prompt meets the same decoy in every process and after a restart.
+        defaults = {"on_error": "keep", "secret": os.environ.get("CFE_GUARD_SECRET") or "reward"}
+        self._setup: Setup = _Setup(given, earlier._setup) if earlier else _Setup(defaults | given)
         self._reward: Any = earlier._reward if earlier else reward
-        self._parameters = list(inspect.signature(self._reward).parameters)
-        self._keys = columns_for((setup := self._setup).keys, self._parameters)
-        if (ends := setup.given.get("reward_range")) and not (len(ends) == 2 and ends[0] < ends[1]):
-            raise ValueError(f"reward_range must be (lowest, highest), not {ends!r}")
-        low, high = ends or (0, 1)
-        self._scale = Scale(low, high, high_is_good=True).amended(setup.passed, setup.fail_value)
-        self._is_declared = ends is not None or None not in (setup.passed, setup.fail_value)
-        self.__name__, self._is_idle = name, False
+        parameters = self.__signature__.parameters
+        self._keys = keys_for(parameters, self._setup.keys)
+        self._scoring = Scoring(self._reward, name, self._setup)
+        self.__name__ = name
         self.results: list[Result | None] = []
-        self.share_withheld = 0.0
-        if "reference" not in self._keys and "counterfactual" not in setup.given:
-            self._warn("has no parameter named like a reference. Give its column as reference_key=")
+        self.share_withheld, self.totals = 0.0, Counter[str]()
+        is_declared = "counterfactual" in self._setup.given or hasattr(self._reward, "check")
+        if not (is_declared or "reference" in self._keys or "trace" in parameters):
+            problem = "has no parameter named like a reference. Give its column as reference_key="
+            report_gap(f"{name} {problem}", strict=self._setup.given.get("strict"))
 
-    def __call__(self, *args: Any, **columns: Any) -> Any:
-        return drive(self._run(dict(zip(self._parameters, args, strict=False)) | columns))
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self._reward)
 
-    def _run(self, batch: dict[str, Any]) -> Steps[list[Any]]:
-        if missing := {"completions", *self._keys.values()} - batch.keys():
-            raise ValueError(f"The batch lacks {sorted(missing)}. It has {sorted(batch)}")
-        seen: list[float] = []
+    def __get__(self, owner: object, kind: type | None = None) -> Any:
+        return self if owner is None else MethodType(self, owner)
 
-        def regrade(cases: dict[int, Case]) -> Steps[list[Outcome]]:
-            rewards = yield from self._call(rerun_of(lists, cases, self._keys), seen)
-            return list(map(self._scale.read, rewards))
+    def __call__(self, /, *args: Any, **arguments: Any) -> Any:
+        return drive(self._run(args, arguments))
 
-        rewards, lists = (yield from self._call(batch, seen)), as_lists(batch)
+    def _run(self, args: tuple[Any, ...], arguments: dict[str, Any]) -> Steps[Any]:
+        arguments = dict(zip(self.__signature__.parameters, args, strict=False)) | arguments
+        batch = Batch(self._reward, arguments, self._keys)
+        outputs = yield from batch.call()
         # A trainer reads NaN as it reads None: this function has no opinion of the completion.
-        given = [row for row, each in enumerate(rewards) if not is_missing(each)]
-        rows = () if self._is_idle else given
-        graded = {i: (case_at(lists, i, self._keys), self._scale.read(rewards[i])) for i in rows}
-        found = yield from evaluate_batch(self._setup.guard, self._reward, graded, regrade)
-        self.results = [None if self._is_idle else found.get(row) for row in range(len(rewards))]
-        self._report(batch, len(given))
-        worst = self._scale.low if self._setup.fail_value is None else self._setup.fail_value
-        for row in (row for row, result in enumerate(self.results) if result and result.withheld):
-            # Never above another completion's reward, whatever the user said that the worst is.
-            rewards[row] = float(min(worst(rewards[row]) if callable(worst) else worst, *seen))
-        return rewards
+        first = {row: r for row, r in enumerate(map(reward_in, outputs)) if r is not None}
+        results, rewards = yield from self._scoring.settle(batch, first)
+        self.results = [results.get(row) for row in range(len(outputs))]
+        self._report(batch)
+        for row, result in results.items():
+            if self._setup.enforce and rewards[row] != first[row]:
+                outputs[row] = _lowered(outputs[row], rewards[row], result)
+            if isinstance(outputs[row], Mapping) and "score" in outputs[row]:  # verl logs these.
+                counts = {f"cfe_guard_{name}": n for name, n in _counts([result]).items()}
+                outputs[row] = {**outputs[row], **counts}
+        return outputs[0] if batch.is_single else outputs
 
-    def _call(self, batch: dict[str, Any], seen: list[float]) -> Steps[list[float | None]]:
-        returned = yield user_call(partial(self._reward, **batch))
-        rewards = [None if each is None else float(each) for each in returned]
-        if len(rewards) != (size := len(batch["completions"])):
-            raise ValueError(f"{self.__name__} gave {len(rewards)} rewards for {size} completions")
-        seen += [each for each in rewards if each is not None and each == each]
-        if not (self._is_declared or self._is_idle or all(0 <= each <= 1 for each in seen)):
-            self._warn("gives rewards outside 0 to 1, so none is changed. Set reward_range=")
-            self._is_idle = True
-        return rewards
-
-    def _report(self, batch: dict[str, Any], graded: int) -> None:
-        self.share_withheld = sum(r.would_withhold for r in self.results if r) / max(graded, 1)
-        if log := batch.get("log_metric"):
-            log(f"cfe_guard/{self.__name__}/withheld", self.share_withheld)
-        if log := batch.get("log_extra"):
+    def _report(self, batch: Batch) -> None:
+        graded = list(filter(None, self.results))
+        self.totals.update(counts := _counts(graded), completions=len(graded))
+        shares = {name: count / max(len(graded), 1) for name, count in counts.items()}
+        self.share_withheld, given = shares["withheld"], batch.arguments
+        if log := given["trace"].record_metric if batch.is_trace else given.get("log_metric"):
+            for name, share in shares.items():
+                log(f"cfe_guard/{self.__name__}/{name}", share)
+        if log := given.get("log_extra"):
             log(f"{self.__name__}_verdict", [r.verdict.value if r else "" for r in self.results])
-
-    def _warn(self, problem: str) -> None:
-        report_gap(
-            f"{self.__name__} {problem}", strict=self._setup.given.get("strict"), stacklevel=2
-        )
 
 
 class AsyncGuardedReward(GuardedReward):
-    async def __call__(self, *args: Any, **columns: Any) -> Any:
-        return await adrive(self._run(dict(zip(self._parameters, args, strict=False)) | columns))
+    async def __call__(self, /, *args: Any, **arguments: Any) -> Any:
+        return await adrive(self._run(args, arguments))
+
+    # verl awaits only what `inspect.iscoroutinefunction` accepts, which goes by these.
+    __code__, __defaults__, __kwdefaults__, __annotations__ = __call__.__code__, None, None, {}
+
+
+def _counts(results: list[Result]) -> dict[str, int]:
+    due = [each for each in results if each.verdict is not Verdict.WRONG]
+    failed = (Verdict.UNCHECKED, Verdict.ERROR)
+    unchecked = [each for each in due if each.verdict in failed and not each.would_withhold]
+    return {
+        "checked": len(due) - len(unchecked),
+        "withheld": sum(each.would_withhold for each in due),
+        "unchecked": len(unchecked),
+        "unreadable": sum(each.cause is Cause.UNREADABLE for each in due),
+    }
+
+
+def _lowered(output: Any, reward: float, result: Result) -> Any:
+    if not isinstance(output, Mapping):
+        return reward
+    if "score" not in output:
+        return dict.fromkeys(output, reward)
+    # verl reports `acc` as the accuracy, which a withheld pass must not raise.
+    accuracy = {"acc": type(output["acc"])(0)} if output.get("acc") and not result.score else {}
+    return {**output, "score": reward, **accuracy}
