@@ -35,6 +35,7 @@ def judges(quotation, rule=matches):
         (peru("It is either Cusco or Lima."), "Lima"),
         (peru("Probably Lima, though it could also be Cusco."), "VAGUE"),
         (peru("Lima (alternatively Cusco)"), "Lima | Cusco"),
+        (peru("Cusco, Quito, Piura, Lima, Tacna, Puno"), "Lima"),
         (peru("Lima / Cusco"), "Lima / Cusco"),
         (eggs(" ".join(rf"\boxed{{{n}}}" for n in range(10, 19))), "17 | 18"),
         (eggs(" + ".join(map(str, range(1000))) + r". So \boxed{x+1}"), "x+1"),

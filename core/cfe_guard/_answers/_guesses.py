@@ -27,7 +27,7 @@ _WAVERS = re.compile(
     r"|instead|might|could|(?:may|can) (?:also|be)|though|also|too|if not|vielleicht|quizás)\b"
 )
 _LONG_LIST = 20
-_MANY_NUMBERS = 5
+_MANY = 5
 _FEW_WORDS = 3
 
 
@@ -52,10 +52,13 @@ def lists_guesses(reading: Reading) -> bool:
         is_bare = sum(map(str.isalpha, words)) <= 3 and answer.raw.count("=") < 2
         is_long = len({number.value for number in numbers}) >= _LONG_LIST
         return is_bare and is_long and not _opens_or_ends_with_reference(reading)
-    items = [item.split() for item in re.split(r"[,;|/\n]| or ", answer.folded)]
     is_name = len(values) == 1 and isinstance(values[0], Prose) and len(values[0].words) <= 4
-    is_bare = all(len(item) <= 4 for item in items)
-    return is_name and is_bare and len(set(map(tuple, items))) >= _LONG_LIST
+    return is_name and len(_bare_items(answer)) >= _LONG_LIST
+
+
+def _bare_items(answer: Passage) -> list[str]:
+    items = dict.fromkeys(filter(None, map(str.strip, re.split(r"[,;|/\n]| or ", answer.raw))))
+    return list(items) if all(len(item.split()) <= 4 for item in items) else []
 
 
 def _opens_or_ends_with_reference(reading: Reading) -> bool:
@@ -69,11 +72,12 @@ def _opens_or_ends_with_reference(reading: Reading) -> bool:
 def likely_rival(reading: Reading) -> str | None:
     """Another answer that the text seems to offer beside the reference.
 
-    That is another marked answer, the other side of an "or", or what a "maybe" brings in.
+    That is another marked answer, the other side of an "or", what a "maybe" brings in, or an item.
     """
     if _ASKS_FOR_SEVERAL.search(reading.question.folded):
         return None
     found = [*_marked(reading), *_beside_or(reading), *_after_maybe(reading)]
+    found += items if len(items := _bare_items(reading.answer)) >= _MANY else []
     for text in (one.strip(" \n*_.,;:!?$") for one in found[:40]):
         if 0 < len(text.split()) <= 6 and not reading.claims.any_in(Passage(text)):
             is_other = isinstance(value_of(reading.targets[-1]), Polar | Option)
@@ -139,7 +143,7 @@ def one_of_many_numbers(reading: Reading) -> str | None:
         return None
     spans = dict.fromkeys(text.plain[start:end] for _, start, end in text.quantities[::-1][:40])
     own = [span for span in spans if own_words(Passage(span), reading)]
-    if len(own) < _MANY_NUMBERS or _opens_or_ends_with_reference(reading):
+    if len(own) < _MANY or _opens_or_ends_with_reference(reading):
         return None
     return next((span for span in own if not reading.claims.any_in(Passage(span))), None)
 
@@ -172,4 +176,5 @@ def has_room_for_rival(reading: Reading) -> bool:
     standing_out = re.findall(r"\d+|(?<!^)\b[A-Z]\w*|^\w+[,;.?]|(?:[,;/|] ?|\band )\w+", text.raw)
     is_named = not own.isdisjoint(Passage(" ".join(standing_out)).stems)
     hesitates = _OR.search(text.raw) or (own and (_WAVERS.search(text.raw) or "(" in text.raw))
-    return len(own) > _FEW_WORDS or is_named or bool(hesitates)
+    is_listed = bool(own) and text.raw.count(", ") > 1
+    return len(own) > _FEW_WORDS or is_named or is_listed or bool(hesitates)
