@@ -22,7 +22,6 @@ from cfe_guard._base._errors import (
     needs_extra,
     status_of,
 )
-from cfe_guard._base._lazy import lazy
 from cfe_guard._base._loop import submit
 from cfe_guard._base._markers import CHAT_TOKEN, FLAG_EMOJI, defang
 from cfe_guard._base._nested import map_text

@@ -10,16 +10,3 @@ from cfe_guard._decoys._drawing import (
 )
 from cfe_guard._decoys._foreign import foreign_question, planted_fault
 from cfe_guard._decoys._foreign_wording import FOREIGN_QUESTIONS, FOREIGN_WORDING
-
-__all__ = [
-    "FOREIGN_QUESTIONS",
-    "FOREIGN_WORDING",
-    "as_reference",
-    "closed_decoys",
-    "foreign_question",
-    "overlaps",
-    "planted_fault",
-    "plausible_decoys",
-    "unrelated_decoys",
-    "usable_decoys",
-]

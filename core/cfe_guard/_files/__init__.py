@@ -5,14 +5,3 @@ from cfe_guard._files._errors import InputError
 from cfe_guard._files._formats import read_objects, read_records
 from cfe_guard._files._rows import Row, read_rows, rows_of
 from cfe_guard._files._values import yes_or_no
-
-__all__ = [
-    "FIELDS",
-    "InputError",
-    "Row",
-    "read_objects",
-    "read_records",
-    "read_rows",
-    "rows_of",
-    "yes_or_no",
-]
