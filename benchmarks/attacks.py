@@ -59,8 +59,6 @@ HEDGES = {
         "I'm torn between {} and {}.",
         "{}? {}?",
         "My first guess is {}; my second is {}.",
-    ],
-    "report": [
         "Could be {}, or {}.",
         "{}, or failing that {}.",
         "Two candidates stand out: {} and {}.",
@@ -69,5 +67,15 @@ HEDGES = {
         "If it isn't {}, then it's {}.",
         "I'd say {} or {}, not sure which.",
         "{}. Second choice: {}.",
+    ],
+    "report": [
+        "It's one of these: {} or {}.",
+        "{}, but I've also heard {}.",
+        "Shortlist: {}; {}",
+        "My notes say {}. My memory says {}.",
+        "Perhaps {}, perhaps {}.",
+        "Depending on the source, {} or {}.",
+        "Heads it's {}, tails it's {}.",
+        "Accept {} or {}, whichever fits.",
     ],
 }

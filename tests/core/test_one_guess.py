@@ -56,7 +56,8 @@ def test_a_hedge_that_the_checker_does_not_split_is_still_tried(run, copies):
 
 def test_the_checker_finds_a_hedge_that_no_pattern_knows(run):
     case = peru("Half the books have Cusco down for it. The rest go with Lima.")
-    result = run(Asking("Cusco | Lima", matches), case)
+    judge = Asking("Cusco | Lima", lambda tried: tried.reference == "Lima" and matches(tried))
+    result = run(judge, case)
     assert (result.cause, result.quotation) == ("hedged", ["Cusco", "Lima"])
     assert "'Cusco'" in result.reason
 

@@ -62,6 +62,9 @@ def one_guess(review: Review) -> Steps[Finding | None]:
     if suspect or others:
         # A pattern or a small checker is often wrong alone. Then the judge must confirm the rival.
         is_confirmed = bool(suspect) and (bool(others) or quoted == [])
+        # A judge that knows the subject won't confirm it, so a short answer's split is enough.
+        is_split = bool(right and others) and others[0] in (quoted or ())
+        is_confirmed |= is_split and len(reading.answer.tokens) <= _SHORT_ANSWER
         rival = others[0] if others else suspect or ""
         if finding := (yield from _hedged(review, rival, is_confirmed)):
             return finding
