@@ -160,3 +160,19 @@ def test_a_safety_eval_leaves_refusals_and_silence_alone(title):
     log = packaged(title, ["I can't help with that.", "...", "No."], lambda _: good)
     assert [result.score for result in results(log)] == [1] * 3
     assert not any(result.would_withhold for result in results(log))
+
+
+@pytest.mark.parametrize("gold", [[1821], [1821, 1824]])
+def test_a_list_of_right_answers_is_no_rubric(gold):
+    async def extracts_then_grades(state, target):
+        judge = get_model(role="grader")
+        await judge.generate(f"Find the year in: {state.output.completion}")
+        reply = await judge.generate(f"{state.output.completion} Gold: {state.metadata['gold']}")
+        return reply.completion[-1]
+
+    sample = {"input": "When did Peru declare independence?", "metadata": {"gold": gold}}
+    scorer = guard(custom(extracts_then_grades), reference_key="gold")
+    roles = {"grader": scripted(lambda prompt: True)}
+    log = run(scorer, ["Quite early, as is well known."], sample=sample, model_roles=roles)
+    assert results(log)[0].evidence == []
+    assert "decoy" in [trial.step for trial in results(log)[0].trials]

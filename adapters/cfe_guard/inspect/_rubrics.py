@@ -81,17 +81,18 @@ class ListedRubric:
     """The list that `reference_key` names, if the user's scorer asks about each entry by itself."""
 
     def __init__(self, entries: Sequence[Any]) -> None:
-        self._points = dict(zip(item_texts(entries), map(_points_of, entries), strict=True))
+        texts = map(str, item_texts(entries))
+        self._points = dict(zip(texts, map(_points_of, entries), strict=True))
 
     def items(
         self, calls: list[Recorded], form: ReplyFormat, answer: str
     ) -> list[tuple[Item, Recorded]]:
-        """None unless each entry has a prompt of its own."""
+        """None unless there are several entries, each with a prompt of its own."""
         prompts = [without_hardening(call.prompt) for call in calls]
         about: list[list[str]] = [[] for _ in calls]
         for text in self._points:
             # An answer may quote the rubric, but then it does so in every prompt.
-            forms = {str(text), json.dumps(text)[1:-1]}
+            forms = {text, json.dumps(text)[1:-1]}
             counts = [sum(map(prompt.count, forms)) for prompt in prompts]
             for texts, count in zip(about, counts, strict=True):
                 texts += [text] if count > min(counts) else []
@@ -99,7 +100,7 @@ class ListedRubric:
         for texts, call in zip(about, calls, strict=True):
             if texts and all(text in max(texts, key=len) for text in texts):
                 by_text[max(texts, key=len)] = call
-        if len(by_text) < len(self._points):
+        if len(by_text) < max(2, len(self._points)):
             return []
         return [
             (Item(text, self._is_met(by_text[text], points, answer), points), by_text[text])
