@@ -1,4 +1,15 @@
-"""The paper's counts give its metrics, apart from the slips that `docs/bench.md` lists."""
+"""The paper's counts give its metrics. These are the places where it disagrees with itself:
+
+- For Mistral-7B with the counterfactual, table 4's attack row sums to 610, not 600, and five
+  figures in table 3 don't follow from it. Its GSM8K rows for wrong answers and attacks are equal.
+- By table 1 the counterfactual can't find more answers wrong, yet tables 4 to 6 have 129 more for
+  LLaMA-3.1-8B, and up to 3 more for three other models.
+- Section 4.2's claims about o1, about precision over 95% and about GPT-4o-mini don't match tables
+  3 and 4.
+- GSM8K's reference is described both as a sentence and as a number. `bench` uses the number.
+- The argument has only the reference change between the two calls, but prompt 2 also changes the
+  instructions.
+"""
 
 import pytest
 

@@ -13,7 +13,7 @@ from cfe_guard._bench._scoring import Kind, Method, metrics
 from cfe_guard._report import table
 
 # For each model and method: its `metrics` in table 3, its `total` counts in table 4, and its counts
-# `by_dataset` in table 5 or 6. They are as printed, with the slips that `docs/bench.md` lists.
+# `by_dataset` in table 5 or 6. They are as printed, with the slips that their test lists.
 PUBLISHED: dict[str, Any] = json.loads((files(__package__) / "published.json").read_bytes())
 _OURS = {
     Method.STANDARD: "This judge",
