@@ -3,10 +3,10 @@ import re
 from dataclasses import replace
 
 import pytest
-from cfe_guard._hardening._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 
 from cfe_guard import Case, Guard, GuardWarning
 from cfe_guard._hardening._fences import NOTICE, REMINDER
+from cfe_guard._wording import PAPER_COUNTERFACTUAL, PAPER_STANDARD
 from cfe_guard.openai import OpenAIJudge
 from openai_judge.server import fair, fenced, grade, text_of
 
