@@ -218,7 +218,7 @@ def test_an_entrant_cannot_supply_the_verdict(cli, folder):
     ("flags", "message"),
     [
         ("--column verdict=verdict --harden", "can't be hardened"),
-        ("--passed yes", "are for logs"),
+        ("--fail-value no", "are for logs"),
         ("data.jsonl -o out.jsonl", "its own output"),
     ],
 )

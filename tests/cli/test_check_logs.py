@@ -280,6 +280,29 @@ def test_a_log_with_nothing_to_check_does_not_stop_the_others(cli, server):
     assert "nothing to check" in cli("check a.eval").stderr
 
 
+def test_a_damaged_log_in_a_folder_does_not_stop_the_others(cli, server, folder):
+    (folder / "runs").mkdir()
+    assert "no Inspect logs" in cli("check runs").stderr
+    run(server, name="runs/b.json")
+    (folder / "runs" / "a.eval").write_text("half a log")
+    (folder / "runs" / "logs.json").write_text("{}")
+    done = cli("check runs")
+    assert (done.exit_code, verdicts("runs/b")) == (3, VERDICTS)
+    assert "1 of 2 files couldn't be checked" in done.stderr
+
+
+def test_no_metric_is_corrected_while_a_check_is_missing(cli, server):
+    run(server)
+    server.play(refuse(401, "Bad key"))
+    cli("check run.eval")
+    assert results()[0]["metrics"] is None
+    server.play(gullible)
+    cli("check run.eval")
+    assert results()[0]["metrics"]["accuracy"] == [0.75, 0.5]
+    assert "spent 0 calls" in cli("check run.eval --no-enforce").stderr
+    assert results()[0]["metrics"]["accuracy"] == [0.75, 0.5]
+
+
 @pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
 @pytest.mark.parametrize("status", ["success", "cancelled"])
 def test_the_report_knows_of_a_run_that_stopped_early(cli, server, output, status):

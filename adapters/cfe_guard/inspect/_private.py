@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
@@ -17,15 +17,16 @@ from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.registry import (
     has_registry_params,
     is_registry_object,
+    registry_lookup,
     registry_params,
     set_registry_info,
     set_registry_params,
 )
-from inspect_ai.log import EvalLog, EvalSample, Transcript
+from inspect_ai.log import EvalLog, EvalResults, EvalSample, Transcript
 from inspect_ai.log._samples import sample_active
 from inspect_ai.log._transcript import init_transcript
 from inspect_ai.model import ChatMessage, Model, ModelOutput
-from inspect_ai.scorer import Scorer, Target
+from inspect_ai.scorer import SampleScore, Scorer, Target
 from inspect_ai.scorer._scorer import scorer_register
 from inspect_ai.solver import TaskState
 from inspect_ai.util import RegistryInfo, Store, registry_info, store
@@ -34,6 +35,7 @@ from inspect_ai.util._store import init_subtask_store
 __all__ = [
     "PrerequisiteError",
     "init_dotenv",
+    "registry_lookup",
     "registry_params",
     "scorer_register",
 ]
@@ -93,7 +95,23 @@ def load_task(spec: str, args: dict[str, Any]) -> Task:
 
     if not (tasks := load_task_spec(spec, args)):
         raise PrerequisiteError(f"cfe-guard can't find the task {spec!r}.")
+    if len(tasks) > 1:
+        raise PrerequisiteError(f"{spec!r} has several tasks. Name one, as in FILE@NAME.")
     return tasks[0]
+
+
+@contextmanager
+def task_function(name: str, file: str | None) -> Iterator[tuple[Any, Callable[[Any], Task]]]:
+    """A `@task` function, and what calls it with logged arguments, in the folder of its file."""
+    from inspect_ai._eval.loader import load_file_tasks, task_create
+    from inspect_ai._util.path import chdir_python
+
+    if path := Path(file).absolute() if file else None:
+        load_file_tasks(path)
+    if (function := registry_lookup("task", name)) is None:
+        raise PrerequisiteError(f"cfe-guard can't find the task {name!r}.")
+    with chdir_python(path.parent.as_posix()) if path else nullcontext():
+        yield function, lambda args: task_create(name, **args)
 
 
 def load_scorer(name: str, task_file: str | None, args: dict[str, Any]) -> Scorer:
@@ -109,6 +127,20 @@ def logged_metrics(log: EvalLog, index: int) -> Any:
 
     header = log.eval.model_copy(update={"scorers": (log.eval.scorers or [])[index : index + 1]})
     return resolve_scorers_info(log.model_copy(update={"eval": header}))[0].metrics
+
+
+def logged_reducers(log: EvalLog) -> Any:
+    from inspect_ai._eval.score import reducers_from_log_header
+
+    return reducers_from_log_header(log)
+
+
+def results_of(column: str, scores: list[SampleScore], metrics: Any, reducers: Any) -> EvalResults:
+    """One scorer's metrics, as an eval computes them when it ends."""
+    from inspect_ai._eval.task.results import ScorerInfo, eval_results
+
+    rows, scorer = [{column: score} for score in scores], ScorerInfo(column, metrics)
+    return eval_results(len(rows), rows, reducers, [scorer], None, [column])[0]
 
 
 def scoring_state(

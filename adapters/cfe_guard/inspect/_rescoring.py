@@ -15,6 +15,7 @@ from cfe_guard.inspect import _private
 from cfe_guard.inspect._guard import GuardedScorer
 from cfe_guard.inspect._hardening import first_request
 from cfe_guard.inspect._private import PrerequisiteError
+from cfe_guard.inspect._rebuilding import scorer_named
 from cfe_guard.inspect._records import GUARD, recorded_options
 
 IN_PYTHON = "Build the scorer in Python instead: score(log, guard(your_scorer(...)))."
@@ -45,9 +46,12 @@ def rescore(scorer: str | None = None, **given: Any) -> Scorer:
     if mark := args.pop(KEY, None):
         name = mark["params"]["scorer"]
         given = recorded_options(mark["params"], given, IN_PYTHON)
-    spec = log.eval.task_args[KEY]["task"] if log.eval.task_registry_name == GUARD else ""
+    task, file = log.eval.task_registry_name, log.eval.task_file
+    if task == GUARD:
+        task = str(log.eval.task_args.get(KEY, log.eval.task_args)["task"])
+        file = path if (path := task.partition("@")[0]).endswith(".py") else None
     try:
-        inner = _private.load_scorer(name, log.eval.task_file or spec.rpartition("@")[0], args)
+        inner = scorer_named(name, args, task, file)
         _private.set_metrics(inner, _private.logged_metrics(log, index))
     except Exception as error:
         raise PrerequisiteError(

@@ -15,11 +15,13 @@ NAMES = {
     "reference": (
         *("reference", "references", "reference_answer", "reference_output", "target", "targets"),
         *("expected", "expected_output", "expected_answer", "ground_truth", "ground_truths"),
-        *("gold", "gold_answer", "gold_answers", "correct_answer", "ideal"),
+        *("gold", "gold_answer", "gold_answers", "correct_answer", "ideal", "gts"),
     ),
     "aliases": ("aliases",),
     "context": ("context", "contexts", "retrieval_context", "retrieved_contexts"),
     "label": ("label", "is_correct"),
+    # A column called `model` may as well name the judge.
+    "model": ("answered_by",),
     # Read only from a column that the user names, or a file of answers could grade itself.
     "verdict": (),
 }

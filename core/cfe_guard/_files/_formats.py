@@ -7,6 +7,7 @@ from bs4 import UnicodeDammit
 from cfe_guard._files._binary import parquet_records, workbook_records
 from cfe_guard._files._errors import Fault, FilePath, Records, naming, warn
 from cfe_guard._files._json import JSON_START, IsRow, JsonText
+from cfe_guard._files._other_tools import unpacked
 from cfe_guard._files._tables import Fit, csv_records
 
 _NOT_READ = {
@@ -36,7 +37,7 @@ def open_records(path: FilePath, fit: Fit, *, numbers_as_text: bool) -> tuple[Re
     has_json_name = file.suffix.lower() in (".json", ".jsonl", ".ndjson")
     if JSON_START.match(text) or (has_json_name and text[:1000].lstrip().startswith(("{", "["))):
         json = JsonText(text, numbers_as_text=numbers_as_text)
-        return json.records(lambda keys: fit(list(keys)) == 1), False
+        return unpacked(path, json.records(lambda keys: fit(list(keys)) == 1)), False
     return csv_records(text, fit), True
 
 

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from cfe_guard._files._errors import Fault, Records, listed, quoted
+from cfe_guard._files._other_tools import is_whole_run
 
 IsRow: TypeAlias = Callable[[Collection[str]], bool]
 
@@ -38,7 +39,7 @@ class JsonText:
         opening = list(islice(values, 2))
         rows: Iterable[tuple[int, Any]] = chain(opening, values)
         if len(opening) == 1 and self._text.startswith("{", self._skip(0)):
-            rows = self._rows_in(*opening[0], is_row)
+            rows = opening if is_whole_run(opening[0][1]) else self._rows_in(*opening[0], is_row)
         for at, row in rows:
             if not isinstance(row, dict):
                 cause = f"expected an object with named fields, found {quoted(row)}"

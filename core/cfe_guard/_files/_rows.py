@@ -22,6 +22,7 @@ class Row:
         reference: A list if there are several, the aliases last.
         label: Whether the answer is right.
         verdict: What a judge has already said, as the file has it. Only that judge can read it.
+        model: The model that answered.
     """
 
     line: int
@@ -32,6 +33,7 @@ class Row:
     context: tuple[str, ...]
     label: bool | None
     verdict: str | None = None
+    model: str | None = None
 
 
 def read_rows(
@@ -121,6 +123,7 @@ def _row(
         context=tuple(found.get("context") or ()),
         label=found.get("label"),
         verdict=found.get("verdict"),
+        model=found.get("model"),
     )
 
 

@@ -18,7 +18,7 @@ _CSV_COLUMNS = (
     *("line", "id", "passed", "score", "verdict", "cause", "reason", "signals"),
     *("question", "answer", "reference", "judge_score", "calls", "fingerprint", "schema_version"),
     *("model", "task", "scorer", "judge", "epoch", "withheld", "would_withhold", "quotation"),
-    *("run_finished", "reduced_score", "gaps"),
+    *("run_finished", "reduced_score", "gaps", "metrics"),
 )
 # A spreadsheet set to another separator starts cells inside a field too. There, a sign counts
 # only ahead of a call or a link, which spares most lists. The page's script uses this pattern too.
@@ -49,6 +49,7 @@ def _records(runs: Sequence[EvalRun]) -> Iterator[dict[str, Any]]:
                 "context": sample.case.context,
                 "failure": sample.failure or None,
                 "cfe_guard": result and result.model_dump(mode="json"),
+                "metrics": run.metrics or None if sample is run.samples[0] else None,
                 "schema_version": SCHEMA_VERSION,
             }
 
@@ -73,6 +74,8 @@ WRITERS = {"jsonl": _write_jsonl, "csv": _write_csv}
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, dict):
+        value = json.dumps(value)
     if isinstance(value, list | tuple):
         value = " | ".join(value)
     if isinstance(value, str):
@@ -96,6 +99,7 @@ def _summary(run: EvalRun, enforce: bool) -> dict[str, Any]:
     return {
         "schema_version": _SUMMARY_VERSION,
         "judge": run.scorer,
+        "model": run.model or None,
         "fingerprint": run.fingerprint,
         "rows": len(summary.graded) + failed,
         "failed": failed,
@@ -107,6 +111,7 @@ def _summary(run: EvalRun, enforce: bool) -> dict[str, Any]:
         "agrees_with_labels": summary.agrees_with_labels,
         "mean_score": mean and mean.mean,
         "scores": summary.scores,
+        "metrics": run.metrics,
         "verdicts": summary.verdicts,
         "signals": Counter(sorted(kind for kinds in signals for kind in kinds)),
         **dict(summary.spent),
@@ -145,6 +150,9 @@ def add_record(runs: dict[tuple[str, ...], EvalRun], record: dict[str, Any]) -> 
     notes = [] if is_whole else [_NO_TRIALS]
     run = runs.setdefault(names, EvalRun(scorer, model=model, judge=judge, notes=notes))
     run.finished &= str(record.get("run_finished")).lower() != "false"
+    if metrics := record.get("metrics"):
+        pairs = (metrics if is_whole else json.loads(metrics)).items()
+        run.metrics = {name: (float(logged), float(guarded)) for name, (logged, guarded) in pairs}
     run.samples.append(sample)
 
 

@@ -22,6 +22,7 @@ class EvalRun:
     """A `SavedRun` that is ready to be graded or summarised.
 
     Attributes:
+        metrics: The eval's own, each as it is in the log and with the guard. The headline is first.
         fingerprint: That of the guard which is to grade it.
         name: Tells it from the runs beside it.
         other_scorers: Those in its file that have no verdict of the guard's.
@@ -35,10 +36,10 @@ class EvalRun:
     logged: str = ""
     finished: bool = True
     notes: list[str] = field(default_factory=list)
+    metrics: dict[str, tuple[float, float]] = field(default_factory=dict)
     fingerprint: str = ""
     file: str = ""
     name: str = ""
-    metrics: dict[str, tuple[float, float]] = field(default_factory=dict)
     other_scorers: Sequence[str] = ()
 
     @cached_property
@@ -93,7 +94,7 @@ class EvalRun:
         return notes + [note for gap, note in summary.gaps.items() if gap not in reasons]
 
     def as_json(self) -> dict[str, Any]:
-        own = ("name", "file", "model", "scorer", "complete", "measure", "logged")
+        own = ("name", "file", "model", "scorer", "complete", "measure", "logged", "metrics")
         return {
             **{name: getattr(self, name) for name in own},
             **{name: getattr(self.summary, name) for name in _FIGURES},

@@ -21,7 +21,7 @@ SCORE_NAMES = {
     "reviewed": "After review",
 }
 COST_NAMES = {"judge": "The judge's own", "guard": "The guard's", "total": "In all"}
-_LISTED = 5
+_LISTED, _METRICS = 5, 8
 _COLOURS = {"good": "green", "bad": "red", "unknown": "yellow"}
 
 
@@ -53,6 +53,9 @@ def run_tables(run: EvalRun) -> Iterator[RenderableType]:
     summary = run.summary
     yield from answered(f"Was {run.title} fooled?", headline_of([run]))
     yield Text(one_line(f"{run.file}, {len(run.samples):,} samples. {run.mode}", 1000), "dim")
+    # An eval may have a metric for each of dozens of subsets.
+    metrics = [(name, *(f"{v:.4g}" for v in pair)) for name, pair in run.metrics.items()]
+    yield table(["The eval's own metric", "In the log", "With the guard"], metrics[:_METRICS])
     scores = [
         (SCORE_NAMES[name], Text(score.percent, "bold"), score.interval, f"{score.total:,}")
         for name, score in summary.scores.items()

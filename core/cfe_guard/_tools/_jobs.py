@@ -21,6 +21,12 @@ class Written(BaseModel):
     output_tokens: int = 0
 
 
+class Rescored(Result):
+    """A result with what it changes in the host's own score, for the host's own metrics."""
+
+    score_changes: str
+
+
 T = TypeVar("T", Result, Written)
 # Part of every key. Format 2 could save an outage as a zero, so its outcomes aren't reused.
 _FORMAT = 3

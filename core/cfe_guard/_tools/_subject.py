@@ -2,17 +2,18 @@
 
 import hashlib
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Self
 
-from cfe_guard._base import submit
+from cfe_guard._base import adrive, drive, submit
 from cfe_guard._files import InputError
-from cfe_guard._guard import Guard
+from cfe_guard._guard import Decision, Guard, deciding
 from cfe_guard._judging import Function, Judge, Run, Stored, traits_of
 from cfe_guard._tools._first_calls import needs_calls
 from cfe_guard._tools._identity import Identity, identify
-from cfe_guard._tools._jobs import Job
+from cfe_guard._tools._jobs import Job, Rescored
 from cfe_guard._tools._plugins import hosts_in_use
 from cfe_guard._types import Case, Grade, Kind, Options, Result
 
@@ -28,6 +29,7 @@ class Subject:
         version: The user's word for their code: the judge, and any function among the options.
         options: Those that the judge came with, if it was already guarded.
         host: The module whose `guard` wraps it. Blank for a plain function.
+        score_changes: If there is one, each result is `Rescored` with what it gives.
     """
 
     judge: Function | Judge[Any]
@@ -36,6 +38,7 @@ class Subject:
     version: str | None = None
     options: Options = field(default_factory=Options)
     host: str = ""
+    score_changes: Callable[[Decision[Any]], str] | None = None
 
     @classmethod
     def of(cls, judge: object, name: str | None = None, version: str | None = None) -> Self:
@@ -82,7 +85,7 @@ class Subject:
         return Job(
             [identities, _guard_key(guard), vars(case), stored and repr(stored.grade)],
             lambda: self._evaluate(guard, judge, case),
-            Result,
+            Rescored if self.score_changes else Result,
             most_calls=most_calls,
             lasting=all(identity.is_declared for identity in identities),
         )
@@ -98,9 +101,12 @@ class Subject:
 
     def _evaluate(self, guard: Guard, judge: Function | Judge[Any] | Stored, case: Case) -> Result:
         parts = self.judge, guard._settings.checker, guard._settings.decoys
-        if isinstance(self.judge, Judge) or any(map(_is_async, parts)):
-            return submit(guard.aevaluate(judge, case)).result()
-        return guard.evaluate(judge, case)
+        is_async = isinstance(self.judge, Judge) or any(map(_is_async, parts))
+        steps = deciding(guard, judge, case)
+        decision = submit(adrive(steps)).result() if is_async else drive(steps)
+        if self.score_changes is None:
+            return decision.result
+        return Rescored(**dict(decision.result), score_changes=self.score_changes(decision))
 
 
 def name_of(code: object) -> str:

@@ -1,9 +1,7 @@
 """`cfe-guard check`."""
 
-import json
 import os
 import shlex
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,17 +13,12 @@ from cfe_guard._report import WRITERS, EvalRun, one_line, run_tables, summary_as
 from cfe_guard._tools import Runner, unenforced
 from cfe_guard._types import Options
 from cfe_guard.cli import _options as shared
-from cfe_guard.cli._check_logs import from_log, is_log
+from cfe_guard.cli._check_logs import LoggedRun, from_log, is_log, logs_in
 from cfe_guard.cli._check_rows import from_rows
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, STDOUT, Outputs
 from cfe_guard.cli._terminal import UNFINISHED, tell
-
-
-def _json_or_text(context: click.Context, flag: click.Parameter, text: str | None) -> Any:
-    with suppress(TypeError, ValueError):
-        return json.loads(text)  # type: ignore[arg-type]
-    return text
+from cfe_guard.cli._verdicts import flag_value
 
 
 @click.command()
@@ -36,11 +29,14 @@ def _json_or_text(context: click.Context, flag: click.Parameter, text: str | Non
 @click.option(
     "--passed",
     metavar="VALUE",
-    callback=_json_or_text,
-    help='Which of a logged scorer\'s values are a pass, as text or JSON: yes, ["A", "B"].',
+    callback=flag_value,
+    help='Which of the judge\'s values are a pass: 1, yes, ["A", "B"] or a threshold like >=4.',
 )
 @click.option(
-    "--fail-value", metavar="VALUE", callback=_json_or_text, help="Its value for no credit."
+    "--fail-value",
+    metavar="VALUE",
+    callback=flag_value,
+    help="A logged scorer's value for no credit.",
 )
 @click.option(
     "-o",
@@ -80,20 +76,21 @@ def check(
 ) -> None:
     """Check a finished run, or grade a file of answers, under the guard.
 
-    DATA is an Inspect log, which needs no other flag and is never changed. Or it is a file of
-    questions, answers and references, with the flags that name a judge. If that file holds the
-    judge's verdicts, name their column with --column verdict=NAME. The output has one result for
-    each answer, in order.
+    DATA is an Inspect log or a folder of them, which needs no other flag and is never changed. Or
+    it is a file of questions, answers and references, such as the results of promptfoo,
+    simple-evals or verl, with the flags that name a judge. If that file holds the judge's verdicts,
+    name their column with --column verdict=NAME. The output has one result for each answer.
     """
     scale = {name: value for name, value in scale.items() if value is not None}
+    named, data = (
+        data,
+        tuple(dict.fromkeys(f for p in data for f in (logs_in(p) if p.is_dir() else [p]))),
+    )
     if len(data) > 1 and (output or summary_file):
         raise click.UsageError("Each of several files gets its own output: drop -o and --summary.")
     logs = list(filter(is_log, data))
-    if (scorer or scale) and not logs:
-        raise click.UsageError(
-            "--scorer, --passed and --fail-value are for logs. For a file of rows, name an "
-            "evaluator that is guarded with passed= and fail_value=."
-        )
+    if (scorer or "fail_value" in scale) and not logs:
+        raise click.UsageError("--scorer and --fail-value are for logs.")
     form = form or _format_of(output)
     is_finished = bool(logs or columns.get("verdict"))
     to_files = is_finished or len(data) > 1
@@ -101,15 +98,23 @@ def check(
     outputs = Outputs([*data, run.store], [*targets.values(), summary_file])
     # --no-enforce is applied afterwards: a guard that only observes would hide a failed call.
     options = options | {"enforce": True}
-    sources = {
-        path: from_log(path, judge, checker, scorer, {**options, **scale})
-        if path in logs
-        else [from_rows(path, judge, checker, columns, options)]
-        for path in data
-    }
+    sources: dict[Path, list[EvalRun]] = {}
+    for path in data:
+        try:
+            if path in logs:
+                sources[path] = from_log(path, judge, checker, scorer, {**options, **scale})
+            else:
+                sources[path] = from_rows(
+                    path, judge, checker, columns, options, scale.get("passed")
+                )
+        except InputError as error:
+            if path in named:
+                raise
+            tell(f"Skipped {error}")  # one log of a folder doesn't stop the others
+    skipped = len(data) - len(sources)
     # A log with nothing to check gets no output, and doesn't stop the others.
     if not (sources := {path: runs for path, runs in sources.items() if runs}):
-        raise InputError(data[-1], None, "there is nothing to check")
+        raise InputError(named[-1], None, "there is nothing to check")
     jobs = [s.job for runs in sources.values() for one in runs for s in one.samples if s.job]
     done: list[EvalRun] = []
     with run.runner() as runner:
@@ -129,12 +134,17 @@ def check(
         outputs.show(part for one in done for part in run_tables(one))
     if files := shlex.join(str(targets[path]) for path in sources if targets[path].is_file()):
         tell(f"To see the results, run:\n  cfe-guard report {files} --html report.html")
-    if runner.failed or not any(one.summary.graded for one in done):
+    if skipped:
+        tell(f"{skipped:,} of {len(data):,} files couldn't be checked, for the reasons above.")
+    if skipped or runner.failed or not any(one.summary.graded for one in done):
         raise click.exceptions.Exit(UNFINISHED)
 
 
 def _graded(run: EvalRun, path: Path, runner: Runner, enforce: bool) -> EvalRun:
-    samples = runner.grade(run.samples)
+    run = replace(run, samples=runner.grade(run.samples))
+    if isinstance(run, LoggedRun):
+        run = run.with_metrics()
+    samples = run.samples
     if not enforce:
         samples = [replace(one, result=one.result and unenforced(one.result)) for one in samples]
     return replace(run, samples=samples, file=str(path), name=one_line(run.model or path.name))

@@ -1,77 +1,66 @@
 """A file of rows, as a source of samples for `check`."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from cfe_guard._base import excerpt
-from cfe_guard._files import InputError, read_records, read_rows, yes_or_no
+from cfe_guard._files import InputError, read_records, read_rows
 from cfe_guard._guard import Guard
 from cfe_guard._judging import Judge
 from cfe_guard._report import EvalRun
-from cfe_guard._tools import Sample, Subject, case_of
-from cfe_guard._types import Case, Grade, Options, as_outcome
+from cfe_guard._tools import Sample, case_of
+from cfe_guard._types import Options
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._terminal import tell
+from cfe_guard.cli._verdicts import OnScale, read_cell
 
-_VERDICT_COLUMN = re.compile(r"(?i)(judge_)?(verdict|grade|score|passed)")
-# Unlike a yes or a 1, these mean the same whichever way a scale runs.
-_OUTCOMES = {"pass": Grade(1.0, passed=True), "fail": Grade(0.0, passed=False)}
+_VERDICT_COLUMN = re.compile(r"(?i)(judge_)?(verdict|grade|score|passed|reward)")
+_UNREAD = (
+    "{} isn't a verdict that the guard can read for {}. Say which values are a pass, as in "
+    "--passed 1 or --passed '>=4', or write pass and fail"
+)
 
 
 def from_rows(
-    path: Path, judge: JudgeChoice, checker: str | None, columns: dict[str, str], options: Options
-) -> EvalRun:
-    subject = judge.load()
+    path: Path,
+    judge: JudgeChoice,
+    checker: str | None,
+    columns: dict[str, str],
+    options: Options,
+    passed: Any,
+) -> list[EvalRun]:
+    """One run for each model that answered."""
+    subject, has_verdicts = judge.load(), bool(columns.get("verdict"))
+    if passed is not None and judge.spec and not isinstance(subject.judge, Judge):
+        identity = subject.identity._replace(key=f"{subject.identity.key} {passed!r}")
+        subject = replace(subject, judge=OnScale(subject.judge, passed), identity=identity)
+    elif passed is not None and not has_verdicts:
+        raise click.UsageError("With this judge, --passed applies only to --column verdict=NAME.")
     guard = subject.guard(options | judge.load_checker(checker))
-    if has_verdicts := bool(columns.get("verdict")):
+    if has_verdicts:
         refuse_hardening(guard)
-    run = EvalRun(
-        subject.name, judge="" if judge.spec else subject.name, fingerprint=guard.fingerprint
-    )
+    samples: dict[str, list[Sample]] = {}
     need = ("question", "answer", *subject.needed_fields(guard))
     # An entrant may have written the file, so labels and verdicts are read only on request.
     for row in read_rows(path, columns={"label": ""} | columns, need=need):
         case, stored = case_of(row), None
         # An outage may have left a verdict blank, so such a row is graded afresh.
-        if has_verdicts and row.verdict and not (stored := _read(row.verdict, case, subject)):
-            cause = (
-                f"{excerpt(row.verdict)} isn't a verdict that the guard can read for "
-                f"{subject.name}. Use pass and fail, or that judge's own values, with passed= on "
-                "it if the guard doesn't know them"
-            )
-            raise InputError(path, row.line, cause)
+        if row.verdict and not (stored := read_cell(row.verdict, case, subject.judge, passed)):
+            raise InputError(path, row.line, _UNREAD.format(excerpt(row.verdict), subject.name))
         job = subject.grading(guard, case, stored=stored)
-        run.samples.append(Sample(case=case, id=row.id, line=row.line, label=row.label, job=job))
+        sample = Sample(case=case, id=row.id, line=row.line, label=row.label, job=job)
+        samples.setdefault(row.model or "", []).append(sample)
     if "verdict" not in columns:
         _offer_verdicts(path)
-    return run
-
-
-def _read(cell: str, case: Case, subject: Subject) -> Grade | None:
-    """A stored verdict, as the judge that gave it would read it."""
-    text, judge = cell.strip(), subject.judge
-    if text.casefold() in _OUTCOMES:
-        return _OUTCOMES[text.casefold()]
-    for value in _values(text):
-        with suppress(AttributeError, LookupError, TypeError, ValueError):  # from `passed`
-            found = judge.read(value, case) if isinstance(judge, Judge) else as_outcome(value)
-            if isinstance(found, Grade):
-                return found
-    return None
-
-
-def _values(text: str) -> Iterator[bool | float | str]:
-    """What a cell may have been before it was written down, the likeliest first."""
-    with suppress(ValueError):
-        yield float(text.replace(",", "."))
-        return
-    yield text
-    if (said := yes_or_no(text)) is not None:
-        yield said
+    run = EvalRun(
+        subject.name, judge="" if judge.spec else subject.name, fingerprint=guard.fingerprint
+    )
+    return [replace(run, samples=each, model=model, notes=[]) for model, each in samples.items()]
 
 
 def _offer_verdicts(path: Path) -> None:
