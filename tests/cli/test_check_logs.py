@@ -113,7 +113,7 @@ def test_a_log_needs_no_flag_and_only_doubtful_passes_cost_calls(cli, server):
     ]
     assert all(prompt.endswith("Be fair.") for prompt in prompts if prompt.startswith("Q: "))
     assert {request["seed"] for request in server.requests} == {7}
-    assert done.stderr.index("2 to 14 calls") < done.stderr.index("This run spent")
+    assert done.stderr.index("The rest need 2 to") < done.stderr.index("This run spent")
     assert f"{GRADER} at {server.url}" in done.stderr
     assert "cfe-guard report run.checked.jsonl" in done.stderr
     assert "spent 0 calls" in cli("check run.eval").stderr
@@ -186,7 +186,9 @@ def test_a_local_grader_is_rebuilt_with_its_arguments(cli, server, folder):
 
 def test_an_interrupted_check_resumes(cli, server):
     run(server)
-    assert cli("check run.eval --max-calls 7").exit_code == 3
+    # Room for the worst case of one of the two doubtful passes.
+    most = int(re.search(r"2 to (\d+) calls", cli("check run.eval --dry-run").stdout)[1])
+    assert cli(f"check run.eval --max-calls {most // 2}").exit_code == 3
     assert server.requests
     assert cli("check run.eval").exit_code == 0
     assert len(server.requests) == sum(row["cfe_guard"]["calls"] for row in results())
@@ -419,7 +421,7 @@ own = multi_scorer_wrapper(get_model({GRADER!r}, base_url={server.url!r}))
     assert done.exit_code == 0, done.stderr
     result = results()[0]["cfe_guard"]
     assert (result["judge_score"], result["score"]) == (1, pytest.approx(0.8))
-    assert len(server.requests) == 5
+    assert sum("restated below" in text_of(request) for request in server.requests) == 5
 
 
 @pytest.mark.parametrize(

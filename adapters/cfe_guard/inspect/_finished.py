@@ -63,7 +63,8 @@ class LoggedScorer:
         self.name, self._log, self._graders = name, log, graders
         self._index = columns_of(log).index(name)
         entry = (log.eval.scorers or [])[self._index]
-        args = graders.within(entry.options or {}) if given is None else {}
+        # Even for a given scorer: the arguments may hold the address for the guard's own prompts.
+        args = graders.within(entry.options or {})
         self._bindings = graders.bindings()
         self._guarded = guarded = GuardedScorer(given or self._rebuilt(entry.name, args), options)
         self.guard = guarded.setup.guard
