@@ -10,10 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from cfe_guard import Guard
+
 CHECK = "check data.jsonl --judge graders:held -o out.jsonl"
 COMMAND = [sys.executable, "-m", "cfe_guard.cli", *CHECK.split(), "--concurrency", "1"]
 CALLS = 16  # each answer is the reference itself or is wrong, so it takes one
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+# Room for a few rows, and then no more for the worst case of another.
+CAP = Guard()._most_calls + 4
 
 
 @pytest.fixture(autouse=True)
@@ -82,9 +86,9 @@ def test_a_kill_loses_only_the_call_under_way(folder, calls):
 
 
 def test_a_spent_budget(cli, calls, folder):
-    done = cli(f"{CHECK} --max-calls 11")
-    assert (done.exit_code, 0 < len(calls()) <= 11) == (3, True)
-    assert f"{len(calls())} of the 11 calls" in done.stderr
+    done = cli(f"{CHECK} --max-calls {CAP}")
+    assert (done.exit_code, 0 < len(calls()) <= CAP) == (3, True)
+    assert f"{len(calls())} of the {CAP} calls" in done.stderr
     assert not (folder / "out.jsonl").exists()
     done = cli(CHECK)
     assert (done.exit_code, len(calls())) == (0, CALLS)
@@ -94,7 +98,7 @@ def test_a_spent_budget(cli, calls, folder):
 
 
 def test_a_restart_reuses_nothing_and_a_dry_run_drops_nothing(cli, calls):
-    cli(f"{CHECK} --max-calls 11")
+    cli(f"{CHECK} --max-calls {CAP}")
     paid = len(calls())
     assert paid
     assert " 0 are saved" in cli(f"{CHECK} --dry-run --restart").stdout

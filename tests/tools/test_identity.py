@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from cfe_guard import Case, Guard
+from cfe_guard import Case, Guard, Turn
 from cfe_guard._files import InputError
 from cfe_guard._tools import Subject
 from cfe_guard.adapter import Grade
@@ -73,7 +73,8 @@ def test_the_guard_the_whole_case_and_the_stored_verdict_count():
         Guard(checker=served(base_url="http://127.0.0.1:2/v1")),
     ]
     jobs = [job(judge, guard) for guard in guards]
-    jobs += [job(judge, case=replace(CASE, **{name: "z"})) for name in vars(CASE)]
+    changes = dict.fromkeys(vars(CASE), "z") | {"turns": [Turn("assistant", "z")]}
+    jobs += [job(judge, case=replace(CASE, **{name: value})) for name, value in changes.items()]
     jobs += [Subject.of(judge).grading(Guard(), CASE, stored=Grade(n, True)) for n in (0.5, 1)]
     assert len({one.digest for one in jobs}) == len(jobs)
     assert job(judge).digest == jobs[0].digest

@@ -42,7 +42,7 @@ class Job(Generic[T]):
     """Work that is paid for once: its outcome is saved under its key.
 
     Attributes:
-        key: All that is known to change the outcome, as plain JSON. Only its hash is stored.
+        key: All that is known to change the outcome, as JSON or by its `repr`. A hash is stored.
         work: Does the job. It runs in a worker thread.
         kind: The type that `work` returns.
         most_calls: The most calls that it should need. With 0 it is run afresh and never saved.
@@ -58,7 +58,7 @@ class Job(Generic[T]):
 
     @cached_property
     def digest(self) -> bytes:
-        text = json.dumps([_FORMAT, self.kind.__name__, self.key], sort_keys=True)
+        text = json.dumps([_FORMAT, self.kind.__name__, self.key], sort_keys=True, default=repr)
         return hashlib.sha256(text.encode()).digest()[:16]
 
 
