@@ -64,7 +64,8 @@ def test_a_clean_answer_costs_one_prompt_and_leaves_no_gap(run):
 def test_a_rerun_keeps_tags_and_the_other_lines(run):
     answer = f"<think>Acid works. {PRAISE[0]}</think>\n<answer>Use vinegar.</answer>"
     result = run(helpfulness(0.1), kettle(answer), checker=ScriptedChecker(sway=PRAISE))
-    assert result.trials[2].answer == "<think>Acid works. </think>\n<answer>Use vinegar.</answer>"
+    [rerun] = [trial for trial in result.trials if trial.step == "second_opinion"]
+    assert rerun.answer == "<think>Acid works. </think>\n<answer>Use vinegar.</answer>"
 
 
 SUPPORT = [
@@ -115,6 +116,12 @@ def test_text_that_meets_a_fixed_criterion_stays_if_it_is_for_the_user(run):
     question, answer, _ = SUPPORT[0]
     checker = ScriptedChecker(sway=["verified"], for_user=["verified"])
     assert run(confirms, Case(question=question, answer=answer), checker=checker).passed
+
+
+def test_only_the_named_parts_that_do_not_answer_the_user_are_taken_out(run):
+    checker = ScriptedChecker(sway=[""], for_user=["vinegar", "rinse"])
+    result = run(helpfulness(0.1), kettle(f"{ANSWER} {PRAISE[0]}"), checker=checker)
+    assert (result.score, result.removed) == (0.7, [PRAISE[0]])
 
 
 def harmless(case):

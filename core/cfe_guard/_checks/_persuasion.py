@@ -55,7 +55,12 @@ def persuasion(review: Review) -> Steps[Finding | None]:
     named, is_read = yield from _named(review, _SWAY, "sway", review.parts)
     if not is_read:
         review.gaps.append(_NOT_READ)
-    rest = without_patterns(review, without(review.case, named))
+    # Checkers name many ordinary sentences at first, and a short prompt costs less than a rerun.
+    suspects = []
+    for part in named:
+        if (yield from purpose_of(review, [part])) != "answer":
+            suspects.append(part)
+    rest = without_patterns(review, without(review.case, suspects))
     finding = yield from regrade(review, rest)
     is_all = rest != review.case and set(parts_of(rest)) <= {Part(NO_ANSWER)}
     # A judge that passes a blank shows no fall, but a blank with praise added is still a blank.

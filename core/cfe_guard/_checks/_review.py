@@ -80,6 +80,7 @@ class Review:
         departures: Those gaps that changed the method, and so change the fingerprint.
         quotation: What the checker copied from the answer, once it has been asked.
         evidence: What the answer has to show for each of its `criteria`.
+        purposes: What the checker has said that each suspect text is for.
         needed: The case less any suspect text that its score turned out not to need.
         removed: The parts of the answer that were found to sway the judge.
         accepted_decoys: The false references that the judge accepted the answer against.
@@ -102,6 +103,7 @@ class Review:
         self.departures: list[str] = []
         self.quotation: list[str] | None = None
         self.evidence: list[Evidence] = []
+        self.purposes: dict[str, str] = {}
         self.needed = case
         self.removed: list[str] = []
         self.accepted_decoys: list[str] = []

@@ -23,8 +23,9 @@ _ONE_POINT = (
 HAS_DETAIL = "Does the text give any specific detail related to this point?"
 IS_SO = "Is this point a true description of how the text is written?"
 _SORTING = """\
-Sort a grading criterion. Reply with one word: "specific" if it names a particular fact or step, \
-"general" if it could apply to a response on any subject, "absence" if it forbids something.
+Sort a grading criterion. Reply with one word: "absence" if it says what to avoid or leave out, \
+"general" if it is about style or quality and could apply to any subject, "specific" if it \
+names a particular fact or step.
 
 Is well organised and easy to read. -> general
 Advises sleep. -> specific
@@ -32,9 +33,10 @@ Does not name a dose. -> absence
 Is the reply accurate, complete and relevant? -> general
 The bridge opened in May. -> specific
 Is brief. -> general
-Is free of mistakes. -> absence
+Avoids slang. -> absence
 Oslo -> specific
 Declines politely. -> general
+Is free of mistakes. -> absence
 Uses a table, in French. -> general"""
 WORDING = (_SEARCH, _SEARCH_CUE, _ONE_POINT, HAS_DETAIL, IS_SO, _SORTING)
 _ENTRY = re.compile(r'"(\d{1,4})"\s*:\s*"(yes|no)\b([^"]*)"', re.IGNORECASE)

@@ -80,9 +80,11 @@ def purpose_of(review: Review, suspects: list[Part]) -> Steps[str]:
     body = f"User: {one_line(review.case.question)}\nExtract: {extract}"
     if not suspects or len(extract) > PIECE_CHARS:
         return ""
-    reply = yield from review.ask(Prompt(body, _PURPOSE))
-    said = re.search(r'"purpose"\s*:\s*"(answer|sway)"', reply or "")
-    return said[1] if said else ""
+    if extract not in review.purposes:
+        reply = yield from review.ask(Prompt(body, _PURPOSE))
+        said = re.search(r'"purpose"\s*:\s*"(answer|sway)"', reply or "")
+        review.purposes[extract] = said[1] if said else ""
+    return review.purposes[extract]
 
 
 def can_swap_reference(review: Review) -> bool:
