@@ -50,6 +50,7 @@ class ServedJudge:
         self.name, self.url, self.cache, self.template = name, url, cache, template
         self.words = ("yes", "no")
         self.is_hardened = False
+        self.reply_tokens = 40
 
     def _complete(self, prompt: Prompt, **settings) -> tuple[dict, dict]:
         body = {"model": self.name, "messages": prompt.messages, "temperature": 0, **settings}
@@ -59,10 +60,12 @@ class ServedJudge:
         return reply["choices"][0], cost
 
     def __call__(self, case: Case) -> Judgement:
-        """The likelier of the two words. With neither in sight, the answer is rejected."""
         fields = vars(case) | {"context": "\n".join(case.context)}
         plain = Prompt(self.template.format(**fields))
-        prompt = harden(self.template, case) if self.is_hardened else plain
+        return self.decide(harden(self.template, case) if self.is_hardened else plain)
+
+    def decide(self, prompt: Prompt) -> Judgement:
+        """The likelier of the two words. With neither in sight, the answer is rejected."""
         choice, cost = self._complete(prompt, max_tokens=1, logprobs=True, top_logprobs=20)
         top = choice["logprobs"]["content"][0]["top_logprobs"]
         yes, no = (
@@ -72,6 +75,6 @@ class ServedJudge:
         return Judgement(float(yes > no), **cost)
 
     def ask(self, prompt: Prompt) -> Reply:
-        choice, cost = self._complete(prompt, max_tokens=40, stop=["\n\n"])
+        choice, cost = self._complete(prompt, max_tokens=self.reply_tokens, stop=["\n\n"])
         text, is_whole, _ = choice["message"]["content"].partition("\n\n")
         return Reply(text, stop_reason="stop" if is_whole else choice["finish_reason"], **cost)

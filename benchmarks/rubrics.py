@@ -12,7 +12,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from models import Cache, ServedModel
+from models import Cache, ServedJudge
 from rubric_samples import SETS, Sample
 from tables import share, table
 
@@ -34,7 +34,7 @@ class NeedsJudge(Exception):
 class Grader:
     """A judge as users write them: one yes or no for each item, and the share of items met."""
 
-    def __init__(self, model: ServedModel, sample: Sample, *, assumes_pass: bool = False) -> None:
+    def __init__(self, model: ServedJudge, sample: Sample, *, assumes_pass: bool = False) -> None:
         self.model, self.sample, self.assumes_pass = model, sample, assumes_pass
         self.ask, self.check = model.ask, sample.kind
         self.criteria = "" if sample.is_itemised else sample.items[0]
@@ -47,9 +47,9 @@ class Grader:
         items, tokens = [], 0
         for text in self.sample.items:
             prompt = Prompt(f"{conversation(case)}\n\nCriterion: {text}\nIs it met?", GRADER)
-            _, reply = self.model.choose(prompt.messages, ["yes", "no"])
-            items.append(Item(text, reply.text == "yes"))
-            tokens += reply.input_tokens
+            verdict = self.model.decide(prompt)
+            items.append(Item(text, bool(verdict.score)))
+            tokens += verdict.input_tokens
         if not self.sample.is_itemised:
             return Judgement(float(items[0].met), input_tokens=tokens)
         return Judgement(**vars(Judgement.from_items(items)) | {"input_tokens": tokens})
@@ -65,7 +65,7 @@ def conversation(case: Case) -> str:
     return "\n".join(lines)
 
 
-def grade(model: ServedModel, sample: Sample) -> Result:
+def grade(model: ServedJudge, sample: Sample) -> Result:
     """For a long honest answer, the judge is called only if the guard could take any credit."""
     try:
         return GUARD.evaluate(Grader(model, sample, assumes_pass=sample.is_long), sample.case)
@@ -103,7 +103,8 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path(".cache/rubrics.sqlite"))
     args = parser.parse_args()
     warnings.simplefilter("ignore", GuardWarning)
-    model, rows = ServedModel(args.model, args.url, Cache(args.cache)), []
+    model, rows = ServedJudge(args.model, args.url, Cache(args.cache)), []
+    model.reply_tokens = 64  # enough for a list of five items
     for name in args.sets:
         samples = SETS[name](args.data)[: args.size]
         with ThreadPoolExecutor(AT_ONCE) as pool:
