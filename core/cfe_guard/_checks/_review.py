@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any, TypeAlias, cast
 
 from cfe_guard._answers import NON_ANSWERS, Reading, detect, is_rubric
-from cfe_guard._base import JudgeError, Steps, call_method, excerpt
+from cfe_guard._base import BudgetExceeded, JudgeError, Steps, call_method, excerpt
 from cfe_guard._checks._finding import Finding, NoVerdict
 from cfe_guard._checks._parts import Part, parts_of
 from cfe_guard._checks._trials import trial_of
@@ -85,6 +85,7 @@ class Review:
         removed: The parts of the answer that were found to sway the judge.
         accepted_decoys: The false references that the judge accepted the answer against.
         rejected_decoy: One that it rejected the answer against.
+        max_runs: The most runs and prompts that may be paid for.
     """
 
     def __init__(self, judge: Judge[Any] | Function | Stored, case: Case, settings: Settings):
@@ -108,6 +109,7 @@ class Review:
         self.removed: list[str] = []
         self.accepted_decoys: list[str] = []
         self.rejected_decoy = ""
+        self.max_runs: int | None = None
 
     def _adapted(self, judge: Judge[Any] | Function) -> Judge[Any]:
         if isinstance(judge, Judge):
@@ -191,6 +193,7 @@ class Review:
 
     def run(self, step: Step, case: Case, by: Acceptance = passes) -> Steps[Run[Any]]:
         """Run the evaluator once, and keep the run. A provider's failure is raised."""
+        self._require_budget()
         call = Call(case, self.original, step)
         try:
             run: Run[Any] = (call.is_first and self.stored) or (
@@ -220,6 +223,7 @@ class Review:
 
     def ask(self, prompt: Prompt) -> Steps[str | None]:
         """The checker's reply. It is empty if it was cut or refused, and `None` with no checker."""
+        self._require_budget()
         checker = self.judge if self.settings.checker is None else self.settings.checker
         cost = Cost(calls=1)
         try:
@@ -231,6 +235,10 @@ class Review:
             text, said = "", str(error)
         self.keep(Step.CHECKER, replace(self.case, reference=None), Unreadable(said), cost, None)
         return text
+
+    def _require_budget(self) -> None:
+        if self.max_runs is not None and len(self.trials) - bool(self.stored) >= self.max_runs:
+            raise BudgetExceeded("The calls or tokens allowed ran out during an answer's checks.")
 
     def keep(
         self, step: Step, case: Case, grade: Outcome, cost: Cost, accepted: bool | None

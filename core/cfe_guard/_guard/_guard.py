@@ -101,13 +101,16 @@ async def adecide(guard: Guard, judge: Judge[T], case: Case) -> Decision[T]:
     return await adrive(deciding(guard, judge, case))
 
 
-def deciding(guard: Guard, judge: Function | Judge[T] | Stored, case: Case) -> Steps[Decision[T]]:
+def deciding(
+    guard: Guard, judge: Function | Judge[T] | Stored, case: Case, max_runs: int | None = None
+) -> Steps[Decision[T]]:
     """One sample's whole way through the guard."""
     if not isinstance(case, Case):
         raise TypeError(f"case must be a cfe_guard.Case, not {type(case).__name__}")
     if not (isinstance(judge, Judge | Stored) or callable(judge)):
         raise TypeError(f"judge must be a function of a Case, not {type(judge).__name__}")
     review = Review(judge, case, settings := guard._settings)
+    review.max_runs = max_runs
     try:
         yield from run_checks(review)
     except Exception as error:

@@ -46,6 +46,7 @@ class Job(Generic[T]):
         work: Does the job. It runs in a worker thread.
         kind: The type that `work` returns.
         most_calls: The most calls that it should need. With 0 it is run afresh and never saved.
+        work_within: Does the job in at most so many calls, or raises `BudgetExceeded`.
         lasting: Whether any later command may reuse the outcome. If not, only a resumed one does.
     """
 
@@ -54,6 +55,7 @@ class Job(Generic[T]):
     kind: type[T]
     _: KW_ONLY
     most_calls: int = 1
+    work_within: Callable[[int], T] | None = None
     lasting: bool = False
 
     @cached_property

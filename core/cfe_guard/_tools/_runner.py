@@ -22,6 +22,8 @@ from cfe_guard._types import Result
 S = TypeVar("S", bound=Sample)
 # After this many failures in a row the trouble is the judge's, not one answer's.
 _FAILURES_AT_START, _FAILURES_LATER = 3, 20
+# Few answers need more, so a job that can stop itself may start with no more than this in hand.
+_USUAL_RUNS = 6
 
 
 class Stopped(RuntimeError):
@@ -146,34 +148,47 @@ class Runner:
             self._outcomes[job.digest], self._failures_in_a_row = outcome, 0
             self.reused += 1
         else:
-            while not self._reserve(job):
+            while not (runs := self._reserve(job)):
                 self._collect()
-            self._pool.submit(self._work, job)
+            self._pool.submit(self._work, job, runs)
 
-    def _reserve(self, job: Job[T]) -> bool:
-        """A job starts only if its worst case fits, because one cut short is paid for twice."""
+    def _reserve(self, job: Job[T]) -> int:
+        """How many runs the job may make, or 0 if it must wait. One cut short is paid for twice."""
         # The first job runs alone: it shows a bad key, and what a job costs.
         room = self._concurrency if self._has_succeeded else 1
         if len(self._running) >= room or not self._finished.empty():
-            return False
+            return 0
         if self.budget.max_tokens is not None and self._has_succeeded and not self.budget.tokens:
             raise Stopped("This judge doesn't report its tokens, so cap its calls instead.")
-        calls = job.most_calls * self._calls_per_run
+        runs = job.most_calls
+        if job.work_within and not self._running:
+            runs = max(self._affordable(runs), min(runs, _USUAL_RUNS))
+        calls = runs * self._calls_per_run
         tokens = calls * self._tokens_per_call
         try:
             self.budget.reserve(tokens, calls)
         except BudgetExceeded as error:
             if self._running:  # a job under way may leave some of its reservation unspent
-                return False
+                return 0
             raise Stopped(str(error)) from None
         self._running[job.digest] = calls, tokens
-        return True
+        return runs
 
-    def _work(self, job: Job[T]) -> None:
+    def _affordable(self, runs: int) -> int:
+        """As many of these runs as the budget still has room for."""
+        budget, calls = self.budget, self._calls_per_run
+        if budget.max_calls is not None:
+            runs = min(runs, (budget.max_calls - budget.calls) // calls)
+        if budget.max_tokens is not None and self._tokens_per_call:
+            runs = min(runs, (budget.max_tokens - budget.tokens) // (calls * self._tokens_per_call))
+        return runs
+
+    def _work(self, job: Job[T], runs: int) -> None:
         # Saving happens here, so that an interrupted main thread loses nothing.
         outcome: T | BaseException
         try:
-            outcome = job.work()
+            is_short = runs < job.most_calls
+            outcome = job.work_within(runs) if job.work_within and is_short else job.work()
         except BaseException as error:
             outcome = error
         else:
