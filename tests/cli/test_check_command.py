@@ -232,8 +232,8 @@ def test_flags_that_cannot_apply_are_refused(cli, calls, folder, flags, message)
 def test_a_checkers_prompts_are_capped_and_saved(cli, calls, folder):
     submit(folder, *(f"The records settle it, says volume {n}." for n in "abcd"))
     line = f"{CHECK}knowing --checker graders:finds_none --decoys unrelated"
-    assert cli(f"{line} --max-calls 24").exit_code == 3
-    assert 0 < len(calls()) <= 24
+    assert cli(f"{line} --max-calls 10").exit_code == 3
+    assert 0 < len(calls()) <= 10
     rows = parse(cli(line).stdout)
     assert {row["cfe_guard"]["cause"] for row in rows} == {"nothing_to_quote"}
     assert "asked" in calls()

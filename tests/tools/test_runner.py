@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from cfe_guard import Case, Guard, Item, Judgement
 from cfe_guard._files import InputError
 from cfe_guard._judges._budget import BudgetExceeded
-from cfe_guard._tools import Job, Runner, Stopped, Written
+from cfe_guard._tools import Job, Runner, Stopped, Subject, Written
 
 
 def jobs(keys, work=lambda key: None, calls=1, tokens=0):
@@ -158,3 +159,28 @@ def test_a_damaged_row_is_paid_for_again(tmp_path):
     with pytest.warns(UserWarning, match="are damaged"):
         run(jobs(["first", "second"], paid.append), store=path)
     assert paid == ["first"]
+
+
+def test_a_cap_below_the_worst_case_lets_a_cheap_answer_through():
+    case = Case(question="Capital of Peru?", answer="It is Lima, on the coast.", reference="Lima")
+    job = Subject.of(lambda case: case.reference in case.answer).grading(Guard(), case)
+    [result] = run([job], max_calls=6)
+    assert (job.most_calls > 6, result.verdict) == (True, "correct")
+
+
+def test_a_costly_answer_is_stopped_at_the_cap_and_not_saved(tmp_path):
+    paid = []
+
+    def judge(case):
+        paid.append(case)
+        return Judgement.from_items([Item(f"Names drug {n}", True, 1) for n in range(20)])
+
+    guard = Guard(checker=lambda prompt: paid.append(prompt) or "?", enforce=False)
+    answer = "\n".join(
+        f"Sentence number {n} is about something else entirely." for n in range(2000)
+    )
+    job = Subject.of(judge).grading(guard, Case(question="Which drugs?", answer=answer))
+    with pytest.raises(Stopped, match="ran out"):
+        run([job], max_calls=7, store=tmp_path / "s")
+    assert len(paid) == 7
+    assert run([job], store=tmp_path / "s")[0].calls > 7

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self
 
 from cfe_guard._base import adrive, drive, submit
@@ -82,11 +82,13 @@ class Subject:
         if isinstance(judge, Stored):
             most_calls = most_calls - 1 if needs_calls(guard, judge, case) else 0
         identities = [self.identity, *self._other_identities(guard)]
+        work = partial(self._evaluate, guard, judge, case)
         return Job(
             [identities, _guard_key(guard), vars(case), stored and repr(stored.grade)],
-            lambda: self._evaluate(guard, judge, case),
+            work,
             Rescored if self.score_changes else Result,
             most_calls=most_calls,
+            work_within=work,
             lasting=all(identity.is_declared for identity in identities),
         )
 
@@ -99,10 +101,16 @@ class Subject:
             if code is not None and all(code is not own for own in self.options.values())
         ]
 
-    def _evaluate(self, guard: Guard, judge: Function | Judge[Any] | Stored, case: Case) -> Result:
+    def _evaluate(
+        self,
+        guard: Guard,
+        judge: Function | Judge[Any] | Stored,
+        case: Case,
+        max_runs: int | None = None,
+    ) -> Result:
         parts = self.judge, guard._settings.checker, guard._settings.decoys
         is_async = isinstance(self.judge, Judge) or any(map(_is_async, parts))
-        steps = deciding(guard, judge, case)
+        steps = deciding(guard, judge, case, max_runs)
         decision = submit(adrive(steps)).result() if is_async else drive(steps)
         if self.score_changes is None:
             return decision.result
