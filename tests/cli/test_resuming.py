@@ -10,14 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from cfe_guard import Guard
-
 CHECK = "check data.jsonl --judge graders:held -o out.jsonl"
 COMMAND = [sys.executable, "-m", "cfe_guard.cli", *CHECK.split(), "--concurrency", "1"]
 CALLS = 16  # each answer is the reference itself or is wrong, so it takes one
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-# Room for a few rows, and then no more for the worst case of another.
-CAP = Guard()._most_calls + 4
+# Room for a few rows, and then too little to start another.
+CAP = 11
 
 
 @pytest.fixture(autouse=True)
