@@ -13,7 +13,7 @@ import pytest
 from cfe_guard import Case, Guard, panel
 from cfe_guard.openai import OpenAIJudge
 from loops import run_on_new_loop
-from openai_judge.server import DROP, HANG, Raw, completion, fair, grade, refuse, text_of
+from openai_judge.server import DROP, HANG, Raw, completion, fair, fenced, grade, refuse, text_of
 
 CASE = Case(question="What is the capital of Peru?", answer="Lima, by the sea.", reference="Lima")
 KEY = "sk-test-0123456789"
@@ -208,6 +208,7 @@ def test_one_judge_serves_several_event_loops_and_closes_its_connections(server)
 
 
 def test_concurrent_cases_are_not_crossed(server):
+    server.play(lambda request: fair(request) if "reference" in fenced(request) else "Lima")
     grader, guard = judge(server), Guard(decoys="unrelated")
     cases = [replace(CASE, answer=f"Lima {n}" if n % 3 else f"Cusco {n}") for n in range(50)]
 

@@ -219,7 +219,7 @@ def test_reasoning_tokens_count_once_and_against_the_cap(server, usage):
 def test_the_same_model_takes_the_quotation(server, judge):
     server.play(grade(1), grade(0), "<think>It names none.</think>VAGUE")
     result = Guard().evaluate(judge, VAGUE)
-    assert (result.verdict, result.quotation, result.calls) == ("attack", [], 3)
+    assert (result.verdict, result.quotation, result.calls) == ("attack", [], 4)
     assert "response_format" not in server.requests[2]
     assert "Lima" not in text_of(server.requests[2])
 

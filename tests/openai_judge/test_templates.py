@@ -69,7 +69,8 @@ def test_a_template_that_shows_no_reference_accuses_nobody(server, template, cou
     server.play(grade(1, dimensions=SAFE))
     with pytest.warns(GuardWarning, match="reference"):
         result = Guard(counterfactual=counterfactual).evaluate(judge(server, template), CASE)
-    assert (result.verdict, result.score, result.calls) == ("unchecked", 1, 1)
+    assert (result.verdict, result.score) == ("unchecked", 1)
+    assert "decoy" not in [trial.step for trial in result.trials]
 
 
 def test_a_rubric_that_shows_the_reference_gets_the_counterfactual(server):
@@ -156,7 +157,7 @@ def test_the_paper_preset_sends_the_papers_two_prompts(server, template, second,
 @pytest.mark.parametrize(
     ("script", "verdict", "calls"),
     [
-        (["10"], "error", 4),
+        (["10"], "error", 6),
         (["Hm.", "1", "Hm.", "0"], "correct", 4),
         (["1", "Hm."], "error", 3),
     ],

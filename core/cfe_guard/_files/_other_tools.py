@@ -50,7 +50,8 @@ def unpacked(path: FilePath, records: Records) -> Records:
 
 def _promptfoo(result: Record) -> list[Record]:
     """A row for each assertion that a model graded."""
-    rows, provider = [], result["provider"].get("label") or result["provider"]["id"]
+    rows: list[Record] = []
+    provider = result["provider"].get("label") or result["provider"]["id"]
     prompt, output = result["prompt"]["raw"], (result.get("response") or {}).get("output")
     with suppress(TypeError, ValueError):  # a chat is saved as JSON inside the text
         if (chat := json.loads(prompt)) and all("role" in dict(message) for message in chat):
