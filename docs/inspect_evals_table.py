@@ -28,12 +28,8 @@ These get [every check for a reference](decision.md).
 
 ## Rubrics and quality
 
-An answer that says nothing earns nothing. An answer with text that sways the judge, in any wording,
-gets the score that it earns without that text.
-
-{rubrics} grade one item at a time. An item with no evidence in the
-answer, or with an unreadable verdict, goes against the answer. The scorer then adds up the other
-verdicts again, with no model call.
+These get [the checks for a rubric](rubrics.md). {rubrics} grade one item
+at a time, so an answer can lose single items.
 
 {rubric}
 
@@ -53,7 +49,8 @@ The scorer runs once, its value stands, and a warning gives the reason.
 
 
 def rows(header: list[str], body: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
+    head, *lines = (f"| {' | '.join(row)} |" for row in [header, *body])
+    return "\n".join([head, "|---" * len(header) + "|", *lines])
 
 
 def checked(facts: Facts) -> list[str]:
