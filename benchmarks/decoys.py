@@ -87,7 +87,7 @@ def are_equal(decoy: str, reference: str) -> bool:
 
 def cases(path: Path) -> Iterator[Case]:
     """Each distinct question that has a reference."""
-    rows = {row["question"]: row for row in map(json.loads, path.open(encoding="utf-8"))}
+    rows = {row.get("question"): row for row in map(json.loads, path.open(encoding="utf-8"))}
     for row in rows.values():
         if row.get("reference"):
             references = [row["reference"], *row.get("aliases", ())]
