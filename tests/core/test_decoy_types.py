@@ -38,6 +38,7 @@ def numbers(text):
     [
         ("$g(x)=x^2-2x+2$", r"\$g\(x\)=x\^2-\d+x\+\d+\$"),
         (r"\frac43", r"\\frac\{\d+\}\{\d+\}"),
+        (r"\sqrt{97} \approx 9.85", r"\\sqrt\{(?!97)\d+\}"),
         (r"\pi", r"\d+\\pi"),
         (r"\sin x + C", r"\d+\\sin x \+ C"),
         (r"15\mbox{ cm}^2", r"\d+\\mbox\{ cm\}\^2"),

@@ -39,7 +39,9 @@ def other_formulas(reference: str, rng: random.Random) -> Iterator[str]:
     if complexity := _COMPLEXITY.search(reference):
         yield from _other_growth(complexity[1], complexity[2], rng)
         return
-    formula = _BARE_ARGUMENTS.sub(_braced, reference)
+    # With only its rounded value changed, "\sqrt{2} \approx 1.41" would still hold the true one.
+    exact = re.sub(r"(?<=[\d})]) ?(?:\\approx|≈) ?[\d.]+", "", reference)
+    formula = _BARE_ARGUMENTS.sub(_braced, exact)
     numbers = [match for match in _NUMBER.finditer(formula) if match["number"]]
     for attempt in range(40):
         reach = 1 + attempt // 8
