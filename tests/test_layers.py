@@ -19,7 +19,7 @@ LAYERS = ["make", "layers", f"BIN={Path(sys.executable).parent}", "VENV=v", "--o
         ("core", "_base", "_types"),
         ("core", "_tools", "openai"),
         ("core", "cli", "_tools._store"),
-        ("adapters", "inspect", "_base"),
+        ("adapters", "inspect", "_checks"),
         ("adapters", "langchain", "deepeval"),
     ],
 )

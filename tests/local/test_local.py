@@ -1,5 +1,6 @@
 """The local judge through real transformers code, on tiny models made here with random weights."""
 
+import itertools
 import pickle
 import runpy
 from pathlib import Path
@@ -41,10 +42,10 @@ def forget(model):
 
 
 def script(model, monkeypatch, pieces):
-    """Make the model write these pieces of text, one a token, and then stop."""
+    """Make the model write these pieces of text, one a token, and then stop, in every reply."""
     network = model._loaded
     ids = [3 + place % 12 for place in range(len(pieces))] + [1]
-    remaining = iter(ids)
+    remaining = itertools.cycle(ids)
 
     def force(module, inputs, logits):
         logits[0, -1, next(remaining)] = 1e9
@@ -206,7 +207,7 @@ def test_bf16_only_where_the_cpu_has_it(monkeypatch, features, saved, used):
 
 
 def test_a_template_with_an_unknown_field_is_named(chat):
-    with pytest.raises(ValueError, match="needs 'rubric'"):
+    with pytest.raises(ValueError, match=r"needs \['rubric'\]"):
         LocalJudge(chat.name, template="{answer} {rubric}")(CASE)
 
 
