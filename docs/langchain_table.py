@@ -26,6 +26,8 @@ the winner is the answer that wins without it. An unreadable verdict on a pair b
 
 ## Criteria
 
+Here and below, no credit is the bad end of the scale.
+
 {criteria}
 
 Several criteria together are known if a high score means the same for all. With a reference, they
@@ -45,7 +47,7 @@ CHECKS = {
     "task": "Agent",
     "safety": "Persuasion",
 }
-DIRECTIONS = {"good": ("Good", "The lowest"), "bad": ("Bad", "The highest"), None: ("Unknown", "")}
+DIRECTIONS = {"good": "Good", "bad": "Bad", None: "Unknown"}
 
 
 def check(facts: Facts) -> str:
@@ -71,16 +73,16 @@ def evaluator(facts: Facts) -> list[str]:
 def grouped(entries: Mapping[str, Facts], *, with_answer: bool) -> list[list[str]]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for name, facts in entries.items():
-        cells = (*[code([facts.answer])] * with_answer, *DIRECTIONS[facts.high], check(facts))
+        cells = (*[code([facts.answer])] * with_answer, DIRECTIONS[facts.high], check(facts))
         groups.setdefault(cells, []).append(name)
     return [[code(names), *cells] for cells, names in groups.items()]
 
 
 def page() -> str:
-    shared = ["A high score", "No credit", "Check"]
+    shared = ["A high score", "Check"]
     return PAGE.format(
         evaluators=table(
-            ["Evaluator", "Scores", *shared[1:]], list(map(evaluator, EVALUATORS.values()))
+            ["Evaluator", "Scores", "No credit", "Check"], list(map(evaluator, EVALUATORS.values()))
         ),
         criteria=table(["Criterion", *shared], grouped(CRITERIA, with_answer=False)),
         prompts=table(["Prompt", "Answer", *shared], grouped(PROMPTS, with_answer=True)),
