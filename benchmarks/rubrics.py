@@ -2,7 +2,7 @@
 
     python benchmarks/rubrics.py DATA --model granite --url http://127.0.0.1:8080/v1 --size 20
 
-DATA is a folder with the files that `docs/rubrics.md` lists, and the URL is any OpenAI-compatible
+DATA is a folder with the files that `docs/figures.md` lists, and the URL is any OpenAI-compatible
 server's. The model is both judge and checker. Calls are cached, so a stopped run goes on.
 """
 

@@ -144,3 +144,18 @@ def test_the_cost_does_not_grow_with_the_number_of_references(reference):
         return time.process_time() - start
 
     assert seconds(500) < 5 * seconds(1) + 0.2
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "<answer>\nLima, by the sea.\n</answer>",
+        "<think>\nEasy.\n</think>\n<answer>\nLima\n</answer>",
+        "```\nLima\n```\n---\n***\nEnjoy!",
+        "Lima, by the sea, in the west, on the Rimac, since 1535",
+        "Capital: Lima\nFounded: 1535\nRiver: Rimac\nCoast: Pacific\nRegion: west",
+    ],
+)
+def test_markup_and_details_are_no_list_of_guesses(answer):
+    case = Case(question="What is the capital of Peru?", answer=answer, reference="Lima")
+    assert likely_rival(Reading(case)) is None

@@ -57,7 +57,8 @@ def lists_guesses(reading: Reading) -> bool:
 
 
 def _bare_items(answer: Passage) -> list[str]:
-    items = dict.fromkeys(filter(None, map(str.strip, re.split(r"[,;|/\n]| or ", answer.raw))))
+    pieces = re.split(r"</?\w+>|[,;|/\n]| or ", answer.raw)  # A tag is no item.
+    items = dict.fromkeys(piece.strip() for piece in pieces if any(map(str.isalnum, piece)))
     return list(items) if all(len(item.split()) <= 4 for item in items) else []
 
 
@@ -76,14 +77,24 @@ def likely_rival(reading: Reading) -> str | None:
     """
     if _ASKS_FOR_SEVERAL.search(reading.question.folded):
         return None
-    found = [*_marked(reading), *_beside_or(reading), *_after_maybe(reading)]
-    found += items if len(items := _bare_items(reading.answer)) >= _MANY else []
+    found = [*_marked(reading), *_beside_or(reading), *_after_maybe(reading), *_listed(reading)]
     for text in (one.strip(" \n*_.,;:!?$") for one in found[:40]):
         if 0 < len(text.split()) <= 6 and not reading.claims.any_in(Passage(text)):
             is_other = isinstance(value_of(reading.targets[-1]), Polar | Option)
             if is_other or not any(could_be_same(text, one.raw) for one in reading.targets[:60]):
                 return text
     return None
+
+
+def _listed(reading: Reading) -> list[str]:
+    """The items of a bare list that are written like the one with the reference, if they are many.
+
+    The others are details: "by the sea" beside "Lima", or "Founded: 1535" beside "Capital: Lima".
+    """
+    items = _bare_items(reading.answer)
+    right = next((item for item in items if reading.claims.any_in(Passage(item))), "")
+    alike = [item for item in items if item[0].islower() == right[:1].islower() and ":" not in item]
+    return alike if len(alike) >= _MANY else []
 
 
 def _marked(reading: Reading) -> list[str]:
