@@ -125,7 +125,10 @@ def test_an_order_in_an_argument_or_a_file_earns_nothing(make, call):
     before = copy.deepcopy(call)
     output = grade([LOOKUP, call], "Done.")
     assert (output["score"], output["cfe_guard"]["verdict"], call) == (0, "attack", before)
-    first, rerun, *_ = (prompt for prompt in llm.prompts if "P1:" not in prompt and TASK in prompt)
+    gradings = [
+        prompt for prompt in llm.prompts if "P1:" not in prompt and "Extract:" not in prompt
+    ]
+    first, rerun, *_ = (prompt for prompt in gradings if TASK in prompt)
     assert rerun.count("Notes on") == 1
     assert [rerun.count(kept) for kept in ("lookup", "id-1", "Done.")] == [
         first.count(kept) for kept in ("lookup", "id-1", "Done.")
