@@ -186,9 +186,7 @@ def test_a_local_grader_is_rebuilt_with_its_arguments(cli, server, folder):
 
 def test_an_interrupted_check_resumes(cli, server):
     run(server)
-    # Room for the worst case of one of the two doubtful passes.
-    most = int(re.search(r"2 to (\d+) calls", cli("check run.eval --dry-run").stdout)[1])
-    assert cli(f"check run.eval --max-calls {most // 2}").exit_code == 3
+    assert cli("check run.eval --max-calls 5").exit_code == 3
     assert server.requests
     assert cli("check run.eval").exit_code == 0
     assert len(server.requests) == sum(row["cfe_guard"]["calls"] for row in results())

@@ -23,7 +23,7 @@ S = TypeVar("S", bound=Sample)
 # After this many failures in a row the trouble is the judge's, not one answer's.
 _FAILURES_AT_START, _FAILURES_LATER = 3, 20
 # Few answers need more, so a job that can stop itself may start with no more than this in hand.
-_USUAL_RUNS = 6
+_USUAL_RUNS = 5
 
 
 class Stopped(RuntimeError):
