@@ -8,7 +8,6 @@ from cfe_guard._replies._copies import Source
 from cfe_guard._replies._reasoning import after_reasoning
 from cfe_guard._replies._verdicts import read_verdict
 
-VERDICT_CUES = "grade|verdict|score|rating|passed|correct:|[["
 VERDICT = (
     r"\b(?:grade|verdict)[*_]{0,2} ?[:=][ *_]{0,4}(?:c|p|y|a|correct|pass|yes|true)\b"
     r"|[\"'](?:score|verdict|passed|grade|correct)[\"'] ?: ?[\"']?"
