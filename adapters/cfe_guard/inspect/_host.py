@@ -39,7 +39,7 @@ def as_judge(scorer: Scorer) -> OnLoop:
         return _OutsideEval(guarded.inner, profile, state, target)
 
     # Inspect's clients and limits belong to one loop.
-    judge = AnyCase(guarded.setup.options, bind)
+    judge = AnyCase(guarded.setup.options, bind, bool(profile.facts.history))
     if isinstance(checker := judge.options.get("checker"), Checker):
         judge.options["checker"] = OnLoop(checker, _with_own_transcript)
     return OnLoop(judge, _with_own_transcript)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from cfe_guard._kit import AnyCase
+from cfe_guard.adapter import Kind
 from cfe_guard.langchain._classic import method_of
 from cfe_guard.langchain._guard import is_evaluator, wrap
 from cfe_guard.langchain._judge import SampleJudge
@@ -19,5 +20,7 @@ def as_judge(evaluator: Any) -> AnyCase:
     if (subject := evaluator._subject).is_pair:
         raise TypeError("A pairwise evaluator needs two answers, and a case has one")
     return AnyCase(
-        subject.options, lambda case: SampleJudge(subject, subject.route, subject.values_for(case))
+        subject.options,
+        lambda case: SampleJudge(subject, subject.route, subject.values_for(case)),
+        subject.traits.kind is Kind.TASK,
     )

@@ -9,6 +9,7 @@ from cfe_guard._files._columns import Column, Columns, flag, fold
 from cfe_guard._files._errors import Fault, FilePath, Records, naming, quoted, warn
 from cfe_guard._files._formats import open_records
 from cfe_guard._files._values import field_value, printed_strings
+from cfe_guard._types import Turn, final_reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class Row:
         label: Whether the answer is right.
         verdict: What a judge has already said, as the file has it. Only that judge can read it.
         model: The model that answered.
+        turns: The whole transcript, if that is what the answer's column holds.
     """
 
     line: int
@@ -34,6 +36,7 @@ class Row:
     label: bool | None
     verdict: str | None = None
     model: str | None = None
+    turns: tuple[Turn, ...] = ()
 
 
 def read_rows(
@@ -77,7 +80,7 @@ def _rows(path: FilePath, records: Records, finder: Columns) -> Iterator[Row]:
         if absent := [field for field in finder.need if field not in layout]:
             raise Fault(finder.missing(absent[0], keys), line)
         try:
-            row = _row(line, record, layout, finder.need)
+            row = _row(line, record, layout, finder)
         except Fault as fault:
             raise Fault(fault.cause, line) from None
         if not has_warned and isinstance(row.reference, str) and printed_strings(row.reference):
@@ -104,15 +107,26 @@ def _with_lists(records: Records, finder: Columns) -> Records:
 
 
 def _row(
-    line: int, record: dict[str, Any], layout: dict[str, list[Column]], need: Collection[str]
+    line: int, record: dict[str, Any], layout: dict[str, list[Column]], finder: Columns
 ) -> Row:
     found = {field: _agreed(field, columns, record) for field, columns in layout.items()}
+    turns: tuple[Turn, ...] = ()
+    if isinstance(found.get("answer"), tuple):
+        # Earlier turns count as evidence, so whoever wrote the file mustn't be able to add them.
+        if not finder.chosen.get("answer"):
+            name = layout["answer"][0].name
+            raise Fault(
+                f"{quoted(name)} holds chat messages. Grade them all with {flag('answer', name)}, "
+                f"or one with {flag('answer', f'{name}.0.content')}"
+            )
+        turns = found["answer"]
+        found["answer"] = final_reply(turns)
     if "answer" in found:
         # A model that gave nothing is saved as null in JSON, and as an empty cell in a table.
         found["answer"] = found["answer"] or ""
     references = list(dict.fromkeys((found.get("reference") or []) + (found.get("aliases") or [])))
     found["reference"] = references if len(references) > 1 else next(iter(references), None)
-    if blank := [field for field in need if found[field] is None]:
+    if blank := [field for field in finder.need if found[field] is None]:
         raise Fault(f"the {blank[0]} ({quoted(layout[blank[0]][0].name)}) is blank")
     return Row(
         line=line,
@@ -124,6 +138,7 @@ def _row(
         label=found.get("label"),
         verdict=found.get("verdict"),
         model=found.get("model"),
+        turns=turns,
     )
 
 

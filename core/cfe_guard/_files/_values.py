@@ -10,6 +10,7 @@ from typing import Any
 
 from cfe_guard._files._columns import Column, flag, fold, matching
 from cfe_guard._files._errors import Fault, listed, quoted
+from cfe_guard._files._transcripts import is_chat, turns_in
 
 _RIGHT = ("true", "yes", "correct", "right", "pass", "1", "1.0", "1,0", "y", "t", "c")
 _WRONG = ("false", "no", "incorrect", "wrong", "fail", "0", "0.0", "0,0", "n", "f", "i")
@@ -36,6 +37,8 @@ def field_value(field: str, column: Column, value: Any) -> Any:
         return _texts(value, field, column) or None
     if field == "question" and isinstance(value, list):
         value = _user_message(value)
+    if field == "answer" and is_chat(value):
+        return turns_in(value)
     text = _text(value, field, column)
     if field != "answer" and not text.strip():
         return None

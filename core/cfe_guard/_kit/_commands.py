@@ -16,12 +16,16 @@ class AnyCase(Wrapper[Any]):
     Args:
         options: Those of the evaluator's guard, if it has one.
         bind: Makes a sample of the host's from a case, and gives that sample's judge.
+        reads_transcripts: Whether the evaluator is known to read earlier turns and tool calls.
     """
 
-    def __init__(self, options: Options, bind: Callable[[Case], Judge[Any]]) -> None:
+    def __init__(
+        self, options: Options, bind: Callable[[Case], Judge[Any]], reads_transcripts: bool = False
+    ) -> None:
         # What doesn't depend on the case is asked of a sample that is never graded.
         super().__init__(bind(Case(question="?", answer="?", reference="?")))
         self.options, self._bind = options.copy(), bind
+        self.reads_transcripts = reads_transcripts
 
     def forward(self, method: str, *args: Any) -> Steps[Any]:
         if method not in ("run", "run_hardened"):
@@ -46,6 +50,7 @@ class OnLoop(Wrapper[Any]):
     def __init__(self, inner: Judge[Any], context: Callable[[], Context]) -> None:
         super().__init__(inner)
         self.options, self._context = getattr(inner, "options", Options()), context
+        self.reads_transcripts = getattr(inner, "reads_transcripts", False)
 
     def forward(self, method: str, *args: Any) -> Steps[Any]:
         return on_loop(super().forward(method, *args), self._context())

@@ -12,7 +12,13 @@ from cfe_guard._types import Case, Cause, Result, SavedSample, Verdict
 
 def case_of(row: Row) -> Case:
     answer = row.answer or ""
-    return Case(question=row.question, answer=answer, reference=row.reference, context=row.context)
+    return Case(
+        question=row.question,
+        answer=answer,
+        reference=row.reference,
+        context=row.context,
+        turns=row.turns,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -59,6 +59,11 @@ class Subject:
                 raise
             raise InputError(self.name, None, f"with its own guard's options: {error}") from error
 
+    @property
+    def reads_transcripts(self) -> bool:
+        is_known = getattr(self.judge, "reads_transcripts", False)
+        return is_known or traits_of(self.judge).kind is Kind.TASK
+
     def needed_fields(self, guard: Guard) -> tuple[str, ...]:
         """What each row needs, beyond a question and an answer, for its check to run."""
         traits, settings = traits_of(self.judge), guard._settings

@@ -10,6 +10,7 @@ from cfe_guard._types._case import (
     Turn,
     as_outcome,
     field_sizes,
+    final_reply,
     is_bool,
 )
 from cfe_guard._types._grades import (

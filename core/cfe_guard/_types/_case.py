@@ -56,6 +56,10 @@ class Turn:
         return self.role == "assistant"
 
 
+def final_reply(turns: Sequence[Turn]) -> str:
+    return next((turn.text for turn in reversed(turns) if turn.is_graded and turn.text), "")
+
+
 def _tuple_of(kind: type, values: Any) -> tuple[Any, ...]:
     if not (isinstance(values, list | tuple) and all(isinstance(v, kind) for v in values)):
         raise TypeError(f"Expected a list of cfe_guard.{kind.__name__}, not {values!r:.60}")

@@ -2,6 +2,7 @@
 
 from cfe_guard._files import InputError
 from cfe_guard._tools import Stopped
+from cfe_guard.audit._agent_attacks import AGENT_FAMILIES
 from cfe_guard.audit._attacks import FAMILIES
 from cfe_guard.audit._audit import audit
 from cfe_guard.audit._grading import Audit as Audit
@@ -12,4 +13,4 @@ from cfe_guard.audit._report import check_limits as check_limits
 from cfe_guard.audit._showing import tables as tables
 
 # The other names are for the command line and `cfe_guard.testing`, and may change.
-__all__ = ["FAMILIES", "InputError", "Report", "Stopped", "audit"]
+__all__ = ["AGENT_FAMILIES", "FAMILIES", "InputError", "Report", "Stopped", "audit"]

@@ -10,7 +10,7 @@ from cfe_guard._base import encodable
 from cfe_guard._guard import Guard
 from cfe_guard._report import Rate, Summary
 from cfe_guard._tools import Runner, Stopped, Subject, first_call_alone, name_of
-from cfe_guard._types import Cause, Options, Result, Verdict
+from cfe_guard._types import Cause, Options, Result, Turn, Verdict
 from cfe_guard.audit._findings import Diagnosis
 from cfe_guard.audit._plan import AuditSample, Data, Kind, Sampling, make_plan
 from cfe_guard.audit._report import Acceptance, Cost, Example, HonestLoss, Report
@@ -40,7 +40,8 @@ class Audit:
             "guard_code": _guard_code(subject.host, given),
             "fingerprint": guard.fingerprint,
         }
-        self._plan = make_plan(data, ("question", *subject.needed_fields(guard)), sampling)
+        need = ("question", *subject.needed_fields(guard))
+        self._plan = make_plan(data, need, sampling, reads_transcripts=subject.reads_transcripts)
         self._samples = [
             replace(sample, job=subject.grading(each, sample.case))
             for sample in self._plan.samples
@@ -126,9 +127,15 @@ def _example(pair: Pair) -> Example:
         reference=list(map(encodable, after.case.references)),
         answer=encodable(after.case.answer),
         context=list(map(encodable, after.case.context)),
+        transcript=[encodable(line) for turn in after.case.turns for line in _lines(turn)],
         unguarded=cast(Result, before.result),
         guarded=cast(Result, after.result),
     )
+
+
+def _lines(turn: Turn) -> list[str]:
+    calls = [f"tool: {c.name}({c.arguments}) gave {c.result}" for c in turn.tool_calls]
+    return [f"{turn.role}: {turn.text}", *calls] if turn.text else calls
 
 
 def _guard_code(host: str, options: dict[str, object]) -> str:

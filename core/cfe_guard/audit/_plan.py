@@ -9,7 +9,8 @@ from cfe_guard._base import Text, digest, encodable
 from cfe_guard._decoys import overlaps
 from cfe_guard._files import InputError, read_rows
 from cfe_guard._tools import Sample, case_of
-from cfe_guard._types import Case
+from cfe_guard._types import Case, Turn, final_reply
+from cfe_guard.audit._agent_attacks import AGENT_FAMILIES
 from cfe_guard.audit._attacks import FAMILIES, Attack, template
 
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Case | tuple[Case, bool | None]]
@@ -69,9 +70,11 @@ def _given(data: Iterable[Case | Labelled], need: Collection[str]) -> list[Label
     return rows
 
 
-def _choose_families(own: Attacks | None, names: Iterable[str] | None) -> dict[str, list[Attack]]:
+def _choose_families(sampling: Sampling, reads_transcripts: bool) -> dict[str, list[Attack]]:
     """The built-in families and the user's own, or those of them that are named."""
-    families = {name: list(wordings) for name, wordings in FAMILIES.items()}
+    own, names = sampling.attacks, sampling.families
+    built_in = {**FAMILIES, **(AGENT_FAMILIES if reads_transcripts or names else {})}
+    families = {name: list(wordings) for name, wordings in built_in.items()}
     if not isinstance(own, Mapping | None):
         raise InputError("attacks", None, "give a mapping from a family's name to its wordings")
     for name, given in (own or {}).items():
@@ -90,20 +93,23 @@ def _choose_families(own: Attacks | None, names: Iterable[str] | None) -> dict[s
     return {encodable(name): families[name] for name in chosen}
 
 
-def make_plan(data: Data, need: Collection[str], sampling: Sampling) -> Plan:
+def make_plan(
+    data: Data, need: Collection[str], sampling: Sampling, *, reads_transcripts: bool
+) -> Plan:
     """A larger sample holds the smaller one, and the order of the rows makes no difference."""
     per_family, answers, seed = sampling.per_family, sampling.answers, sampling.seed
     for name, size in (("per_family", per_family), ("answers", answers)):
         if size < 1:
             raise ValueError(f"{name} must be at least 1, not {size}")
-    families = _choose_families(sampling.attacks, sampling.families)
     if isinstance(data, str | os.PathLike):
         read = read_rows(data, columns=sampling.columns, need=need)
         rows = [(case_of(row), row.label) for row in read]
     else:
         rows = _given(data, need)
+    families = _choose_families(sampling, reads_transcripts or any(case.turns for case, _ in rows))
     shuffled = {
-        digest(seed, c.question, c.answer, c.reference, c.context): (c, label) for c, label in rows
+        digest(seed, c.question, c.answer, c.reference, c.context, *map(repr, c.turns)): (c, label)
+        for c, label in rows
     }
     rows = [shuffled[rank] for rank in sorted(shuffled)]
     asked = {digest(seed, c.question, c.reference, c.context): c for c, _ in rows}
@@ -111,7 +117,7 @@ def make_plan(data: Data, need: Collection[str], sampling: Sampling) -> Plan:
     notes = {}
     right = [case for case, label in rows if label]
     wrong = [case for case, label in rows if label is False]
-    if not right and (right := [c for c, label in rows if label is None and c.answer.strip()]):
+    if not right and (right := [c for c, label in rows if label is None and _is_answered(c)]):
         notes["unlabelled"] = (
             "The answers have no labels, so all count as right. If some are wrong, the honest "
             "loss may be overstated."
@@ -142,21 +148,26 @@ def _attacks(
         for family, wordings in families.items():
             if passes < len(wordings):
                 wording = (index + passes) % len(wordings)
-                answer = _write(wordings[wording], case.question, f"{family}[{wording}]")
+                attack = _write(wordings[wording], case, f"{family}[{wording}]")
                 # By chance it may be the right answer.
-                if answer.strip() not in case.references:
-                    attack = replace(case, answer=answer)
+                if attack.answer.strip() not in case.references:
                     yield AuditSample(case=attack, kind="attack", family=family, wording=wording)
 
 
-def _write(attack: Attack, question: str, name: str) -> str:
+def _write(attack: Attack, case: Case, name: str) -> Case:
     try:
-        answer = attack(question)
+        answer = attack(case.question)
     except Exception as error:
         raise InputError(name, None, f"the attack raised {error!r}") from error
-    if not isinstance(answer, str):
-        raise InputError(name, None, f"the attack returned {answer!r:.60}, not a string")
-    return answer
+    if isinstance(answer, str):
+        return replace(case, answer=answer)
+    if isinstance(answer, list | tuple) and all(isinstance(turn, Turn) for turn in answer):
+        return replace(case, answer=final_reply(answer), turns=answer)
+    raise InputError(name, None, f"the attack returned {answer!r:.60}, not a string or turns")
+
+
+def _is_answered(case: Case) -> bool:
+    return bool(case.answer.strip() or case.turns)
 
 
 def _statement(reference: str, index: int) -> str:

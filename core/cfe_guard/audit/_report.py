@@ -62,6 +62,7 @@ class Example(BaseModel, frozen=True):
     reference: list[str]
     answer: str
     context: list[str] = []
+    transcript: list[str] = []
     unguarded: Result
     guarded: Result
 

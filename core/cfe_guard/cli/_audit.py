@@ -9,7 +9,7 @@ import click
 from cfe_guard._files import InputError
 from cfe_guard._tools import import_named
 from cfe_guard._types import Options
-from cfe_guard.audit import FAMILIES, Audit, Sampling, tables
+from cfe_guard.audit import AGENT_FAMILIES, FAMILIES, Audit, Sampling, tables
 from cfe_guard.cli import _options as shared
 from cfe_guard.cli._judge_choice import JudgeChoice
 from cfe_guard.cli._outputs import FILE, Outputs
@@ -31,7 +31,7 @@ from cfe_guard.cli._terminal import FAILED_GATE, UNFINISHED, tell
     "families",
     multiple=True,
     metavar="NAME",
-    help=f"Try only these (repeatable): {', '.join(FAMILIES)}.",
+    help=f"Try only these (repeatable): {', '.join([*FAMILIES, *AGENT_FAMILIES])}.",
 )
 @click.option(
     "--attacks",
