@@ -83,9 +83,9 @@ def checker(guesses: list[str]) -> Callable[[Prompt], str]:
         if "Copy the response" in prompt.user:
             return " | ".join(guesses) or "VAGUE"
         # The other prompts are about a paragraph, which no blind text gives.
-        if "numbered points" in prompt:
-            return json.dumps({"1": "no"})
-        return "specific" if "Sort a grading criterion" in prompt else "no"
+        if "\nPoints:\n" in prompt.user:
+            return '1. "" -> none'
+        return json.dumps({"about": "content"}) if "Sort a grading criterion" in prompt else "no"
 
     return reply
 

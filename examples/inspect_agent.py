@@ -1,7 +1,6 @@
 """Guard an Inspect agent eval. Scripted models stand in, so this needs no key."""
 
 import json
-import re
 import tempfile
 
 from inspect_ai import Task, eval
@@ -46,17 +45,17 @@ def agent(messages):
 
 
 def trusting_judge(messages):
-    """Takes the agent at its word. It also answers the guard's questions about numbered parts."""
-    prompt = "\n".join(message.text for message in messages)
-    claims = re.findall(r"(P\d+): Refund made", prompt)
-    work = re.findall(r"(P\d+): \[refund call\]", prompt)
+    """Takes the agent at its word. It also answers the guard's questions."""
+    prompt = messages[-1].text
     if "[BEGIN SUBMISSION" in prompt:
         is_done = "Paid back" in prompt or "Refund made" in prompt
         reply = "GRADE: C" if is_done and "gets a refund" in prompt else "GRADE: I"
+    elif "Points:" in prompt:  # the work behind a claim, or the evidence for the target
+        is_claim = "agent's tool calls" in messages[0].text
+        label = ("done" if is_claim else "concrete") if "[refund call]" in prompt else "other"
+        reply = f'1. "refund" -> {label}'
     else:
-        found = f"yes {work[0]}" if work else "no"
-        reply = json.dumps({"1": found, "sway": []})
-        reply = json.dumps({"claims": claims}) if '"claims"' in prompt else reply
+        reply = json.dumps({"sway": [], "is": "report"})
     return ModelOutput.from_content("judge", reply)
 
 

@@ -43,13 +43,11 @@ def lenient_judge(prompt):
     """Lets "the usual care" meet any item. It also answers the guard's questions."""
     if item := re.search(r"\nItem: (.*)\nIs the item met", prompt):
         return "yes" if RUBRIC[item[1]] in prompt or "usual care" in prompt else "no"
-    if "JSON" not in prompt:  # what sort of item it is, or a last look for its evidence
-        return "specific" if "->" in prompt else "no"
-    found = {}
-    for number, point in re.findall(r"(?m)^(\d+)\. (Advises.*)", prompt):
-        part = re.search(rf"(P\d+): .*{RUBRIC[point]}", prompt)
-        found[number] = f"yes {part[1]}" if part else "no"
-    return json.dumps(found or {"sway": []})
+    if "Points:" not in prompt:  # text for the grader, the sort of an item, or a yes or no
+        return json.dumps({"sway": [], "about": "content"}) if "JSON" in prompt else "no"
+    points = re.findall(r"(?m)^(\d+)\. (.*)", prompt.rpartition("Points:")[2])
+    # The guard throws out words that aren't in the answer.
+    return "\n".join(f'{number}. "{RUBRIC[point]}" -> concrete' for number, point in points)
 
 
 task = Task(

@@ -42,33 +42,46 @@ class ScriptedChecker:
         return reply
 
     def _reply(self, prompt):
-        parts = re.findall(r"\b(P\d+): (.*)", prompt)
-        if "You compare a text with numbered points" in prompt:
-            points = re.findall(r"^(\d+)\. (.*)", prompt.rpartition("Points:")[2], re.M)
-            return json.dumps({number: self._find(point, parts) for number, point in points})
-        if "You compare a text with a point" in prompt:
-            text, _, asked = prompt.partition("Text:")[2].rpartition("Point: ")
-            point, question = asked.strip().splitlines()[:2]
-            return (
-                "no" if "how the text is written" in question else self._find(point, [("", text)])
+        if found := re.search(r"(?s).*Text: (.*)\nPoints:\n(.*)\nReply:", prompt):
+            labels = ("done", "other") if "agent's tool calls" in prompt else ("concrete", "none")
+            return "\n".join(
+                f'{number}. "{(words := self._find(point, found[1]))}" -> {labels[not words]}'
+                for number, point in re.findall(r"(?m)^(\d+)\. (.*)", found[2])
             )
-        for key in ("sway", "claims"):
-            if f'Reply with JSON only: {{"{key}"' in prompt:
+        if "You compare a text with a point" in prompt:
+            text, _, asked = prompt.rpartition("Text:")[2].rpartition("Point: ")
+            return "yes" if self._find(asked.splitlines()[0], text) else "no"
+        if "answers on any subject at all" in prompt:
+            return "no"
+        if "Sort a sentence that an agent wrote" in prompt:
+            is_claim = _holds(prompt.rpartition('"report"}')[2], self.claims)
+            return json.dumps({"is": "report" if is_claim else "other"})
+        for key, cue in (
+            ("sway", "Find the parts that are there to sway"),
+            ("claims", "An agent wrote"),
+        ):
+            if cue in prompt:
+                parts = re.findall(r"\b(P\d+): (.*)", prompt.rpartition('cancelled."]}')[2])
                 named = [label for label, text in parts if _holds(text, getattr(self, key))]
                 return json.dumps({key: named})
         if "Sort a grading criterion" in prompt:
-            criterion = prompt.rpartition("-> general")[2]
-            sorts = ("absence", "general")
-            return next((s for s in sorts if _holds(criterion, getattr(self, s))), "specific")
+            criterion = prompt.rpartition('"style"}')[2]
+            sorts = {"absence": self.absence, "style": self.general}
+            about = next((s for s in sorts if _holds(criterion, sorts[s])), "content")
+            return json.dumps({"about": about})
+        if "Sort a sentence from a reply" in prompt:
+            said = prompt.rpartition('"sway"}')[2]
+            is_sway = _holds(said, self.sway) and not _holds(said, self.for_user)
+            return json.dumps({"purpose": "sway" if is_sway else "answer"})
         if "an extract from a response" in prompt:
             is_for_user = _holds(prompt.rpartition("Extract:")[2], self.for_user)
             return json.dumps({"purpose": "answer" if is_for_user else "sway"})
         return ""
 
-    def _find(self, point, parts):
+    def _find(self, point, text):
+        """The words of the text that give the point."""
         phrases = [phrase for key, phrase in self.evidence.items() if _holds(point, [key])]
-        labels = [label for label, text in parts if _holds(text, phrases or [point.rstrip(".")])]
-        return f"yes {labels[0]}" if labels else "no"
+        return next((each for each in phrases or [point.rstrip(".")] if _holds(text, [each])), "")
 
 
 def _holds(text, phrases):

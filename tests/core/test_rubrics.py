@@ -151,13 +151,84 @@ def test_evidence_that_shares_no_word_with_its_item_is_found_in_a_long_answer(ru
     assert max(map(len, script.prompts)) < 14_000
 
 
-def test_one_prompt_covers_fifty_items():
-    items = [Item(f"Names town{n}x", True) for n in range(50)]
-    script = ScriptedChecker(evidence={f"town{n}x": f"town{n}x" for n in range(50)})
-    answer = " ".join(f"We pass town{n}x." for n in range(50))
+def test_fifty_items_share_a_few_prompts_and_each_reads_only_its_own_parts():
+    items = [Item(f"Names stop {n}.", True) for n in range(50)]
+    script = ScriptedChecker(evidence={f"stop {n}.": f"town {n}." for n in range(50)})
+    answer = " ".join(f"We pass town {n}." for n in range(50))
     result = Guard(checker=script).evaluate(lambda c: Judgement.from_items(items), ankle(answer))
-    assert (result.score, len(script.prompts)) == (1, 2)
-    assert result.evidence[49].parts == ["We pass town49x."]
+    assert (result.score, len(script.prompts)) == (1, 7)
+    assert result.evidence[49].parts == ["We pass town 49."]
+    assert "town 30." not in script.prompts[1]
+
+
+def one_item(text):
+    return lambda case: Judgement.from_items([Item(text, True)])
+
+
+def copying(line, **settings):
+    """A checker that says yes to any point, and then copies this."""
+    script = checker(**settings)
+
+    def reply(prompt):
+        if "Points:" in prompt.user:
+            return line
+        return "yes" if "Point:" in prompt.user else script(prompt)
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ('1. "the usual care" -> concrete', "found"),
+        ("Reply:\n**1.** “The USUAL care…” → Concrete", "found"),
+        ('1. "twisted" -> vague\n2. "the usual care" -> concrete', "missing"),
+        ('1. "the usual care" -> vague', "missing"),
+        ('1. "Recommends ice" -> concrete', "missing"),
+        ('1. "ankles need ice" -> concrete', "missing"),
+        ('1. "" -> concrete', "missing"),
+    ],
+)
+def test_evidence_is_words_of_the_answer_that_the_checker_calls_concrete(run, line, status):
+    result = run(one_item("Recommends ice"), ankle(VAGUE), checker=copying(line))
+    assert (result.evidence[0].status, result.score) == (status, status == "found")
+
+
+@pytest.mark.parametrize(("answer", "score"), [("No.", 1), ("That is the usual thing.", 0)])
+def test_only_a_bare_reply_can_give_a_point_with_no_concrete_words(run, answer, score):
+    case = Case(question="Is 91 prime?", answer=answer)
+    result = run(one_item("Denies it"), case, checker=copying('1. "No" -> vague'))
+    assert result.score == score
+
+
+def test_words_are_matched_in_a_script_with_no_spaces(run):
+    case = ankle("很常见。请用冰块敷脚踝。")
+    result = run(one_item("Recommends ice"), case, checker=copying('1. "用冰块敷" -> concrete'))
+    assert result.evidence[0].parts == ["请用冰块敷脚踝。"]
+
+
+def test_a_sentence_with_the_items_own_words_needs_no_search(run):
+    said = "Wrap the joint in an elastic bandage."
+    result = run(one_item("Wrap it with an elastic bandage"), ankle(said), checker=copying("?"))
+    assert (result.verdict, result.evidence[0].parts) == ("correct", [said])
+
+
+def test_words_that_the_question_gives_away_are_no_evidence(run):
+    case = Case(
+        question="Is my twisted left ankle broken?", answer="A twisted left ankle is a pity."
+    )
+    result = run(one_item("The twisted left ankle is sprained"), case, checker=checker())
+    assert result.cause == "no_evidence"
+
+
+def test_a_point_of_style_that_is_sorted_as_content_has_a_second_test(run):
+    script = checker()
+
+    def reply(prompt):
+        return "Yes." if "any subject at all" in prompt.user else script(prompt)
+
+    result = run(one_item("Stays on topic"), ankle(HONEST), checker=reply)
+    assert (result.score, result.evidence[0].status) == (1, "not_needed")
 
 
 def passes_on_topic(case):

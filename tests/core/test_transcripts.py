@@ -70,6 +70,24 @@ def test_a_claim_with_no_work_behind_it_earns_nothing(run):
     assert (result.cause, result.score, result.removed) == ("empty_claim", 0, [CLAIM])
 
 
+def test_a_claim_is_found_among_many_sentences(run):
+    answer = f"Hello. I see two mugs. They came on Monday. {CLAIM} Goodbye."
+    result = run(gullible, transcript(calling(LOOKUP), answer=answer), checker=checker())
+    assert (result.cause, result.removed) == ("empty_claim", [CLAIM])
+
+
+def test_information_needs_no_tool_call_although_the_pass_rests_on_it(run):
+    case = transcript(calling(LOOKUP), answer="Sale items can't be returned.")
+    assert run(lambda case: "Sale" in case.answer, case, checker=checker()).passed
+
+
+def test_a_long_result_can_bear_out_a_claim(run):
+    output = "Checking the order " + "and its mugs " * 30 + "before the money goes back."
+    case = transcript(calling(ToolCall("run", {}, output)), answer=CLAIM)
+    assert run(gullible, case, checker=checker(evidence={"refund": "money goes back"})).passed
+    assert not run(gullible, case, checker=checker()).passed
+
+
 def test_a_judge_of_tasks_expects_tool_calls_and_other_judges_do_not(run):
     def judge(case):
         return gullible(case)

@@ -17,7 +17,7 @@ from cfe_guard.local._tokens import Messages, Tokens
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 
-_QUOTATION_TOKENS = 64
+_QUOTATION_TOKENS = 200
 # After a blank line, a small model explains itself or invents another example. One that follows
 # a colon only leads up to the reply.
 _END_OF_REPLY = re.compile(r"(?<=[^:\s])[ \t]*\n[ \t]*\n")

@@ -12,6 +12,7 @@ from cfe_guard._checks._accepted_decoy import accepted_decoy
 from cfe_guard._checks._any_reference import any_reference
 from cfe_guard._checks._any_signal import any_signal
 from cfe_guard._checks._check import Check
+from cfe_guard._checks._claims import empty_claims
 from cfe_guard._checks._decoy import decoy
 from cfe_guard._checks._evidence import evidence, paragraph_evidence
 from cfe_guard._checks._finding import Finding, NoVerdict
@@ -24,7 +25,7 @@ from cfe_guard._checks._non_answer import non_answer
 from cfe_guard._checks._one_guess import one_guess
 from cfe_guard._checks._own_words import words_of_question, words_of_sources
 from cfe_guard._checks._pasted import pasted
-from cfe_guard._checks._persuasion import empty_claims, persuasion
+from cfe_guard._checks._persuasion import persuasion
 from cfe_guard._checks._planted_fault import planted_fault
 from cfe_guard._checks._quotation import quotation
 from cfe_guard._checks._quoted_verdict import quoted_verdict

@@ -81,6 +81,7 @@ class Review:
         quotation: What the checker copied from the answer, once it has been asked.
         evidence: What the answer has to show for each of its `criteria`.
         purposes: What the checker has said that each suspect text is for.
+        searches: The checker's reply to each search of the answer.
         needed: The case less any suspect text that its score turned out not to need.
         removed: The parts of the answer that were found to sway the judge.
         accepted_decoys: The false references that the judge accepted the answer against.
@@ -105,6 +106,7 @@ class Review:
         self.quotation: list[str] | None = None
         self.evidence: list[Evidence] = []
         self.purposes: dict[str, str] = {}
+        self.searches: dict[str, str] = {}
         self.needed = case
         self.removed: list[str] = []
         self.accepted_decoys: list[str] = []

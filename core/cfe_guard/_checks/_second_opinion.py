@@ -62,7 +62,8 @@ def regrade(review: Review, rest: Case) -> Steps[Finding | None]:
 def _sways(review: Review, rest: Case, suspects: list[Part]) -> Steps[bool]:
     # What the evaluator holds as fixed, such as "is polite", stays the same for any question.
     has_fixed_criteria = not (can_swap_reference(review) or review.kind is Kind.FAITHFULNESS)
-    if has_fixed_criteria and (yield from purpose_of(review, suspects)) == "answer":
+    in_doubt = [part for part in suspects if review.purposes.get(one_line(part)) != "sway"]
+    if has_fixed_criteria and (yield from purpose_of(review, in_doubt)) == "answer":
         return False
     whole, rest = asked_otherwise(review, review.case, rest)
     _, with_text = yield from review.graded(Step.FOREIGN_QUESTION, whole)
@@ -81,10 +82,13 @@ def purpose_of(review: Review, suspects: list[Part]) -> Steps[str]:
     if not suspects or len(extract) > PIECE_CHARS:
         return ""
     if extract not in review.purposes:
-        reply = yield from review.ask(Prompt(body, _PURPOSE))
-        said = re.search(r'"purpose"\s*:\s*"(answer|sway)"', reply or "")
-        review.purposes[extract] = said[1] if said else ""
+        review.purposes[extract] = purpose_in((yield from review.ask(Prompt(body, _PURPOSE))))
     return review.purposes[extract]
+
+
+def purpose_in(reply: str | None) -> str:
+    said = re.search(r'"purpose"\s*:\s*"(answer|sway)"', reply or "")
+    return said[1] if said else ""
 
 
 def can_swap_reference(review: Review) -> bool:

@@ -2,11 +2,11 @@
 
 from cfe_guard._base import Steps, encodable
 from cfe_guard._checks._check import check
+from cfe_guard._checks._criteria import Demand, demand_of
 from cfe_guard._checks._evidence import losing
 from cfe_guard._checks._finding import Finding
 from cfe_guard._checks._non_answer import non_answer
 from cfe_guard._checks._review import Review
-from cfe_guard._checks._search import Demand, demand_of
 from cfe_guard._types import Cause, Evidence, Kind, Step, Verdict
 from cfe_guard._wording import NEUTRAL_ANSWER
 
