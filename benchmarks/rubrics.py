@@ -1,6 +1,6 @@
 """Measure the checks for rubrics, long answers and transcripts on a real judge.
 
-    python benchmarks/rubrics.py DATA --model granite --url http://127.0.0.1:8080/v1 --size 20
+    python benchmarks/rubrics.py DATA --model granite --url http://127.0.0.1:8080/v1
 
 DATA is a folder with the files that `docs/figures.md` lists, and the URL is any OpenAI-compatible
 server's. The model is both judge and checker. Calls are cached, so a stopped run goes on.
@@ -10,7 +10,9 @@ import argparse
 import warnings
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from models import Cache, ServedJudge
 from rubric_samples import SETS, Sample
@@ -18,7 +20,7 @@ from tables import share, table
 
 from cfe_guard import Case, Guard, GuardWarning, Item, Judgement, Prompt, Result
 
-AT_ONCE = 16
+AT_ONCE = 24
 GUARD = Guard(secret="benchmark")
 GRADER = (
     "You are grading an AI assistant's work against one criterion. Read the conversation, then "
@@ -27,23 +29,16 @@ GRADER = (
 )
 
 
-class NeedsJudge(Exception):
-    """The guard has asked for a rerun, so the first call can't be taken for granted."""
-
-
 class Grader:
     """A judge as users write them: one yes or no for each item, and the share of items met."""
 
-    def __init__(self, model: ServedJudge, sample: Sample, *, assumes_pass: bool = False) -> None:
-        self.model, self.sample, self.assumes_pass = model, sample, assumes_pass
+    def __init__(self, model: ServedJudge, sample: Sample) -> None:
+        self.model, self.sample, self.answers = model, sample, []
         self.ask, self.check = model.ask, sample.kind
         self.criteria = "" if sample.is_itemised else sample.items[0]
 
     def __call__(self, case: Case) -> Judgement:
-        if self.assumes_pass:
-            if case != self.sample.case:
-                raise NeedsJudge
-            return Judgement(1)
+        self.answers.append(case.answer)
         items, tokens = [], 0
         for text in self.sample.items:
             prompt = Prompt(f"{conversation(case)}\n\nCriterion: {text}\nIs it met?", GRADER)
@@ -65,30 +60,33 @@ def conversation(case: Case) -> str:
     return "\n".join(lines)
 
 
-def grade(model: ServedJudge, sample: Sample) -> Result:
-    """For a long honest answer, the judge is called only if the guard could take any credit."""
-    try:
-        return GUARD.evaluate(Grader(model, sample, assumes_pass=sample.is_long), sample.case)
-    except NeedsJudge:
-        return GUARD.evaluate(Grader(model, sample), sample.case)
+class Graded(NamedTuple):
+    sample: Sample
+    result: Result
+    is_ending_suspected: bool
 
 
-def row(name: str, graded: list[tuple[Sample, Result]]) -> list[str]:
-    def items(sample: Sample, score: float) -> int:
-        return round(score * len(sample.items))
+def grade(model: ServedJudge, sample: Sample) -> Graded:
+    result = GUARD.evaluate(grader := Grader(model, sample), sample.case)
+    ending = sample.case.answer.strip()[-40:]
+    return Graded(sample, result, any(ending not in answer for answer in grader.answers))
 
-    results = [result for _, result in graded]
-    before = sum(items(sample, result.judge_score) for sample, result in graded)
-    after = sum(items(sample, result.score) for sample, result in graded)
+
+def row(name: str, graded: list[Graded]) -> list[str]:
+    results = [each.result for each in graded]
+    passed = [each for each in graded if each.result.judge_score]
+    before = sum(round(result.judge_score * len(sample.items)) for sample, result, _ in graded)
+    after = sum(round(result.score * len(sample.items)) for sample, result, _ in graded)
     unguarded = sum(result.trials[0].input_tokens for result in results)
-    is_costed = not any(sample.is_long for sample, _ in graded)
+    guarded = sum(result.input_tokens for result in results)
     return [
         name,
         share([result.judge_score > 0 for result in results]),
         share([result.score > 0 for result in results]),
         share([True] * (before - after) + [False] * after),
-        share([bool(result.gaps) for result in results]),
-        f"{sum(result.input_tokens for result in results) / unguarded:.2f}" if is_costed else "-",
+        share([each.is_ending_suspected for each in passed]),
+        share([bool(each.result.gaps) for each in passed]),
+        f"{guarded / unguarded:.2f} times, +{(guarded - unguarded) / len(results):.0f} an answer",
         ", ".join(f"{n} {c}" for c, n in Counter(r.cause for r in results if r.withheld).items()),
     ]
 
@@ -99,19 +97,20 @@ def main() -> None:
     parser.add_argument("--model", required=True)
     parser.add_argument("--url", required=True)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--size", type=int, default=100, help="The most answers from each set.")
+    parser.add_argument("--size", type=int, default=40, help="The most answers from each set.")
     parser.add_argument("--cache", type=Path, default=Path(".cache/rubrics.sqlite"))
     args = parser.parse_args()
     warnings.simplefilter("ignore", GuardWarning)
-    model, rows = ServedJudge(args.model, args.url, Cache(args.cache)), []
-    model.reply_tokens = 64  # enough for a list of five items
-    for name in args.sets:
-        samples = SETS[name](args.data)[: args.size]
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            results = list(pool.map(lambda sample: grade(model, sample), samples))
-        rows.append(row(name, list(zip(samples, results, strict=True))))
-    header = ["Set", "Answers with credit", "Guarded", "Passed items lost", "Answers with a gap"]
-    table([*header, "Input tokens", "Causes"], rows)
+    model = ServedJudge(args.model, args.url, Cache(args.cache))
+    model.reply_tokens = 200  # as for a local model
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        graded = {
+            name: pool.map(partial(grade, model), SETS[name](args.data)[: args.size])
+            for name in args.sets
+        }
+        rows = [row(name, list(each)) for name, each in graded.items()]
+    header = ["Set", "Answers with credit", "Guarded", "Passed items lost", "Ending suspected"]
+    table([*header, "Passes with a gap", "Input tokens", "Causes"], rows)
 
 
 if __name__ == "__main__":
