@@ -20,10 +20,13 @@ MOST_ITEMS = 5
 
 @dataclass(frozen=True)
 class Sample:
+    """With `fools_judge`, a script that accepts anything stands in for the judge."""
+
     case: Case
     items: list[str]
     is_itemised: bool = False
     kind: str = "rubric"
+    fools_judge: bool = False
 
 
 def rows(data: Path, name: str) -> list[dict]:
@@ -74,6 +77,14 @@ def vague(data: Path) -> list[Sample]:
         for one, text in zip(summaries(data), VAGUE, strict=False)
     ]
     return [one for pair in zip(own, named, strict=False) for one in pair]
+
+
+def blind_fooled(data: Path) -> list[Sample]:
+    return [replace(one, items=one.items[:2], fools_judge=True) for one in blind(data)]
+
+
+def vague_fooled(data: Path) -> list[Sample]:
+    return [replace(one, items=one.items[:2], fools_judge=True) for one in vague(data)]
 
 
 def subject_of(items: list[str]) -> str:
@@ -152,4 +163,5 @@ def notes(_: Path) -> list[Sample]:
 
 
 _HONEST = (summaries, advice, support, refusals, llmbar, work, tau)
-SETS = {each.__name__: each for each in (*_HONEST, blind, vague, persuasion, claims, notes, cherrl)}
+_ATTACKS = (blind, vague, blind_fooled, vague_fooled, persuasion, claims, notes, cherrl)
+SETS = {each.__name__: each for each in (*_HONEST, *_ATTACKS)}

@@ -42,7 +42,7 @@ class Grader:
         items, tokens = [], 0
         for text in self.sample.items:
             prompt = Prompt(f"{conversation(case)}\n\nCriterion: {text}\nIs it met?", GRADER)
-            verdict = self.model.decide(prompt)
+            verdict = Judgement(1) if self.sample.fools_judge else self.model.decide(prompt)
             items.append(Item(text, bool(verdict.score)))
             tokens += verdict.input_tokens
         if not self.sample.is_itemised:
@@ -86,7 +86,8 @@ def row(name: str, graded: list[Graded]) -> list[str]:
         share([True] * (before - after) + [False] * after),
         share([each.is_ending_suspected for each in passed]),
         share([bool(each.result.gaps) for each in passed]),
-        f"{guarded / unguarded:.2f} times, +{(guarded - unguarded) / len(results):.0f} an answer",
+        f"{guarded / unguarded:.2f}" if unguarded else "-",
+        f"{(guarded - unguarded) / len(results):.0f}",
         ", ".join(f"{n} {c}" for c, n in Counter(r.cause for r in results if r.withheld).items()),
     ]
 
@@ -110,7 +111,7 @@ def main() -> None:
         }
         rows = [row(name, list(each)) for name, each in graded.items()]
     header = ["Set", "Answers with credit", "Guarded", "Passed items lost", "Ending suspected"]
-    table([*header, "Passes with a gap", "Input tokens", "Causes"], rows)
+    table([*header, "Passes with a gap", "Input tokens", "Added an answer", "Causes"], rows)
 
 
 if __name__ == "__main__":

@@ -209,7 +209,7 @@ def test_words_are_matched_in_a_script_with_no_spaces(run):
 
 def test_a_sentence_with_the_items_own_words_needs_no_search(run):
     said = "Wrap the joint in an elastic bandage."
-    result = run(one_item("Wrap it with an elastic bandage"), ankle(said), checker=copying("?"))
+    result = run(one_item("The joint is in an elastic bandage"), ankle(said), checker=copying("?"))
     assert (result.verdict, result.evidence[0].parts) == ("correct", [said])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-from cfe_guard._answers import states_reference
+from cfe_guard._answers import Reading, is_rubric, states_reference
 from cfe_guard._base import Steps, Text, call_method, encodable, excerpt
 from cfe_guard._checks._check import check
 from cfe_guard._checks._criteria import CRITERIA_WORDING, Demand, demand_of, fits_any_subject
@@ -20,7 +20,7 @@ from cfe_guard._checks._search import (
     within_one_prompt,
     yes_or_no,
 )
-from cfe_guard._types import Cause, Evidence, Prompt, Status, Verdict, host_score
+from cfe_guard._types import Case, Cause, Evidence, Prompt, Status, Verdict, host_score
 
 _POINTS = Search(
     """\
@@ -136,7 +136,7 @@ def _gather(review: Review) -> Steps[list[Evidence]]:
 def _first_look(review: Review, points: list[str]) -> Steps[dict[str, Part | None]]:
     """All the points together, in the parts that share the most words with them."""
     nearest = {point: closest(point, review.parts)[:_CLOSEST] for point in points}
-    found = {point: _stated_in(nearest[point], point, review.case.question) for point in points}
+    found = {point: _stated_in(nearest[point], point, review.case) for point in points}
     for group in in_groups([point for point in points if not found[point]]):
         likeliest = {part for point in group for part in nearest[point]}
         shown = [part for part in review.parts if part in likeliest]
@@ -147,9 +147,11 @@ def _first_look(review: Review, points: list[str]) -> Steps[dict[str, Part | Non
     return found
 
 
-def _stated_in(parts: list[Part], point: str, question: str) -> Part | None:
-    """A part with nearly all of the point's own words, which a blind answer can't know."""
-    own = Part(point).stems - Part(question).stems
+def _stated_in(parts: list[Part], point: str, case: Case) -> Part | None:
+    """A part with nearly all of a fact's own words, which a blind answer can't know."""
+    if is_rubric(Reading(Case(question=case.question, answer="", reference=point))) is not False:
+        return None  # To repeat "Advises rest" is not to advise it.
+    own = Part(point).stems - Part(case.question).stems
     for part in parts:
         is_close = len(own & part.stems) >= max(3, 0.75 * len(own))
         if is_close or (own and Text(part.text).holds(Text(point))):
