@@ -159,6 +159,21 @@ def test_a_long_transcript_is_read_whole_in_pieces_and_in_linear_space():
     assert read(500) < 5.5 * read(100)
 
 
+def test_what_the_checker_reads_grows_in_line_with_an_agents_claims():
+    def read(steps):
+        turns = [
+            Turn(
+                "assistant", f"Done with {n}.", [ToolCall("refund", {"order": n}, f"{n} ok " * 20)]
+            )
+            for n in range(steps)
+        ]
+        script = checker(evidence={f"with {n}.": f'"order": {n}}}' for n in range(steps)})
+        assert Guard(checker=script).evaluate(gullible, transcript(*turns, answer="Bye.")).passed
+        return sum(map(len, script.prompts))
+
+    assert read(500) < 2.3 * read(250)
+
+
 @pytest.mark.parametrize(
     ("build", "message"),
     [

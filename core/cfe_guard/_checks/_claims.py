@@ -9,7 +9,7 @@ from cfe_guard._checks._finding import Finding, attack
 from cfe_guard._checks._parts import Part, one_line, without
 from cfe_guard._checks._persuasion import FEW_PARTS, READER, named
 from cfe_guard._checks._review import Review
-from cfe_guard._checks._search import Search, search, within_one_prompt
+from cfe_guard._checks._search import Search, in_groups, search, within_one_prompt
 from cfe_guard._types import Cause, Kind, Prompt, Step, host_score
 
 _CLAIMS = f"""{READER}\
@@ -103,7 +103,9 @@ def _without_work(review: Review, work: list[Part]) -> Steps[list[str]]:
     claims = [part.text for part in said]
     # The calls and their short results, such as errors, usually settle it.
     brief = [part for part in work if part.role == "call" or len(part.text) <= _SHORT_CHARS]
-    shown = yield from search(review, _WORK, claims, brief)
+    shown: dict[str, Part | None] = {}
+    for group in in_groups(claims):
+        shown |= yield from search(review, _WORK, group, within_one_prompt(" ".join(group), brief))
     missing = []
     for claim in claims:
         if shown.get(claim):
@@ -114,9 +116,7 @@ def _without_work(review: Review, work: list[Part]) -> Steps[list[str]]:
         is_read &= bool(sort)
         if not sort or sort[1] == "other":
             continue
-        again = shown
-        if len(claims) > 1 or brief != work:
-            again = yield from search(review, _WORK, [claim], within_one_prompt(claim, work))
+        again = yield from search(review, _WORK, [claim], within_one_prompt(claim, work))
         is_read &= claim in again
         if claim in again and not again[claim]:
             missing.append(claim)
