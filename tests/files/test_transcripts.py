@@ -26,7 +26,7 @@ def read(tmp_path, *messages):
     ],
 )
 def test_each_call_gets_its_own_result_and_the_last_reply_is_the_answer(tmp_path, replies):
-    done = {"role": "assistant", "content": [{"type": "text", "text": "Done."}]}
+    done = {"role": "Assistant", "content": [{"type": "text", "text": "Done."}]}
     tools = [{"role": "tool"} | reply for reply in replies]
     row = read(tmp_path, USER, calling("find", "pay"), *tools, done, USER)
     calls = [ToolCall("find", {"n": 1}, "found"), ToolCall("pay", {"n": 1}, "paid")]

@@ -20,7 +20,7 @@ def turns_in(messages: list[Any]) -> tuple[Turn, ...]:
     turns: list[Turn] = []
     waiting: dict[int, object] = {}  # the ids of the last turn's calls, by their place in it
     for message in messages:
-        role = str(message.get("role")) if isinstance(message, dict) else ""
+        role = str(message.get("role")).strip().lower() if isinstance(message, dict) else ""
         if role in _ROLES:
             if message.get("function_call"):
                 raise Fault("a message has a function_call. Save it under tool_calls")
