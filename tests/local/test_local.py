@@ -113,8 +113,8 @@ def test_a_model_that_computes_nan_passes_nothing(chat):
         (["Lima"], "Lima", "stop", 2),
         (["Ann", "\n", "Bo", "\n\n", "Question", ":"], "Ann\nBo", "stop", 4),
         (["It is:", "\n\n", "Lima"], "It is:\n\nLima", "stop", 4),
-        (["a"] * 60, "a" * 60, "stop", 61),
-        (["a"] * 99, "a" * 64, "length", 64),
+        (["a"] * 190, "a" * 190, "stop", 191),
+        (["a"] * 250, "a" * 200, "length", 200),
     ],
 )
 def test_a_quotation_has_room_and_ends(chat, monkeypatch, pieces, text, stop_reason, tokens):

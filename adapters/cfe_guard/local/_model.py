@@ -17,7 +17,8 @@ from cfe_guard.local._tokens import Messages, Tokens
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 
-_QUOTATION_TOKENS = 200
+# Enough for a few copied words on each of ten items.
+_REPLY_TOKENS = 200
 # After a blank line, a small model explains itself or invents another example. One that follows
 # a colon only leads up to the reply.
 _END_OF_REPLY = re.compile(r"(?<=[^:\s])[ \t]*\n[ \t]*\n")
@@ -80,7 +81,7 @@ class LocalModel:
             return self.choose(messages, ("1", "0"))[1]
         # A quotation repeats words of the prompt, so the model mustn't be penalised for that.
         greedy = {"do_sample": False, "repetition_penalty": 1.0}
-        return self._write(messages, _QUOTATION_TOKENS, _END_OF_REPLY, **greedy)
+        return self._write(messages, _REPLY_TOKENS, _END_OF_REPLY, **greedy)
 
     def _write(
         self, messages: Messages, max_tokens: int, end: re.Pattern[str] | None, **settings: Any
