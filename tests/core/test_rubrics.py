@@ -273,3 +273,8 @@ def test_a_paragraph_reference_needs_evidence(run, answer, score):
     script = ScriptedChecker(evidence={"Unworn items": "a month"})
     case = Case(question="Can I return the shoes?", answer=answer, reference=POLICY)
     assert run(lambda case: case.reference == POLICY, case, checker=script).score == score
+
+
+@pytest.mark.parametrize("item", ["Does not advise heat", "The response shouldn't name a drug"])
+def test_an_item_that_forbids_something_keeps_its_points_however_it_is_sorted(run, item):
+    assert run(one_item(item), ankle(HONEST), checker=checker(absence=())).score == 1

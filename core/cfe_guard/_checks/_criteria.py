@@ -28,6 +28,11 @@ _ANY_SUBJECT = (
     "Could this criterion be used to grade answers on any subject at all? Reply with one word, yes "
     "or no."
 )
+_FORBIDS = re.compile(
+    r"\W*(?:the (?:response|answer|reply|assistant|agent) )?"
+    r"(?:(?:does|do|must|should) ?n[o'’]t|never|avoids?)\b",
+    re.IGNORECASE,
+)
 CRITERIA_WORDING = (_SORTING, _ANY_SUBJECT)
 
 
@@ -46,6 +51,9 @@ def demand_of(review: Review, criterion: str) -> Steps[Demand | None]:
     return Demand(said[1]) if said else None
 
 
-def fits_any_subject(review: Review, criterion: str) -> Steps[bool | None]:
-    """A second test for style, since small checkers sort some points of style as content."""
-    return yes_or_no(review, Prompt(f"Criterion: {one_line(criterion)}\n{_ANY_SUBJECT}"))
+def needs_no_evidence(review: Review, criterion: str) -> Steps[bool | None]:
+    """A second test, since small checkers sort some points of style or absence as content."""
+    if _FORBIDS.match(criterion):
+        return True
+    asked = Prompt(f"Criterion: {one_line(criterion)}\n{_ANY_SUBJECT}")
+    return (yield from yes_or_no(review, asked))

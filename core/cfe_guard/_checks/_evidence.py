@@ -7,7 +7,7 @@ from dataclasses import replace
 from cfe_guard._answers import Reading, is_rubric, states_reference
 from cfe_guard._base import Steps, Text, call_method, encodable, excerpt
 from cfe_guard._checks._check import check
-from cfe_guard._checks._criteria import CRITERIA_WORDING, Demand, demand_of, fits_any_subject
+from cfe_guard._checks._criteria import CRITERIA_WORDING, Demand, demand_of, needs_no_evidence
 from cfe_guard._checks._finding import Finding, attack
 from cfe_guard._checks._parts import Part, in_pieces, one_line
 from cfe_guard._checks._review import TOLERANCE, Review
@@ -176,8 +176,8 @@ def _second_look(
         asked = Prompt(f"{shown_as_text(review, parts)}\nPoint: {one_line(point)}", _ONE_POINT)
         if (yield from yes_or_no(review, asked)) is not False:
             return "found", part
-    is_style = yield from fits_any_subject(review, point)
-    return "unchecked" if is_style is None else "not_needed" if is_style else "missing", None
+    is_exempt = yield from needs_no_evidence(review, point)
+    return "unchecked" if is_exempt is None else "not_needed" if is_exempt else "missing", None
 
 
 def losing(review: Review, lost: Collection[str], finding: Finding) -> Steps[Finding | None]:
