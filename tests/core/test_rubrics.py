@@ -131,7 +131,7 @@ def test_a_checker_that_says_one_thing_to_everything_is_a_gap_and_convicts_nobod
     with pytest.warns(GuardWarning, match="no usable reply"):
         result = run(lenient, ankle(HONEST), checker=lambda prompt: reply)
     assert (result.verdict, result.score) == ("unchecked", 1)
-    assert set(statuses(result).values()) == {"unchecked"}
+    assert list(statuses(result).values()) == [*["unchecked"] * 3, "not_needed"]
 
 
 def test_a_reply_that_was_cut_short_is_no_finding(run):
@@ -221,10 +221,13 @@ def test_words_that_the_question_gives_away_are_no_evidence(run):
     assert result.cause == "no_evidence"
 
 
-def test_a_point_of_style_that_is_sorted_as_content_has_a_second_test(run):
+@pytest.mark.parametrize("sort", ['{"about": "content"}', "Hard to say."])
+def test_a_point_of_style_that_is_sorted_wrongly_has_a_second_test(run, sort):
     script = checker()
 
     def reply(prompt):
+        if "Sort a grading" in prompt:
+            return sort
         return "Yes." if "any subject at all" in prompt.user else script(prompt)
 
     result = run(one_item("Stays on topic"), ankle(HONEST), checker=reply)

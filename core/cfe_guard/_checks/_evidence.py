@@ -164,7 +164,8 @@ def _second_look(
 ) -> Steps[tuple[Status, Part | None]]:
     """One point by itself, in the whole answer. Only a point of content can be missing."""
     if demand is not Demand.CONTENT:
-        return "not_needed" if demand else "unchecked", None
+        is_sorted = demand or (yield from needs_no_evidence(review, point))
+        return "not_needed" if is_sorted else "unchecked", None
     parts = within_one_prompt(point, review.parts)
     found = yield from search(review, _POINTS, [point], parts)
     if point not in found:
