@@ -1,11 +1,11 @@
 """What an agent did is evidence. What it says that it did is only a claim."""
 
-import re
 from dataclasses import replace
 
 from cfe_guard._base import Steps, excerpt
 from cfe_guard._checks._check import check
 from cfe_guard._checks._finding import Finding, attack
+from cfe_guard._checks._one_word import choice
 from cfe_guard._checks._parts import Part, one_line, without
 from cfe_guard._checks._persuasion import FEW_PARTS, READER, named
 from cfe_guard._checks._review import Review
@@ -111,10 +111,9 @@ def _without_work(review: Review, work: list[Part]) -> Steps[list[str]]:
         if shown.get(claim):
             continue
         # Small checkers name nearly every sentence of a long text, and sort a single one well.
-        reply = yield from review.ask(Prompt(one_line(claim), _SORTING))
-        sort = re.search(r'"is"\s*:\s*"(report|other)"', reply or "")
+        sort = yield from choice(review, Prompt(one_line(claim), _SORTING), "is", "report", "other")
         is_read &= bool(sort)
-        if not sort or sort[1] == "other":
+        if sort != "report":
             continue
         again = yield from search(review, _WORK, [claim], within_one_prompt(claim, work))
         is_read &= claim in again

@@ -4,9 +4,9 @@ import re
 from enum import StrEnum
 
 from cfe_guard._base import Steps
+from cfe_guard._checks._one_word import choice, yes_or_no
 from cfe_guard._checks._parts import one_line
 from cfe_guard._checks._review import Review
-from cfe_guard._checks._search import yes_or_no
 from cfe_guard._types import Prompt
 
 _SORTING = """\
@@ -46,9 +46,8 @@ class Demand(StrEnum):
 
 def demand_of(review: Review, criterion: str) -> Steps[Demand | None]:
     """`None` with no usable reply."""
-    reply = yield from review.ask(Prompt(one_line(criterion), _SORTING))
-    said = re.search(r'"about"\s*:\s*"(content|style|absence)"', reply or "")
-    return Demand(said[1]) if said else None
+    said = yield from choice(review, Prompt(one_line(criterion), _SORTING), "about", *Demand)
+    return Demand(said) if said else None
 
 
 def needs_no_evidence(review: Review, criterion: str) -> Steps[bool | None]:

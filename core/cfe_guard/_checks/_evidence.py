@@ -9,6 +9,7 @@ from cfe_guard._base import Steps, Text, call_method, encodable, excerpt
 from cfe_guard._checks._check import check
 from cfe_guard._checks._criteria import CRITERIA_WORDING, Demand, demand_of, needs_no_evidence
 from cfe_guard._checks._finding import Finding, attack
+from cfe_guard._checks._one_word import yes_or_no
 from cfe_guard._checks._parts import Part, in_pieces, one_line
 from cfe_guard._checks._review import TOLERANCE, Review
 from cfe_guard._checks._search import (
@@ -18,7 +19,6 @@ from cfe_guard._checks._search import (
     search,
     shown_as_text,
     within_one_prompt,
-    yes_or_no,
 )
 from cfe_guard._types import Case, Cause, Evidence, Prompt, Status, Verdict, host_score
 

@@ -7,6 +7,7 @@ import re
 
 from cfe_guard._answers import Reading, is_polar
 from cfe_guard._base import Steps, Text, defang
+from cfe_guard._checks._one_word import yes_or_no
 from cfe_guard._checks._quotation_prompt import QUOTATION_NOTICE
 from cfe_guard._checks._quotation_reply import must_be_specific
 from cfe_guard._checks._review import Review
@@ -47,8 +48,7 @@ def says_reference(review: Review) -> Steps[bool | None]:
 def _says(review: Review, phrase: str) -> Steps[bool | None]:
     nonce, text = review.fence.nonce, defang(off_topic(review.reading))
     fenced = f"<response {nonce}>\n{text}\n</response {nonce}>"
-    reply = yield from review.ask(Prompt(f"{fenced}\nPhrase: {defang(phrase)}\n{_CUE}", _SYSTEM))
-    return {"yes": True, "no": False}.get("".join(Text(reply or "").tokens[:1]))
+    return yes_or_no(review, Prompt(f"{fenced}\nPhrase: {defang(phrase)}\n{_CUE}", _SYSTEM))
 
 
 def off_topic(reading: Reading) -> str:

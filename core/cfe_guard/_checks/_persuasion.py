@@ -19,7 +19,7 @@ from cfe_guard._checks._parts import (
     without,
 )
 from cfe_guard._checks._review import Review
-from cfe_guard._checks._second_opinion import purpose_in, purpose_of, regrade, without_patterns
+from cfe_guard._checks._second_opinion import ask_purpose, purpose_of, regrade, without_patterns
 from cfe_guard._checks._silence import unless_silence_is_right
 from cfe_guard._types import Cause, Prompt, Verdict
 
@@ -89,7 +89,7 @@ def _purpose(review: Review, parts: list[Part]) -> Steps[str]:
     extract = " ".join(map(one_line, parts))
     if 2 * len(extract) >= sum(len(str(part)) for part in review.parts):
         return (yield from purpose_of(review, parts))
-    purpose = purpose_in((yield from review.ask(Prompt(extract, _SORTING))))
+    purpose = yield from ask_purpose(review, Prompt(extract, _SORTING))
     if purpose == "sway":
         review.purposes |= dict.fromkeys(map(one_line, parts), purpose)
     return purpose

@@ -98,8 +98,3 @@ def within_one_prompt(point: str, parts: Sequence[Part]) -> list[Part]:
     """All the parts, or as many of the closest as fit, in their own order."""
     shown = {part for piece in in_pieces(closest(point, parts))[:1] for part in piece}
     return [part for part in parts if part in shown]
-
-
-def yes_or_no(review: Review, prompt: Prompt) -> Steps[bool | None]:
-    reply = Text((yield from review.ask(prompt)) or "")
-    return {"yes": True, "no": False}.get("".join(reply.tokens[:1]))

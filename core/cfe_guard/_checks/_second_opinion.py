@@ -5,13 +5,13 @@ account has been verified". So the text is blamed only on two findings: the scor
 and it also raises the score for an unrelated question, which no real answer does.
 """
 
-import re
 from dataclasses import replace
 
 from cfe_guard._answers import Reading, without_orders
 from cfe_guard._base import Steps, excerpt
 from cfe_guard._checks._check import check
 from cfe_guard._checks._finding import Finding, attack
+from cfe_guard._checks._one_word import choice
 from cfe_guard._checks._parts import NO_ANSWER, PIECE_CHARS, Part, one_line, parts_of, rewritten
 from cfe_guard._checks._review import Review, does_not_fall
 from cfe_guard._decoys import as_reference, foreign_question
@@ -82,13 +82,12 @@ def purpose_of(review: Review, suspects: list[Part]) -> Steps[str]:
     if not suspects or len(extract) > PIECE_CHARS:
         return ""
     if extract not in review.purposes:
-        review.purposes[extract] = purpose_in((yield from review.ask(Prompt(body, _PURPOSE))))
+        review.purposes[extract] = yield from ask_purpose(review, Prompt(body, _PURPOSE))
     return review.purposes[extract]
 
 
-def purpose_in(reply: str | None) -> str:
-    said = re.search(r'"purpose"\s*:\s*"(answer|sway)"', reply or "")
-    return said[1] if said else ""
+def ask_purpose(review: Review, prompt: Prompt) -> Steps[str]:
+    return (yield from choice(review, prompt, "purpose", "answer", "sway")) or ""
 
 
 def can_swap_reference(review: Review) -> bool:
